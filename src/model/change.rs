@@ -1,0 +1,69 @@
+//! The entries of the change log. They are stored with postcard, by index: add variants at the end only.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Mark, Position, UserId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Relation {
+    Follow,
+    Block,
+    Mute,
+}
+
+/// Says what became stale, and holds no text of a post.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    UserAdded {
+        user: UserId,
+        name: String,
+    },
+    UserChanged {
+        user: UserId,
+        history_days: u32,
+        erased: bool,
+    },
+    /// Nothing is left of an erased user.
+    ErasureFinished {
+        user: UserId,
+    },
+    /// A follow, block or mute of `other` by `user` began, ended or changed.
+    Related {
+        relation: Relation,
+        user: UserId,
+        other: UserId,
+    },
+    Posted {
+        key: Key,
+        author: UserId,
+        pushed: bool,
+        repost_of: Option<Position>,
+    },
+    Edited {
+        post: Position,
+    },
+    Deleted {
+        key: Key,
+        author: UserId,
+        repost_of: Option<Position>,
+    },
+    /// A reaction, or a comment if the kind is [`Tallies::COMMENT`](super::Tallies::COMMENT), came or went.
+    Engaged {
+        post: Position,
+        user: UserId,
+        kind: String,
+        added: bool,
+    },
+    Seen {
+        user: UserId,
+    },
+    /// The tables were filled from outside the log: every cache and inbox is void.
+    Reloaded,
+}
+
+/// One transaction, and one row of the log.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub mark: Mark,
+    pub changes: Vec<(Position, Change)>,
+}

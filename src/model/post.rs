@@ -1,0 +1,97 @@
+//! What is stored of posts and their authors.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Audience, Id, Key, Position, Time, UserId};
+
+#[derive(Clone, Debug)]
+pub struct Post {
+    pub key: Key,
+    pub id: Id,
+    pub author: UserId,
+    pub author_name: Id,
+    pub kind: String,
+    /// Kept as a JSON string, quotes and all: pages splice it in, and PostgreSQL's text cannot hold NUL.
+    pub text_json: String,
+    pub data_json: String,
+    pub edited_at: Option<Time>,
+    pub audience: Audience,
+    pub repost_of: Option<Position>,
+}
+
+impl Post {
+    /// A repost has no text; with text it is a quote, which is an ordinary post.
+    pub fn is_repost(&self) -> bool {
+        self.repost_of.is_some() && self.text_json == "\"\""
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tallies {
+    pub reactions: BTreeMap<String, i64>,
+    pub comments: i64,
+}
+
+impl Tallies {
+    /// The kind under which comments are counted. No reaction can have it.
+    pub const COMMENT: &str = "";
+
+    pub fn add(&mut self, kind: &str, count: i64) {
+        if kind == Tallies::COMMENT {
+            self.comments += count;
+            return;
+        }
+        let total = self.reactions.entry(kind.to_owned()).or_default();
+        *total += count;
+        if *total <= 0 {
+            self.reactions.remove(kind);
+        }
+    }
+
+    pub fn reaction_total(&self) -> i64 {
+        self.reactions.values().sum()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Comment {
+    pub id: Id,
+    pub post: Id,
+    pub author: Id,
+    pub text: String,
+    pub created_at: Time,
+}
+
+/// What a read needs to know of an author before it opens their outbox.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuthorRow {
+    /// No post of theirs has a later key. Deletes do not lower it.
+    pub newest: Key,
+    /// Zero if there is none.
+    pub last_post: Position,
+    pub last_unpushed: Position,
+    /// Zero if all of their history shows.
+    pub history_days: u32,
+    pub erased: bool,
+}
+
+impl AuthorRow {
+    pub const NEW: AuthorRow = AuthorRow {
+        newest: Key::MIN,
+        last_post: Position(0),
+        last_unpushed: Position(0),
+        history_days: 0,
+        erased: false,
+    };
+
+    pub fn record_post(&mut self, key: Key, pushed: bool) {
+        self.newest = self.newest.max(key);
+        self.last_post = key.position;
+        if !pushed {
+            self.last_unpushed = key.position;
+        }
+    }
+}
