@@ -1,0 +1,202 @@
+//! Random writes, drawn from few users and few times so that they collide.
+
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, SliceRandom},
+};
+use serde_json::{Value, json};
+
+use super::{History, Mix};
+use crate::support::{
+    HOUR, SECOND,
+    model::{Comment, Op, Pair, Reaction},
+    now, time,
+};
+
+pub const KINDS: [&str; 3] = ["post", "photo", "poll"];
+
+impl History {
+    pub fn random_op(&mut self) -> Op {
+        let social = self.mix >= Mix::Social && self.chance(50);
+        let op = if social { self.social_op() } else { self.core_op() };
+        op.unwrap_or_else(|| Op::Post(self.draft()))
+    }
+
+    /// Undated posts, with a follow or unfollow and a delete among them.
+    pub fn commuting_ops(&mut self) -> Vec<Op> {
+        let mut ops: Vec<Op> = (0..4).map(|_| Op::Post(self.undated_draft())).collect();
+        let pair = self.pair();
+        ops.push(if self.chance(30) { Op::Unfollow(pair) } else { self.follow(pair) });
+        ops.extend(self.post_id().map(Op::Delete));
+        ops.shuffle(&mut self.rng);
+        ops
+    }
+
+    fn core_op(&mut self) -> Option<Op> {
+        // Follows come thick at first and seldom later, since each voids an inbox.
+        let sparse = self.model.follows.len() < 2 * self.users.len();
+        let pair = self.pair();
+        Some(match self.rng.random_range(0..100) {
+            0..60 if sparse => self.follow(pair),
+            0..5 => self.follow(pair),
+            5..6 => self.follow((pair.0.clone(), pair.0)),
+            6..10 => Op::Unfollow(pair),
+            10..20 => Op::Delete(self.post_id()?),
+            20..26 => self.edit()?,
+            26..31 => self.batch(),
+            31..36 => {
+                let user = self.living_user();
+                Op::Profile(user, json!({"delivery": self.one_of(&["auto", "auto", "push", "pull"])}))
+            }
+            _ => return None,
+        })
+    }
+
+    fn social_op(&mut self) -> Option<Op> {
+        let (pair, user) = (self.pair(), self.user());
+        Some(match self.rng.random_range(0..100) {
+            0..3 => Op::Block(pair, true),
+            3..8 => Op::Block(self.model.blocks.choose(&mut self.rng)?.clone(), false),
+            8..12 => Op::Mute(pair, true),
+            12..17 => Op::Mute(self.model.mutes.choose(&mut self.rng)?.clone(), false),
+            17..21 => Op::Profile(user, json!({"history_days": self.one_of(&[None, Some(1), Some(2)])})),
+            21..50 => Op::Post(self.repost()?),
+            50..70 => {
+                let kind = self.one_of(&["like", "like", "love"]).to_owned();
+                Op::React(Reaction { post: self.post_id()?, user, kind }, true)
+            }
+            70..74 => Op::React(self.model.reactions.choose(&mut self.rng)?.clone(), false),
+            74..85 => {
+                Op::Comment(Comment { id: self.new_id("c"), post: self.post_id()?, author: user }, true)
+            }
+            85..88 => Op::Comment(self.model.comments.choose(&mut self.rng)?.clone(), false),
+            88..94 => {
+                let feed = self.model.feed(&user);
+                let seen: Vec<_> = feed.into_iter().take(6).filter(|_| self.chance(50)).collect();
+                seen.first()?;
+                Op::Seen(user, seen)
+            }
+            _ if self.mix < Mix::Erasure => return None,
+            _ => match self.model.erased.first() {
+                Some(erased) => Op::Profile(erased.clone(), json!({"name": "Back again"})),
+                // Only a user who exists is sure to be erased.
+                None => Op::Erase(self.model.follows.choose(&mut self.rng)?.0.clone()),
+            },
+        })
+    }
+
+    fn follow(&mut self, pair: Pair) -> Op {
+        let explicit = self.mix >= Mix::Social && (self.model.follows(&pair.0, &pair.1) || self.chance(30));
+        Op::Follow { pair, reposts: explicit.then(|| self.chance(50)) }
+    }
+
+    fn edit(&mut self) -> Option<Op> {
+        let id = self.post_id()?;
+        let changes = match self.rng.random_range(0..3) {
+            0 | 1 if self.mix >= Mix::Social && self.chance(70) => json!({"audience": self.audience()}),
+            _ if self.model.post(&id).is_repost() => return None,
+            0 => json!({"data": {"edit": self.ids_made}}),
+            _ => json!({"text": format!("edit {} of {id}", self.ids_made)}),
+        };
+        Some(Op::Edit(id, changes))
+    }
+
+    fn batch(&mut self) -> Op {
+        let (mut follows, mut posts) = (vec![self.pair()], vec![]);
+        let (model, keep) = (&self.model, self.rng.random_bool(0.3));
+        follows.retain(|(a, b)| keep && !model.blocked(a, b) && !model.is_erased(a) && !model.is_erased(b));
+        for _ in 0..self.rng.random_range(1..7) {
+            let mut post = self.draft();
+            post["author"] = self.living_user().into();
+            posts.push(post);
+        }
+        Op::Batch { follows, posts }
+    }
+
+    fn undated_draft(&mut self) -> Value {
+        let id = self.new_id("p");
+        let mut post = json!({"author": self.user(), "text": format!("\"{id}\" \\ é\n"), "id": id});
+        if self.chance(30) {
+            post["kind"] = self.one_of(&KINDS).into();
+            post["data"] = json!({"n": [self.ids_made, null]});
+        }
+        if self.mix >= Mix::Social && self.chance(35) {
+            post["audience"] = self.audience();
+        }
+        post
+    }
+
+    fn draft(&mut self) -> Value {
+        let mut post = self.undated_draft();
+        let jitter = self.one_of(&[-1, 0, 0, 1]);
+        let recent = self.post_id().map(|id| self.model.post(&id).created_at);
+        let created_at = match self.rng.random_range(0..100) {
+            // At or beside another post: late enough to be pushed, yet out of order.
+            0..20 => recent.map(|at| at + jitter),
+            20..35 => Some(self.anchor - self.rng.random_range(0..10) * 6 * HOUR + jitter),
+            35..38 => Some(now() + 200 * SECOND),
+            _ => None,
+        };
+        if let Some(created_at) = created_at {
+            post["created_at"] = time(created_at).into();
+        }
+        post
+    }
+
+    /// Often of something reposted before, so that the rule against repeats has work.
+    fn repost(&mut self) -> Option<Value> {
+        let again: Vec<_> = self.model.posts.iter().rev().filter_map(|post| post.repost_of).take(3).collect();
+        let again = again.choose(&mut self.rng).map(|at| self.model.posts[*at].id.clone());
+        let mut post = self.draft();
+        post["repost_of"] = again.filter(|_| self.chance(50)).or_else(|| self.post_id())?.into();
+        if self.chance(80) {
+            post.as_object_mut().unwrap().retain(|name, _| name != "text" && name != "data");
+        }
+        Some(post)
+    }
+
+    fn audience(&mut self) -> Value {
+        let mut audience = json!({"to": self.one_of(&["public", "friends", "friends", "only"])});
+        if audience["to"] == "only" {
+            let chosen: Vec<_> = self.users.clone().into_iter().filter(|_| self.chance(60)).collect();
+            audience["only"] = chosen.into_iter().filter(|user| !self.model.is_erased(user)).collect();
+        }
+        if self.chance(30) {
+            audience["except"] = json!([self.living_user()]);
+        }
+        audience
+    }
+
+    /// Mostly a recent one; it may be deleted.
+    pub(super) fn post_id(&mut self) -> Option<String> {
+        let oldest = if self.chance(75) { self.model.posts.len().saturating_sub(8) } else { 0 };
+        self.model.posts[oldest..].choose(&mut self.rng).map(|post| post.id.clone())
+    }
+
+    fn new_id(&mut self, prefix: &str) -> String {
+        self.ids_made += 1;
+        format!("{prefix}{}", self.ids_made)
+    }
+
+    fn user(&mut self) -> String {
+        self.users.choose(&mut self.rng).unwrap().clone()
+    }
+
+    pub(super) fn living_user(&mut self) -> String {
+        let living: Vec<_> = self.users.iter().filter(|user| !self.model.is_erased(user)).collect();
+        living.choose(&mut self.rng).unwrap().to_string()
+    }
+
+    fn pair(&mut self) -> Pair {
+        let two: Vec<_> = self.users.sample(&mut self.rng, 2).cloned().collect();
+        (two[0].clone(), two[1].clone())
+    }
+
+    pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        *choices.choose(&mut self.rng).unwrap()
+    }
+
+    pub fn chance(&mut self, percent: u32) -> bool {
+        self.rng.random_ratio(percent, 100)
+    }
+}

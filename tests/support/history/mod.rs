@@ -1,0 +1,203 @@
+//! A seeded random history, applied both to the model and to the nodes of one service.
+//!
+//! Each request goes to a random node. A panic prints the seed and the latest steps.
+
+mod generate;
+mod reads;
+mod walks;
+
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use futures_util::future::join_all;
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use serde_json::Value;
+
+use super::{
+    Client, HOUR, PATIENCE, Reply, SECOND, encode, micros,
+    model::{Model, Op, Verdict},
+    now,
+};
+
+/// The first `count` seeds, unless `FANLINE_TEST_SEEDS` names others: `17`, or `0..500`.
+pub fn seeds(count: u64) -> Range<u64> {
+    let Ok(named) = std::env::var("FANLINE_TEST_SEEDS") else { return 0..count };
+    let number = |text: &str| text.parse::<u64>().expect("FANLINE_TEST_SEEDS is like 17 or 0..500");
+    match named.split_once("..") {
+        Some((first, end)) => number(first)..number(end),
+        None => number(&named)..number(&named) + 1,
+    }
+}
+
+/// Each holds the operations of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Mix {
+    Core,
+    Social,
+    Erasure,
+}
+
+pub struct History {
+    pub model: Model,
+    /// Replace these when servers come and go.
+    pub nodes: Vec<Client>,
+    /// Whether a request that gets a 503 or no answer is sent again, as a client would during a fault.
+    pub retries: bool,
+    /// Set by an erasure, whose counts may lag. They are compared again once the test clears this.
+    pub erasing: bool,
+    pub users: Vec<String>,
+    pub rng: StdRng,
+    mix: Mix,
+    seed: u64,
+    /// Back-dated posts lie whole multiples of six hours before this, clear of where `history_days` cuts.
+    anchor: i64,
+    ids_made: usize,
+    paused: Vec<walks::Walk>,
+    steps: Vec<String>,
+}
+
+impl History {
+    /// For an empty service whose default audience is public.
+    pub fn new(seed: u64, mix: Mix, nodes: impl IntoIterator<Item = Client>) -> History {
+        History {
+            model: Model::default(),
+            nodes: nodes.into_iter().collect(),
+            retries: false,
+            erasing: false,
+            users: ["ada", "Ada", "bo", "7", "007", "zoë/ 100%?"].map(String::from).into(),
+            rng: StdRng::seed_from_u64(seed),
+            mix,
+            seed,
+            anchor: now() - HOUR,
+            ids_made: 0,
+            paused: vec![],
+            steps: vec![],
+        }
+    }
+
+    /// Adds a line to what a failure prints.
+    pub fn note(&mut self, step: impl Into<String>) {
+        self.steps.push(step.into());
+    }
+
+    /// Goes back to an earlier model, as after a restore from a backup.
+    pub fn rewind(&mut self, model: Model) {
+        self.model = model;
+        self.paused.clear();
+    }
+
+    /// So many random writes and checked reads.
+    pub async fn run(&mut self, steps: usize) {
+        for _ in 0..steps {
+            match self.rng.random_range(0..20) {
+                0 => self.write_concurrently().await,
+                1..10 => self.write().await,
+                _ => self.read().await,
+            }
+        }
+    }
+
+    pub async fn write(&mut self) {
+        let op = self.random_op();
+        self.perform(vec![op]).await;
+    }
+
+    pub async fn write_concurrently(&mut self) {
+        let ops = self.commuting_ops();
+        self.perform(ops).await;
+    }
+
+    /// Sends these at once. Their order must not matter, but for that of posts, which their times tell.
+    pub async fn perform(&mut self, ops: Vec<Op>) {
+        self.note(format!("{ops:?}"));
+        let first = self.rng.random_range(0..1000);
+        let sent = ops.iter().enumerate().map(|(at, op)| self.send(first + at, op));
+        let mut accepted: Vec<_> = join_all(sent).await.into_iter().flatten().collect();
+        accepted.sort_by_key(|(_, stored)| stored.first().map(|post| micros(&post["created_at"])));
+        for (op, stored) in accepted {
+            self.erasing |= matches!(op, Op::Erase(_));
+            self.model.apply(op, &stored);
+        }
+    }
+
+    /// If the write is accepted, gives the posts that it wrote.
+    async fn send<'a>(&self, node: usize, op: &'a Op) -> Option<(&'a Op, Vec<Value>)> {
+        let ((method, path, body), began) = (op.request(), now());
+        let (reply, repeated) = self.call(node, method, &path, &body).await;
+        let accepted = reply.succeeded() || repeated && method == "DELETE" && reply.status == 404;
+        let reviving = matches!(op, Op::Profile(user, _) if self.erasing && self.model.is_erased(user));
+        match self.model.verdict(op) {
+            _ if reviving => {}
+            Verdict::Accepted => assert!(accepted, "{reply}"),
+            Verdict::Refused => assert!(matches!(reply.status, 400..500), "{reply}"),
+            Verdict::Either => assert!(reply.status < 500, "{reply}"),
+        }
+        if !accepted {
+            return None;
+        }
+        let mut stored = vec![];
+        match op {
+            Op::Post(body) => stored.push(dated(body, reply.body, began)),
+            Op::Edit(..) => {
+                assert!(micros(&reply.body["edited_at"]) >= began - SECOND, "{reply}");
+                stored.push(reply.body);
+            }
+            Op::Batch { posts, .. } => {
+                for body in posts {
+                    let path = format!("/v1/posts/{}", encode(body["id"].as_str().unwrap()));
+                    stored.push(dated(
+                        body,
+                        self.call(node, "GET", &path, &Value::Null).await.0.is(200),
+                        began,
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Some((op, stored))
+    }
+
+    async fn get(&mut self, path: &str) -> Reply {
+        self.note(format!("GET {path}"));
+        let node = self.rng.random_range(0..1000);
+        self.call(node, "GET", path, &Value::Null).await.0
+    }
+
+    /// Also says whether the request had to be sent again.
+    async fn call(&self, node: usize, method: &str, path: &str, body: &Value) -> (Reply, bool) {
+        let (began, mut attempt) = (Instant::now(), 0);
+        loop {
+            let node = &self.nodes[(node + attempt) % self.nodes.len()];
+            let failure = match node.try_call(method, path, body).await {
+                Ok(reply) if reply.status != 503 || !self.retries => return (reply, attempt > 0),
+                Ok(reply) => reply.problem(503),
+                Err(error) => format!("{error:?}"),
+            };
+            assert!(self.retries && began.elapsed() < PATIENCE, "{method} {path}: {failure}");
+            attempt += 1;
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    }
+}
+
+/// Checks the time that the server gave a post.
+fn dated(body: &Value, stored: Value, began: i64) -> Value {
+    let given = micros(&stored["created_at"]);
+    match body.get("created_at").map(micros).filter(|asked| *asked < began) {
+        Some(asked) => assert_eq!(given, asked, "{body} became {stored}"),
+        None => assert!((began - SECOND..now() + SECOND).contains(&given), "{body} became {stored}"),
+    }
+    stored
+}
+
+impl Drop for History {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let latest = self.steps[self.steps.len().saturating_sub(40)..].join("\n");
+            eprintln!("the latest of {} steps:\n{latest}", self.steps.len());
+            eprintln!("to run this history again, set FANLINE_TEST_SEEDS={}", self.seed);
+        }
+    }
+}
