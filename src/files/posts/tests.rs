@@ -1,0 +1,98 @@
+use std::io::Cursor;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+fn read(text: &str) -> Result<Vec<Value>, String> {
+    let source = Source::new(Cursor::new(text.to_owned())).unwrap();
+    let file = PostFile::new(source, None).map_err(|error| error.to_string())?;
+    file.map(|row| row.map(|row| json!(row.post)).map_err(|error| error.to_string())).collect()
+}
+
+fn ids(text: &str) -> Vec<String> {
+    read(text).unwrap().iter().map(|post| post["id"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn every_way_to_save_the_same_post_reads_the_same() {
+    let files = [
+        r##"{"id": 18446744073709551617, "author": 7, "text": "#1, \"yes\"", "created_at": 1769851800}"##,
+        r##"{"id": "18446744073709551617", "author": "7", "text": "#1, \"yes\"", "created_at": "2026-01-31 09:30:00+00", "kind": null}"##,
+        "id,author,text,created_at\n18446744073709551617,7,\"#1, \"\"yes\"\"\",2026-01-31T09:30:00Z\n",
+        "Text;Created At;AUTHOR;Id;Remarks;\r\n#1, \"yes\";1769851800000; 7 ;18446744073709551617;x;\r\n;;;;;\r\n",
+        "Posts by author\n\npost_id\tuser_id\tbody\ttimestamp\tdata\n# c\n18446744073709551617\t7\t#1, \"yes\"\t1769851800\t\\N\n",
+        " id | author | text | created_at\n----+---+---+---\n 18446744073709551617 | 7 | #1, \"yes\" | 2026-01-31 09:30:00\n",
+    ];
+    let time = "2026-01-31T09:30:00.000000Z";
+    let post =
+        json!({"id": "18446744073709551617", "author": "7", "text": "#1, \"yes\"", "created_at": time});
+    for file in files {
+        assert_eq!(read(file), Ok(vec![post.clone()]), "{file:?}");
+    }
+}
+
+#[test]
+fn a_text_keeps_its_spaces_quotes_and_line_breaks() {
+    let posts = read("author\ttext\na\t two \na\t\"one\r\n\r\n# two\"\na\t\"Hi\" she said\n").unwrap();
+    let texts: Vec<_> = posts.iter().map(|post| post["text"].as_str().unwrap()).collect();
+    assert_eq!(texts, [" two ", "one\r\n\r\n# two", "\"Hi\" she said"]);
+}
+
+#[test]
+fn data_audiences_and_reposts_are_read_from_both_formats() {
+    let table = "author|id|data|audience|repost_of\na|1|{\"n\": 1.50}|{\"to\": \"only\", \"only\": [5]}|\nb|2||Friends|1";
+    let lines = r#"{"author": "a", "id": 1, "data": {"n": 1.50}, "audience": {"to": "only", "only": [5]}}
+                   {"author": "b", "id": 2, "audience": {"to": "friends"}, "repost_of": 1}"#;
+    let posts = vec![
+        json!({"author": "a", "id": "1", "data": {"n": 1.5}, "audience": {"to": "only", "only": ["5"]}}),
+        json!({"author": "b", "id": "2", "audience": {"to": "friends"}, "repost_of": "1"}),
+    ];
+    assert_eq!((read(table), read(lines)), (Ok(posts.clone()), Ok(posts)));
+}
+
+#[test]
+fn a_derived_id_depends_on_its_row_alone_and_identical_rows_stay_apart() {
+    let first = ids("author,text\nada,gm\nbob,gm\nada,gm\n");
+    assert_eq!(first[2], format!("{}-2", first[0]));
+    assert_ne!(first[0], first[1]);
+    assert_eq!(ids("text;author\nnew;cyd\ngm;ada\ngm;bob\ngm;ada\n")[1..], first);
+    // Were this to change, a file imported by an earlier version would be added twice.
+    assert_eq!(
+        ids(r#"{"author": "ada", "text": "gm", "created_at": 1769851800}"#),
+        ["0649abbbd81600e5b3dd94f9509971"]
+    );
+}
+
+#[test]
+fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
+    let large = format!("author,text\nada,{}", "x".repeat(70_000));
+    let refused = [
+        ("ada,Hello\n", "line 1: expected a header with an author column"),
+        ("id,author,words\n1,ada,Hello\n", "line 1: the column \"words\" is unknown and there is no text"),
+        (
+            "author,text,audiance\nada,Hi,friends\n",
+            "line 1: the column \"audiance\" is unknown and there is no audience",
+        ),
+        ("author,text,date,time\n", "line 1: both \"date\" and \"time\" could be created_at"),
+        ("author,text\nada,\"a\nb\"\nada,Hello, world\n", "line 4: the header has 2 columns and this row 3"),
+        ("author,text\nada,\"Hello\nbob,\"Hi\"\n", "line 2: column 2 has a stray or unclosed quote"),
+        ("author,text\n,Hello\n", "line 2: author: the cell is empty"),
+        ("author,text,visibility\nada,Hi,private\n", "line 2: audience: expected public, friends"),
+        ("author,created_at\nada,01/02/2026\n", "line 2: created_at: \"01/02/2026\" is ambiguous"),
+        (
+            "author,created_at\nada,2999-01-01\n",
+            "line 2: created_at: 2999-01-01T00:00:00.000000Z is more than",
+        ),
+        ("author,data\nada,{oops}\n", "line 2: data: expected JSON"),
+        (&large, "line 2: text: text and data together are 70000 bytes"),
+        ("{\"author\": \"a\"}\n\n{\"author\": \"a\", \"txt\": \"\"}", "line 3: txt: unknown field"),
+        ("{\"author\": \"a\", \"text\": 5}", "line 1: text: invalid type"),
+        ("{\"text\": \"Hi\"}", "line 1: missing field `author`"),
+        ("{\"author\": \"a\", \"id\": 1e3}", "line 1: id: an id is a string or an integer"),
+    ];
+    for (file, message) in refused {
+        let outcome = read(file);
+        assert!(outcome.as_ref().is_err_and(|error| error.starts_with(message)), "{message}: {outcome:?}");
+    }
+}
