@@ -1,0 +1,27 @@
+//! `fanline follow`: makes one user follow another.
+
+use anyhow::Result;
+use reqwest::Method;
+
+use crate::{
+    client::{Target, terminal},
+    model::Id,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Who follows
+    user: Id,
+
+    /// Whom they follow
+    other: Id,
+
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(Args { user, other, target }: Args) -> Result<()> {
+    let client = target.client()?;
+    client.send(client.request(Method::PUT, &["users", &user, "following", &other])).await?;
+    Ok(terminal::print(&terminal::safe(&format!("{user} follows {other}.")))?)
+}

@@ -1,0 +1,47 @@
+//! Progress on standard error: a bar in a terminal, and a line now and then in a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{
+    client::terminal::count,
+    files::{BytesRead, Source},
+};
+
+const LOG_EVERY: Duration = Duration::from_secs(5);
+
+pub struct Progress {
+    bar: ProgressBar,
+    read: BytesRead,
+    size: Option<u64>,
+    unit: &'static str,
+    logged: Instant,
+}
+
+impl Progress {
+    pub fn new(source: &Source, unit: &'static str) -> Progress {
+        let template = match source.size {
+            Some(_) => "{bar:30} {percent}%  {msg}  {eta} left",
+            None => "{spinner} {msg}",
+        };
+        let bar = ProgressBar::new(source.size.unwrap_or_default())
+            .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+            .with_finish(ProgressFinish::AndClear);
+        Progress { bar, read: source.read.clone(), size: source.size, unit, logged: Instant::now() }
+    }
+
+    pub fn show(&mut self, done: u64) {
+        let message = format!("{} {}", count(done), self.unit);
+        if !self.bar.is_hidden() {
+            self.bar.set_message(message);
+            self.bar.set_position(self.read.get());
+        } else if self.logged.elapsed() >= LOG_EVERY {
+            self.logged = Instant::now();
+            match self.size.and_then(|size| (self.read.get() * 100).checked_div(size)) {
+                Some(percent) => eprintln!("{message} ({percent}%)"),
+                None => eprintln!("{message}"),
+            }
+        }
+    }
+}
