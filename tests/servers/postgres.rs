@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::process::{Home, Process, free_port, output_of, program};
+use super::process::{Home, Process, free_port, output_of, program, wait_until};
 
 pub const USER: &str = "fanline";
 pub const PASSWORD: &str = "pg-secret-7f3a";
@@ -21,11 +21,17 @@ impl Postgres {
 
     /// Each setting is like `shared_buffers=1GB`.
     pub fn start_with(settings: &[&str]) -> Postgres {
-        let home = Home::create();
-        home.write("password", PASSWORD);
-        let mut initdb = home.command("initdb");
-        initdb.args(["-D", "data", "-U", USER, "--pwfile=password", "--auth=scram-sha-256"]);
-        output_of(initdb.args(["--encoding=UTF8", "--locale=C", "--no-sync"])).unwrap();
+        Postgres::start_in(Home::create(), settings)
+    }
+
+    /// Goes on with the data that `home` holds, if any.
+    pub fn start_in(home: Home, settings: &[&str]) -> Postgres {
+        if !home.path().join("data").exists() {
+            home.write("password", PASSWORD);
+            let mut initdb = home.command("initdb");
+            initdb.args(["-D", "data", "-U", USER, "--pwfile=password", "--auth=scram-sha-256"]);
+            output_of(initdb.args(["--encoding=UTF8", "--locale=C", "--no-sync"])).unwrap();
+        }
         let mut server = Postgres { process: None, home, port: free_port(), settings: Vec::new() };
         server.restart_with(settings);
         server
@@ -60,6 +66,14 @@ impl Postgres {
     /// Stops with no checkpoint, so that the next start is a crash recovery.
     pub fn crash(&mut self) {
         self.process = None;
+    }
+
+    /// Ends the sessions and shuts down cleanly.
+    pub fn stop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            process.signal("INT");
+            wait_until("PostgreSQL has stopped", || process.exit_status().is_some());
+        }
     }
 
     pub fn restart(&mut self) {

@@ -58,22 +58,30 @@ pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     }
 }
 
-/// A temporary folder for a server that refuses to run as root.
+/// A folder for a server that refuses to run as root.
 pub struct Home {
-    folder: TempDir,
+    path: PathBuf,
     stand_in: Option<u32>,
+    _removed_on_drop: Option<TempDir>,
 }
 
 impl Home {
     pub fn create() -> Home {
         let folder = TempDir::with_prefix("fanline-test-").unwrap();
-        let stand_in = (folder.path().metadata().unwrap().uid() == 0).then_some(NOBODY);
-        std::os::unix::fs::chown(folder.path(), stand_in, stand_in).unwrap();
-        Home { folder, stand_in }
+        let kept = Home::kept(folder.path());
+        Home { _removed_on_drop: Some(folder), ..kept }
+    }
+
+    /// One that outlives the run. Under root, every user must be able to pass through its parents.
+    pub fn kept(path: &Path) -> Home {
+        fs::create_dir_all(path).unwrap();
+        let stand_in = (tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0).then_some(NOBODY);
+        std::os::unix::fs::chown(path, stand_in, stand_in).unwrap();
+        Home { path: path.canonicalize().unwrap(), stand_in, _removed_on_drop: None }
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.path
     }
 
     /// Writes a file that only the server may read.

@@ -1,0 +1,35 @@
+-- One step of delivery. Gives the number of references appended, or nil if the watermark has moved.
+-- KEYS: the watermark, then an inbox for each push.
+-- `counts` has a byte for each push, and `references` has theirs in turn, as MessagePack strings.
+local from, to, cap, longest, counts, references = unpack(ARGV)
+cap, longest = tonumber(cap), tonumber(longest)
+
+local watermark = redis.call('GET', KEYS[1])
+if not watermark or #watermark ~= #to then
+  watermark = ''
+end
+if watermark ~= from then
+  return nil
+end
+
+-- A script that dies is not rolled back. This is also the write that a full Redis refuses.
+if #counts > 0 then
+  redis.call('SET', KEYS[1], 'broken')
+end
+
+local call, byte, decode, select, keys = redis.call, string.byte, cmsgpack.unpack_limit, select, KEYS
+local appended, offset = 0, 0
+for push = 1, #counts do
+  local inbox, count = keys[push + 1], byte(counts, push)
+  local length = call('RPUSHX', inbox, select(2, decode(references, count, offset)))
+  offset = offset + 21 * count
+  if length > 0 then
+    appended = appended + count
+    if length > longest then
+      trim(inbox, cap)
+    end
+  end
+end
+
+redis.call('SET', KEYS[1], to)
+return appended
