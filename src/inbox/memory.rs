@@ -190,6 +190,10 @@ impl InboxStore for MemoryInboxes {
         Ok(snapshots.get(&id).filter(|it| it.expires > Instant::now()).map(|it| it.bytes.clone()))
     }
 
+    fn local_bytes(&self) -> u64 {
+        self.partitions.iter().map(|partition| partition.lock().inboxes.weight()).sum()
+    }
+
     fn sweep(&self) {
         let now = Instant::now();
         for partition in &self.partitions {

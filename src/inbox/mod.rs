@@ -116,4 +116,9 @@ pub trait InboxStore: Send + Sync {
 
     /// Frees what has expired, where the store does not do so itself.
     fn sweep(&self) {}
+
+    /// What the inboxes take of this process's memory.
+    fn local_bytes(&self) -> u64 {
+        0
+    }
 }

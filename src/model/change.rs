@@ -67,3 +67,9 @@ pub struct Commit {
     pub mark: Mark,
     pub changes: Vec<(Position, Change)>,
 }
+
+impl Commit {
+    pub fn reloads(&self) -> bool {
+        self.changes.iter().any(|(_, change)| *change == Change::Reloaded)
+    }
+}

@@ -1,1 +1,103 @@
+//! The truth and its change log, in SQLite or PostgreSQL.
+//!
+//! `read` and `write` hold every query, written once against [`sql::Connection`].
+
+pub mod log;
+mod migrations;
+mod pool;
+pub mod read;
 pub mod sql;
+pub mod sqlite;
+mod user_row;
+pub mod write;
+mod writer;
+
+use std::sync::{Arc, atomic::Ordering};
+
+pub use migrations::Installation;
+pub use pool::{Link, Pool, Turn};
+use sql::{Backend, Connection, Dialect};
+pub use user_row::{Erasure, UserRow};
+use write::{Names, Rules, Transaction};
+use writer::Writer;
+pub use writer::{Listener, Size};
+
+use crate::{config::Config, model::Result};
+
+pub struct Store {
+    pub installation: Installation,
+    pub pool: Pool,
+    backend: Arc<dyn Backend>,
+    rules: Arc<Rules>,
+    writer: Writer,
+}
+
+impl Store {
+    /// Blocks while it migrates.
+    pub fn open(
+        backend: Arc<dyn Backend>,
+        config: &Config,
+        key: &str,
+        listener: Listener,
+    ) -> anyhow::Result<Store> {
+        let mut db = backend.connect()?;
+        let installation = migrations::migrate(&mut *db, backend.dialect())?;
+        let readers = match backend.dialect() {
+            Dialect::Sqlite => std::thread::available_parallelism()?.get().clamp(4, 8),
+            Dialect::Postgres => {
+                migrations::agree_on_key(&mut *db, &installation.id, key, config.replace_key)?;
+                8
+            }
+        };
+        let rules = Arc::new(Rules::new(config));
+        let writer = Writer::start(Link::new(backend.clone()), rules.clone(), listener)?;
+        Ok(Store { installation, pool: Pool::new(backend.clone(), readers), backend, rules, writer })
+    }
+
+    pub fn describe(&self) -> String {
+        self.backend.describe()
+    }
+
+    /// Whether other nodes may be writing too.
+    pub fn is_shared(&self) -> bool {
+        self.backend.dialect() == Dialect::Postgres
+    }
+
+    /// A connection outside the pool, for long or constant work.
+    pub fn link(&self) -> Link {
+        Link::new(self.backend.clone())
+    }
+
+    /// Runs queries on one snapshot. They may be run a second time.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnMut(&mut dyn Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.pool.snapshot(&self.pool.turn().await?, work).await
+    }
+
+    /// Returns once the work is on disk and the listener has been told. The work may be run more than once,
+    /// and one run at most is committed. The rows that `names` lists are fetched for the whole group at once.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        size: Size,
+        names: Names,
+        work: impl FnMut(&mut Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.write(size, names, work).await
+    }
+
+    /// While set, new posts are left to be pulled.
+    pub fn shed_pushes(&self, shedding: bool) {
+        self.rules.shedding.store(shedding, Ordering::Relaxed);
+    }
+
+    pub fn commits(&self) -> u64 {
+        self.rules.commits.load(Ordering::Relaxed)
+    }
+
+    pub async fn close(&self) {
+        self.writer.stop().await;
+        self.backend.release();
+    }
+}

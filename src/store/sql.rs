@@ -16,6 +16,12 @@ pub enum Value<'a> {
     Texts(Vec<&'a str>),
 }
 
+impl<'a> Value<'a> {
+    pub fn ids(ids: impl IntoIterator<Item = &'a Id>) -> Value<'a> {
+        Value::Texts(ids.into_iter().map(Id::as_str).collect())
+    }
+}
+
 /// Panics if a column is of another type: that is a bug in the query.
 pub trait Row {
     fn optional_int(&self, column: usize) -> Option<i64>;
@@ -43,6 +49,9 @@ pub trait Backend: Send + Sync {
     fn describe(&self) -> String;
 
     fn connect(&self) -> Result<Box<dyn Connection>>;
+
+    /// This server will write no more.
+    fn release(&self) {}
 }
 
 /// Blocks, and is used only off the async threads. Every error is `Unavailable`, but for a `commit` that

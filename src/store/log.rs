@@ -1,0 +1,100 @@
+//! The change log: the delivery queue and the invalidation channel in one. Nothing else touches its table.
+
+use super::sql::{Connection, Row, Value, params};
+use crate::model::{Change, Code, Commit, Mark, Position, Ref, Result};
+
+/// A commit can hold a whole batch, so they are read a few at a time.
+pub const COMMITS_IN_A_READ: usize = 64;
+
+pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
+    if commit.reloads() {
+        // No mark survives, which is how nodes and watermarks learn that they are void.
+        db.execute("DELETE FROM log", &[])?;
+    }
+    // Positions are stored as distances from the commit's own, which take a byte or two.
+    let end = commit.mark.position;
+    let entries: Vec<_> =
+        commit.changes.iter().map(|(position, change)| (end.0 - position.0, change)).collect();
+    let changes = Value::Bytes(postcard::to_stdvec(&entries).expect("changes are plain data").into());
+    let row = params![end, commit.mark.tag, pushed_posts(commit).count(), changes];
+    db.execute("INSERT INTO log (position, tag, pushes, changes) VALUES ($1, $2, $3, $4)", &row).map(drop)
+}
+
+pub fn end(db: &mut dyn Connection) -> Result<Mark> {
+    let end = db.one("SELECT position, tag FROM log ORDER BY position DESC LIMIT 1", &[], mark)?;
+    end.ok_or_else(|| Code::Unavailable.because("the change log is empty"))
+}
+
+/// The log's end, if `known` is in the log.
+pub fn end_after(db: &mut dyn Connection, known: Mark) -> Result<Option<Mark>> {
+    let end = end(db)?;
+    Ok((end == known || holds(db, known)?).then_some(end))
+}
+
+pub fn holds(db: &mut dyn Connection, known: Mark) -> Result<bool> {
+    let sql = "SELECT position, tag FROM log WHERE position = $1";
+    Ok(db.one(sql, &params![known.position], mark)? == Some(known))
+}
+
+/// Every change after this position is still in the log.
+pub fn start(db: &mut dyn Connection) -> Result<Position> {
+    Ok(db.one("SELECT min(position) FROM log", &[], |row| row.position(0))?.unwrap_or_default())
+}
+
+/// The next commits, or `None` if `known` is no longer in the log. One query, and so one snapshot.
+pub fn after(db: &mut dyn Connection, known: Mark) -> Result<Option<Vec<Commit>>> {
+    let sql = "SELECT position, tag, CASE WHEN position > $1 THEN changes END FROM log
+               WHERE position >= $1 ORDER BY position LIMIT $2";
+    let rows = db.all(sql, &params![known.position, COMMITS_IN_A_READ + 1], |row| match mark(row) {
+        mark if mark.position == known.position => Ok(Commit { mark, changes: Vec::new() }),
+        _ => commit(row),
+    })?;
+    let mut commits = rows.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+    Ok(commits.next().filter(|first| first.mark == known).map(|_| commits.collect()))
+}
+
+/// The pushed posts after `from`, in order of commit: all of them, or at least `enough`.
+pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> Result<Vec<Ref>> {
+    let sql = "SELECT position, tag, changes FROM log WHERE position > $1 AND pushes > 0 ORDER BY position LIMIT $2";
+    let (mut posts, mut read_to) = (Vec::new(), from);
+    loop {
+        let commits = db.all(sql, &params![read_to, COMMITS_IN_A_READ], commit)?;
+        let at_end = commits.len() < COMMITS_IN_A_READ;
+        for commit in commits {
+            let commit = commit?;
+            posts.extend(pushed_posts(&commit).filter(|post| post.key.position > from));
+            read_to = commit.mark.position;
+        }
+        if at_end || posts.len() >= enough {
+            return Ok(posts);
+        }
+    }
+}
+
+/// Removes some commits that a later one had already followed by `before`. A node that was at the log's end
+/// at any time since then keeps its place.
+pub fn trim(db: &mut dyn Connection, before: Position, most: usize) -> Result<u64> {
+    let sql = "DELETE FROM log WHERE position IN (
+                   SELECT position FROM log WHERE position < (SELECT max(position) FROM log WHERE position <= $1)
+                   ORDER BY position LIMIT $2)";
+    db.execute(sql, &params![before, most])
+}
+
+fn pushed_posts(commit: &Commit) -> impl Iterator<Item = Ref> {
+    commit.changes.iter().filter_map(|(_, change)| match *change {
+        Change::Posted { key, author, pushed: true, .. } => Some(Ref { key, author }),
+        _ => None,
+    })
+}
+
+fn mark(row: &dyn Row) -> Mark {
+    Mark { position: row.position(0), tag: row.int(1) }
+}
+
+fn commit(row: &dyn Row) -> Result<Commit> {
+    let mark = mark(row);
+    let entries: Vec<(i64, Change)> = postcard::from_bytes(row.bytes(2))
+        .map_err(|_| Code::Unavailable.because("the change log has entries from a newer release"))?;
+    let changes = entries.into_iter().map(|(back, change)| (Position(mark.position.0 - back), change));
+    Ok(Commit { mark, changes: changes.collect() })
+}

@@ -1,0 +1,224 @@
+//! SQLite as the truth: one file in WAL mode, flushed at every commit.
+
+use std::{
+    fs::{File, TryLockError},
+    path::{Path, PathBuf},
+    rc::Rc,
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use foldhash::HashMap;
+use rusqlite::{CachedStatement, types::Value as SqliteValue};
+
+use super::{
+    migrations,
+    sql::{Backend, Connection, Dialect, Row, Table, Value, params},
+};
+use crate::model::{Code, Error, Result, Time};
+
+pub struct Sqlite {
+    path: PathBuf,
+    /// The node applies only its own commits, so a second server on this file would serve stale feeds.
+    lock: File,
+}
+
+struct SqliteConnection {
+    db: rusqlite::Connection,
+    respelt: HashMap<String, String>,
+    has_written: bool,
+}
+
+impl Sqlite {
+    pub fn open(folder: &Path) -> anyhow::Result<Sqlite> {
+        let cannot_use = || format!("cannot use the data folder {}", folder.display());
+        let lock = File::create(folder.join("lock")).with_context(cannot_use)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!("another Fanline server is using {}", folder.display()),
+            other => other.with_context(cannot_use)?,
+        }
+        let sqlite = Sqlite { path: folder.join("fanline.db"), lock };
+        let prepare = || -> anyhow::Result<()> {
+            let mut db = sqlite.connect()?;
+            migrations::check_format(&mut *db)?;
+            Ok(db.script("PRAGMA journal_mode = WAL")?)
+        };
+        prepare().with_context(|| format!("cannot open {}", sqlite.path.display()))?;
+        Ok(sqlite)
+    }
+}
+
+impl Backend for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn describe(&self) -> String {
+        format!("SQLite, {}", self.path.display())
+    }
+
+    fn release(&self) {
+        let _ = self.lock.unlock();
+    }
+
+    fn connect(&self) -> Result<Box<dyn Connection>> {
+        let db = rusqlite::Connection::open(&self.path)?;
+        db.busy_timeout(Duration::from_secs(5))?;
+        db.set_prepared_statement_cache_capacity(128);
+        rusqlite::vtab::array::load_module(&db)?;
+        // Without the stability guarantee, a bound LIMIT has its statement compiled again for every run.
+        db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST")?;
+        Ok(Box::new(SqliteConnection { db, respelt: HashMap::default(), has_written: false }))
+    }
+}
+
+impl SqliteConnection {
+    fn prepare(&mut self, sql: &str) -> Result<CachedStatement<'_>> {
+        if !self.respelt.contains_key(sql) {
+            self.respelt.insert(sql.to_owned(), sql.replace("= ANY(", "IN rarray(").replace('$', "?"));
+        }
+        Ok(self.db.prepare_cached(&self.respelt[sql])?)
+    }
+
+    /// Runs a statement for each row of `values`, and says whether each run changed anything.
+    fn execute_rows(&mut self, sql: &str, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
+        let mut statement = self.prepare(sql)?;
+        let run = |row| {
+            bind(&mut statement, row)?;
+            Ok(statement.raw_execute()? > 0)
+        };
+        values.chunks(table.columns.len()).map(run).collect()
+    }
+}
+
+impl Connection for SqliteConnection {
+    fn query(&mut self, sql: &str, params: &[Value], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+        for_rows(&mut self.prepare(sql)?, params, each)
+    }
+
+    fn query_each(
+        &mut self,
+        sql: &str,
+        width: usize,
+        params: &[i64],
+        each: &mut dyn FnMut(usize, &dyn Row),
+    ) -> Result<()> {
+        let mut statement = self.prepare(sql)?;
+        let params: Vec<Value> = params.iter().map(|param| Value::from(*param)).collect();
+        let mut runs = params.chunks(width).enumerate();
+        runs.try_for_each(|(run, params)| for_rows(&mut statement, params, &mut |row| each(run, row)))
+    }
+
+    fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64> {
+        let mut statement = self.prepare(sql)?;
+        bind(&mut statement, params)?;
+        Ok(statement.raw_execute()? as u64)
+    }
+
+    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        self.execute_rows(&insert_sql(table), table, values).map(drop)
+    }
+
+    fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
+        self.execute_rows(&(insert_sql(table) + " ON CONFLICT DO NOTHING"), table, values)
+    }
+
+    fn update(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        let pairs: Vec<_> = (1..).zip(table.columns).map(|(n, column)| format!("{column} = ${n}")).collect();
+        let sql = format!("UPDATE {} SET {} WHERE {}", table.name, pairs[1..].join(", "), pairs[0]);
+        self.execute_rows(&sql, table, values).map(drop)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.db.execute_batch(sql)?)
+    }
+
+    fn begin_read(&mut self) -> Result<()> {
+        self.execute("BEGIN", &[]).map(drop)
+    }
+
+    fn begin_write(&mut self) -> Result<Time> {
+        if !std::mem::replace(&mut self.has_written, true) {
+            // Room for the index pages of a whole batch, and fewer checkpoints to copy them.
+            self.script(
+                "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192;
+                 PRAGMA journal_size_limit = 67108864",
+            )?;
+        }
+        self.execute("BEGIN IMMEDIATE", &[])?;
+        Ok(Time::now())
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        self.script("BEGIN IMMEDIATE")
+    }
+
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        let mut found = false;
+        self.query("SELECT 1 FROM sqlite_schema WHERE name = $1", &params![name], &mut |_| found = true)?;
+        Ok(found)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.db.execute_batch("COMMIT").map_err(|error| {
+            // A flush that fails may leave a whole commit in the WAL, for the next recovery to find.
+            let unknown = error.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_IOERR_FSYNC);
+            let code = if unknown { Code::OutcomeUnknown } else { Code::Unavailable };
+            code.because(Error::from(error).detail)
+        })
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.execute("ROLLBACK", &[]).map(drop)
+    }
+}
+
+fn insert_sql(table: &Table) -> String {
+    let slots = vec!["?"; table.columns.len()].join(", ");
+    format!("INSERT INTO {} ({}) VALUES ({slots})", table.name, table.columns.join(", "))
+}
+
+fn for_rows(statement: &mut CachedStatement, params: &[Value], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+    bind(statement, params)?;
+    let mut rows = statement.raw_query();
+    while let Some(row) = rows.next()? {
+        each(row);
+    }
+    Ok(())
+}
+
+fn bind(statement: &mut CachedStatement, params: &[Value]) -> rusqlite::Result<()> {
+    fn list(values: impl Iterator<Item = SqliteValue>) -> rusqlite::vtab::array::Array {
+        Rc::new(values.collect())
+    }
+    (1usize..).zip(params).try_for_each(|(slot, value)| match value {
+        Value::Int(int) => statement.raw_bind_parameter(slot, int),
+        Value::Text(text) => statement.raw_bind_parameter(slot, text.as_deref()),
+        Value::Bytes(bytes) => statement.raw_bind_parameter(slot, &**bytes),
+        Value::Ints(ints) => statement.raw_bind_parameter(slot, list(ints.iter().map(|int| (*int).into()))),
+        Value::Texts(texts) => {
+            statement.raw_bind_parameter(slot, list(texts.iter().map(|text| (*text).to_owned().into())))
+        }
+    })
+}
+
+impl Row for rusqlite::Row<'_> {
+    fn optional_int(&self, column: usize) -> Option<i64> {
+        self.get_ref_unwrap(column).as_i64_or_null().expect("an integer column")
+    }
+
+    fn optional_text(&self, column: usize) -> Option<&str> {
+        self.get_ref_unwrap(column).as_str_or_null().expect("a text column")
+    }
+
+    fn bytes(&self, column: usize) -> &[u8] {
+        self.get_ref_unwrap(column).as_blob().expect("a blob column")
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Error {
+        Code::Unavailable.because(format!("SQLite: {error}"))
+    }
+}

@@ -1,0 +1,176 @@
+//! Every write, as methods of one transaction.
+//!
+//! The log's lock makes this the only writer, so rows that were read once stay true. Users and posts are
+//! kept in memory and written together at the end: a group of posts costs the same few statements as one.
+
+mod batch;
+mod engagement;
+mod erasure;
+mod posts;
+mod reading;
+mod relations;
+mod users;
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+pub use engagement::comment_not_found;
+use foldhash::HashMap;
+pub use posts::{Created, post_not_found};
+use posts::{NewRow, PostId};
+pub use reading::MOST_SEEN_AT_ONCE;
+use users::Users;
+
+use super::{log, sql::Connection};
+use crate::{
+    config::Config,
+    model::{Change, Commit, Id, Mark, Position, Post, Reach, Result, TierRules, Time},
+};
+
+/// The settings that writes obey, and what the writer shares with the rest of the node.
+pub struct Rules {
+    tiers: TierRules,
+    max_follows: u64,
+    default_audience: Reach,
+    reactions: Vec<String>,
+    erasure_step: usize,
+    pub(super) shedding: AtomicBool,
+    pub(super) commits: AtomicU64,
+}
+
+impl Rules {
+    pub fn new(config: &Config) -> Rules {
+        Rules {
+            tiers: config.tier_rules(),
+            max_follows: config.max_follows,
+            default_audience: config.default_audience,
+            reactions: config.reactions.clone(),
+            erasure_step: config.tuning.erasure_step,
+            shedding: AtomicBool::new(false),
+            commits: AtomicU64::new(0),
+        }
+    }
+}
+
+/// The users and posts that a write will look up.
+#[derive(Default)]
+pub struct Names {
+    pub users: Vec<Id>,
+    pub posts: Vec<Id>,
+}
+
+impl Names {
+    pub fn of<'a>(users: impl IntoIterator<Item = &'a Id>, posts: impl IntoIterator<Item = &'a Id>) -> Names {
+        Names { users: users.into_iter().cloned().collect(), posts: posts.into_iter().cloned().collect() }
+    }
+}
+
+pub struct Committed {
+    /// The log's end before this commit.
+    pub previous: Mark,
+    pub commit: Commit,
+    /// New posts that readers will soon ask for, as they were when made.
+    pub posts: Vec<Post>,
+}
+
+pub struct Transaction<'a> {
+    db: &'a mut dyn Connection,
+    rules: &'a Rules,
+    now: Time,
+    previous: Mark,
+    last: Position,
+    changes: Vec<(Position, Change)>,
+    edits: u64,
+    users: Users,
+    post_ids: HashMap<Id, PostId>,
+    unwritten_posts: Vec<NewRow>,
+    fresh_posts: Vec<Post>,
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn begin(db: &'a mut dyn Connection, rules: &'a Rules) -> Result<Transaction<'a>> {
+        let now = db.begin_write()?;
+        let previous = log::end(db)?;
+        Ok(Transaction {
+            db,
+            rules,
+            now,
+            previous,
+            last: previous.position,
+            changes: Vec::new(),
+            edits: 0,
+            users: Users::default(),
+            post_ids: HashMap::default(),
+            unwritten_posts: Vec::new(),
+            fresh_posts: Vec::new(),
+        })
+    }
+
+    pub(super) fn prefetch(&mut self, names: &[&Names]) -> Result<()> {
+        self.fetch_users(names.iter().flat_map(|names| &names.users))?;
+        self.fetch_post_ids(names.iter().flat_map(|names| &names.posts))
+    }
+
+    /// Grows with everything that would have to be undone.
+    pub(super) fn edits(&self) -> u64 {
+        self.edits
+    }
+
+    /// The connection, for reading. New users and posts are there; changes to users' rows are not.
+    pub fn sql(&mut self) -> Result<&mut dyn Connection> {
+        self.insert_new_users()?;
+        self.insert_new_posts()?;
+        Ok(self.db)
+    }
+
+    /// The connection, for changing rows.
+    pub fn sql_mut(&mut self) -> Result<&mut dyn Connection> {
+        self.edits += 1;
+        self.sql()
+    }
+
+    /// No later change will be given a position at or before this one.
+    pub fn skip_to(&mut self, position: Position) {
+        self.last = self.last.max(position);
+    }
+
+    pub fn record(&mut self, change: Change) -> Position {
+        let position = self.take_position();
+        self.changes.push((position, change));
+        position
+    }
+
+    fn next_position(&self) -> Position {
+        Position((self.last.0 + 1).max(self.now.0))
+    }
+
+    fn take_position(&mut self) -> Position {
+        self.edits += 1;
+        self.last = self.next_position();
+        self.last
+    }
+
+    pub(super) fn rollback(self) -> Result<()> {
+        self.db.rollback()
+    }
+
+    pub(super) fn commit(mut self) -> Result<Option<Committed>> {
+        if self.edits == 0 {
+            return self.rollback().map(|()| None);
+        }
+        // Every commit is in the log, so that a restore which loses it is noticed.
+        if self.last == self.previous.position {
+            self.take_position();
+        }
+        self.sql()?;
+        self.update_changed_users()?;
+        let commit =
+            Commit { mark: Mark { position: self.last, tag: rand::random() }, changes: self.changes };
+        log::append(self.db, &commit)?;
+        self.db.commit()?;
+        Ok(Some(Committed { previous: self.previous, commit, posts: self.fresh_posts }))
+    }
+}
+
+fn json(value: &(impl serde::Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).expect("the value is plain JSON")
+}

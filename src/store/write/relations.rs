@@ -1,0 +1,151 @@
+//! Follows, blocks and mutes.
+
+use foldhash::HashSet;
+
+use super::Transaction;
+use crate::{
+    model::{BatchFollow, Change, Code, Error, Id, Relation, Result, Time, UserId, limits},
+    store::sql::{Integer, Table, params},
+};
+
+const FOLLOWS: Table = Table { name: "follows", columns: &["follower", "followee", "reposts"] };
+
+impl Transaction<'_> {
+    pub fn follow(&mut self, follow: &BatchFollow) -> Result<()> {
+        if self.follow_all(std::slice::from_ref(follow), |error, _| error)? == 0 {
+            let (user, other) = self.pair(Relation::Follow, &follow.follower, &follow.followee)?;
+            let sql =
+                "UPDATE follows SET reposts = $3 WHERE follower = $1 AND followee = $2 AND reposts <> $3";
+            if self.db.execute(sql, &params![user, other, follow.reposts.unwrap_or(true)])? > 0 {
+                self.record(Change::Related { relation: Relation::Follow, user, other });
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the number that were new. `place` says which follow an error is about.
+    pub(super) fn follow_all(
+        &mut self,
+        follows: &[BatchFollow],
+        place: fn(Error, usize) -> Error,
+    ) -> Result<u64> {
+        let (mut pairs, mut values, mut distinct) = (Vec::new(), Vec::new(), HashSet::default());
+        for (index, follow) in follows.iter().enumerate() {
+            let pair = self.pair(Relation::Follow, &follow.follower, &follow.followee);
+            let (user, other) = pair.map_err(|error| place(error, index))?;
+            if distinct.insert((user, other)) {
+                pairs.push((index, user, other));
+                values.extend(params![user, other, follow.reposts.unwrap_or(true)]);
+            }
+        }
+        if let Some(index) = self.first_blocked(&pairs)? {
+            return Err(place(Code::Blocked.because("followee: one of the two blocks the other"), index));
+        }
+        if pairs.is_empty() {
+            return Ok(0);
+        }
+        let were_new = self.db.insert_new(&FOLLOWS, &values)?;
+        let mut added = 0;
+        for ((index, user, other), _) in pairs.into_iter().zip(were_new).filter(|(_, is_new)| *is_new) {
+            self.count_relation(Relation::Follow, user, other, 1);
+            if self.user(user).following > self.rules.max_follows {
+                let (name, most) = (self.user(user).name.as_str(), self.rules.max_follows);
+                let detail =
+                    format!("follower: {name:?} already follows {most} users, which is --max-follows");
+                return Err(place(Code::LimitReached.because(detail), index));
+            }
+            added += 1;
+        }
+        Ok(added)
+    }
+
+    /// Makes a block or a mute, and says whether it is new.
+    pub fn shun(&mut self, relation: Relation, name: &Id, other: &Id, at: Option<Time>) -> Result<bool> {
+        let (user, other) = self.pair(relation, name, other)?;
+        let (table, field, _) = words(relation);
+        let sql = format!("INSERT INTO {table} VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
+        if self.db.execute(&sql, &params![user, other, at.unwrap_or(self.now).min(self.now)])? == 0 {
+            return Ok(false);
+        }
+        self.count_relation(relation, user, other, 1);
+        let row = self.user(user);
+        if row.blocks.max(row.mutes) > limits::BLOCKS as u64 {
+            let detail = format!("{field}: a user can have at most {} {table}", limits::BLOCKS);
+            return Err(Code::LimitReached.because(detail));
+        }
+        if relation == Relation::Block {
+            self.remove_relation(Relation::Follow, user, other)?;
+            self.remove_relation(Relation::Follow, other, user)?;
+        }
+        Ok(true)
+    }
+
+    /// The other user may have been erased: blocks and mutes outlast that.
+    pub fn end_relation(&mut self, relation: Relation, name: &Id, other: &Id) -> Result<()> {
+        match (self.find_living_user(words(relation).1, name)?, self.find_user(other)?) {
+            (Some(user), Some(other)) => self.remove_relation(relation, user, other),
+            _ => Ok(()),
+        }
+    }
+
+    /// Both users' rows must have been fetched.
+    pub(super) fn remove_relation(&mut self, relation: Relation, user: UserId, other: UserId) -> Result<()> {
+        let sql = match relation {
+            Relation::Follow => "DELETE FROM follows WHERE follower = $1 AND followee = $2",
+            Relation::Block => "DELETE FROM blocks WHERE owner = $1 AND other = $2",
+            Relation::Mute => "DELETE FROM mutes WHERE owner = $1 AND other = $2",
+        };
+        if self.db.execute(sql, &params![user, other])? > 0 {
+            self.count_relation(relation, user, other, -1);
+        }
+        Ok(())
+    }
+
+    /// Logs a row that came or went, and keeps both users' counts true.
+    pub(super) fn count_relation(&mut self, relation: Relation, user: UserId, other: UserId, by: i64) {
+        let position = self.record(Change::Related { relation, user, other });
+        let row = self.user_mut(user);
+        let count = match relation {
+            Relation::Follow => &mut row.following,
+            Relation::Block => &mut row.blocks,
+            Relation::Mute => &mut row.mutes,
+        };
+        *count = count.saturating_add_signed(by);
+        if relation == Relation::Follow {
+            row.follows_changed = position;
+            let tiers = self.rules.tiers;
+            let standing = &mut self.user_mut(other).standing;
+            standing.followers = standing.followers.saturating_add_signed(by);
+            tiers.settle(standing, position.time());
+        }
+    }
+
+    fn pair(&mut self, relation: Relation, name: &Id, other: &Id) -> Result<(UserId, UserId)> {
+        let (_, field, other_field) = words(relation);
+        if name == other {
+            let detail =
+                format!("{other_field}: {:?} is also the {field}, and cannot be both", name.as_str());
+            return Err(Code::InvalidField.because(detail));
+        }
+        Ok((self.mention(field, name)?, self.mention(other_field, other)?))
+    }
+
+    fn first_blocked(&mut self, pairs: &[(usize, UserId, UserId)]) -> Result<Option<usize>> {
+        let blocks_someone = |user: &UserId| self.user(*user).blocks > 0;
+        let suspects: Vec<_> =
+            pairs.iter().filter(|(_, a, b)| blocks_someone(a) || blocks_someone(b)).collect();
+        let params: Vec<i64> = suspects.iter().flat_map(|(_, a, b)| [a.integer(), b.integer()]).collect();
+        let sql = "SELECT owner FROM blocks WHERE (owner = $1 AND other = $2) OR (owner = $2 AND other = $1)";
+        let runs = self.db.all_each(sql, 2, &params, |_| ())?;
+        Ok(runs.iter().position(|blocks| !blocks.is_empty()).map(|run| suspects[run].0))
+    }
+}
+
+/// The relation's table, and what a request calls its two users.
+fn words(relation: Relation) -> (&'static str, &'static str, &'static str) {
+    match relation {
+        Relation::Follow => ("follows", "follower", "followee"),
+        Relation::Block => ("blocks", "blocker", "blocked"),
+        Relation::Mute => ("mutes", "muter", "muted"),
+    }
+}
