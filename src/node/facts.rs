@@ -1,0 +1,337 @@
+//! Everything that a read can ask a [`View`](super::View) for, and how each is loaded.
+
+use std::{hash::Hash, sync::Arc};
+
+use foldhash::HashMap;
+
+use super::{
+    Item,
+    shelf::{HeapBytes, Shelf},
+};
+use crate::{
+    model::{Id, Key, Position, Ref, Result, Tallies, Time, UserId},
+    store::{
+        read::{
+            engagement::{self, Engagement},
+            posts,
+            relations::{self, Relations},
+            users,
+        },
+        sql::Connection,
+    },
+};
+
+/// A post with more reactions, comments or reposts than this is asked about by viewer, not kept whole.
+const FEW: usize = 256;
+const OWN_REACTIONS_KEPT: usize = 1024;
+
+pub trait Fact: Clone + Send + Sized + 'static {
+    type Key: Hash + Eq + Clone + Send;
+
+    /// One value for each of these distinct keys, in their order.
+    fn load(db: &mut dyn Connection, keys: &[Self::Key]) -> Result<Vec<Self>>;
+
+    /// False for a value that no change in the log would displace.
+    fn can_be_cached(&self) -> bool {
+        true
+    }
+}
+
+/// A user's number; [`UserId::STRANGER`] if they were never mentioned.
+impl Fact for UserId {
+    type Key = Id;
+
+    fn load(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<UserId>> {
+        Ok(users::numbers(db, names)?.into_iter().map(|user| user.unwrap_or(UserId::STRANGER)).collect())
+    }
+}
+
+/// Where a post was created. It may have been deleted since.
+impl Fact for Option<Position> {
+    type Key = Id;
+
+    fn load(db: &mut dyn Connection, ids: &[Id]) -> Result<Vec<Self>> {
+        posts::positions(db, ids)
+    }
+
+    fn can_be_cached(&self) -> bool {
+        self.is_some()
+    }
+}
+
+impl Fact for Option<Item> {
+    type Key = Position;
+
+    fn load(db: &mut dyn Connection, positions: &[Position]) -> Result<Vec<Self>> {
+        let rows = posts::at(db, positions)?.into_iter().zip(engagement::tallies(db, positions)?);
+        Ok(rows.map(|(post, tallies)| post.map(|post| Item::new(&post, tallies))).collect())
+    }
+}
+
+impl Fact for Relations {
+    type Key = UserId;
+
+    fn load(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Relations>> {
+        relations::of(db, users)
+    }
+}
+
+/// Sorted.
+#[derive(Clone)]
+pub struct Friends(pub Box<[UserId]>);
+
+impl Fact for Friends {
+    type Key = UserId;
+
+    fn load(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Friends>> {
+        Ok(relations::friends(db, users)?.into_iter().map(Friends).collect())
+    }
+}
+
+/// Sorted.
+#[derive(Clone)]
+pub struct Seen(pub Box<[Position]>);
+
+impl Fact for Seen {
+    type Key = UserId;
+
+    fn load(db: &mut dyn Connection, readers: &[UserId]) -> Result<Vec<Seen>> {
+        Ok(posts::seen(db, readers)?.into_iter().map(|posts| Seen(posts.into())).collect())
+    }
+}
+
+/// A user's reactions to every post after `floor`, sorted.
+#[derive(Clone)]
+pub struct Reacted {
+    floor: Position,
+    reactions: Vec<(Position, Box<str>)>,
+}
+
+impl Reacted {
+    /// `None` if the post is older than what is kept.
+    pub fn to(&self, post: Position) -> Option<impl Iterator<Item = &str>> {
+        let from = self.reactions.partition_point(|(it, _)| *it < post);
+        let kinds = self.reactions[from..].iter().take_while(move |(it, _)| *it == post);
+        (post > self.floor).then(|| kinds.map(|(_, kind)| &**kind))
+    }
+
+    pub(super) fn record(&mut self, post: Position, kind: &str, added: bool) {
+        match (self.reactions.binary_search_by(|(it, its_kind)| (*it, &**its_kind).cmp(&(post, kind))), added)
+        {
+            (Err(index), true) if post > self.floor => self.reactions.insert(index, (post, kind.into())),
+            (Ok(index), false) => drop(self.reactions.remove(index)),
+            _ => {}
+        }
+        if self.reactions.len() > OWN_REACTIONS_KEPT {
+            self.floor = self.floor.max(self.reactions.remove(0).0);
+        }
+    }
+}
+
+impl Fact for Reacted {
+    type Key = UserId;
+
+    fn load(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Reacted>> {
+        let reacted = |reactions: Vec<(Position, _)>| {
+            let floor = if reactions.len() == OWN_REACTIONS_KEPT { reactions[0].0 } else { Position(0) };
+            Reacted { floor, reactions }
+        };
+        Ok(engagement::by(db, users, OWN_REACTIONS_KEPT)?.into_iter().map(reacted).collect())
+    }
+}
+
+/// Every reaction and comment on a post, if there are few.
+#[derive(Clone)]
+pub struct Engagers(pub Option<Box<[Engagement]>>);
+
+impl Engagers {
+    pub fn are_few(tallies: &Tallies) -> bool {
+        tallies.reaction_total() + tallies.comments <= FEW as i64
+    }
+}
+
+impl Fact for Engagers {
+    type Key = Position;
+
+    fn load(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Engagers>> {
+        Ok(engagement::on(db, posts, FEW + 1)?.into_iter().map(|all| Engagers(if_few(all))).collect())
+    }
+}
+
+/// A post's counts among some users, and among everyone, from one snapshot.
+#[derive(Clone)]
+pub struct TalliesAmong {
+    pub these: Tallies,
+    pub everyone: Tallies,
+}
+
+impl Fact for TalliesAmong {
+    type Key = (Position, Arc<[UserId]>);
+
+    fn load(db: &mut dyn Connection, keys: &[Self::Key]) -> Result<Vec<Self>> {
+        let load = |(post, users): &Self::Key| {
+            let everyone = engagement::tallies(db, &[*post])?.remove(0);
+            Ok(TalliesAmong { these: engagement::tallies_among(db, *post, users)?, everyone })
+        };
+        keys.iter().map(load).collect()
+    }
+}
+
+/// Every repost and quote of a post, if there are few.
+#[derive(Clone)]
+pub struct Reposts(pub Option<Box<[Ref]>>);
+
+impl Fact for Reposts {
+    type Key = Position;
+
+    fn load(db: &mut dyn Connection, originals: &[Position]) -> Result<Vec<Reposts>> {
+        Ok(posts::reposts(db, originals, FEW + 1)?.into_iter().map(|all| Reposts(if_few(all))).collect())
+    }
+}
+
+/// The reposts and quotes of a much reposted post, within a window.
+#[derive(Clone)]
+pub struct RepostsAmong(pub Box<[Ref]>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub original: Position,
+    pub authors: Arc<[UserId]>,
+    pub from: Time,
+    pub below: Key,
+}
+
+impl Fact for RepostsAmong {
+    type Key = Window;
+
+    fn load(db: &mut dyn Connection, windows: &[Window]) -> Result<Vec<Self>> {
+        let load = |it: &Window| posts::reposts_among(db, it.original, &it.authors, it.from, it.below);
+        windows.iter().map(load).map(|reposts| Ok(RepostsAmong(reposts?.into()))).collect()
+    }
+}
+
+fn if_few<T>(all: Vec<T>) -> Option<Box<[T]>> {
+    (all.len() <= FEW).then(|| all.into())
+}
+
+/// Says where each kind of fact is kept: in the node, in one request, and on that request's list of wants.
+pub trait Filed: Fact {
+    fn cached<'a>(shelves: &'a Shelves, key: &Self::Key) -> Option<&'a Self>;
+    fn loaded(facts: &Facts) -> &HashMap<Self::Key, Self>;
+    fn wanted(wants: &mut Wants) -> &mut Vec<Self::Key>;
+}
+
+macro_rules! file {
+    (cached { $($shelf:ident: $cached:ty = $percent:literal,)* } per_request { $($list:ident: $passing:ty,)* }) => {
+        pub struct Shelves { $(pub $shelf: Shelf<<$cached as Fact>::Key, $cached>,)* }
+
+        impl Shelves {
+            pub fn new(budget: u64) -> Shelves {
+                Shelves { $($shelf: Shelf::new(budget / 100 * $percent),)* }
+            }
+
+            pub fn bytes(&self) -> u64 {
+                0 $(+ self.$shelf.bytes())*
+            }
+
+            pub fn install(&mut self, facts: &Facts, read_at: Position) {
+                $(for (key, value) in facts.$shelf.iter().filter(|(_, value)| value.can_be_cached()) {
+                    self.$shelf.install(key.to_owned(), value.to_owned(), read_at);
+                })*
+            }
+        }
+
+        file!(@all $($shelf: $cached, |shelves, key| shelves.$shelf.get(key);)* $($list: $passing, |_shelves, _key| None;)*);
+    };
+    (@all $($field:ident: $fact:ty, |$shelves:ident, $key:ident| $cached:expr;)*) => {
+        #[derive(Default)]
+        pub struct Facts { $($field: HashMap<<$fact as Fact>::Key, $fact>,)* }
+
+        #[derive(Default)]
+        pub struct Wants { $($field: Vec<<$fact as Fact>::Key>,)* }
+
+        impl Facts {
+            pub fn extend(&mut self, more: Facts) {
+                $(self.$field.extend(more.$field);)*
+            }
+        }
+
+        impl Wants {
+            pub fn load(&self, db: &mut dyn Connection) -> Result<Facts> {
+                Ok(Facts { $($field: load(db, &self.$field)?,)* })
+            }
+        }
+
+        $(impl Filed for $fact {
+            fn cached<'a>($shelves: &'a Shelves, $key: &Self::Key) -> Option<&'a Self> {
+                $cached
+            }
+
+            fn loaded(facts: &Facts) -> &HashMap<Self::Key, Self> {
+                &facts.$field
+            }
+
+            fn wanted(wants: &mut Wants) -> &mut Vec<Self::Key> {
+                &mut wants.$field
+            }
+        })*
+    };
+}
+
+// The numbers are percentages of the caches' budget. Outboxes have the rest.
+file! {
+    cached {
+        items: Option<Item> = 66,
+        relations: Relations = 8,
+        names: UserId = 3,
+        reacted: Reacted = 3,
+        friends: Friends = 2,
+        post_ids: Option<Position> = 1,
+        seen: Seen = 1,
+        engagers: Engagers = 1,
+        reposts: Reposts = 1,
+    }
+    per_request {
+        tallies_among: TalliesAmong,
+        reposts_among: RepostsAmong,
+    }
+}
+
+impl Facts {
+    pub fn drop_items(&mut self) {
+        self.items.clear();
+    }
+}
+
+fn load<F: Fact>(db: &mut dyn Connection, keys: &[F::Key]) -> Result<HashMap<F::Key, F>> {
+    if keys.is_empty() {
+        return Ok(HashMap::default());
+    }
+    let keys: Vec<_> = keys.iter().collect::<foldhash::HashSet<_>>().into_iter().cloned().collect();
+    let values = F::load(db, &keys)?;
+    Ok(keys.into_iter().zip(values).collect())
+}
+
+macro_rules! heap_bytes {
+    ($($type:ty: |$it:ident| $bytes:expr;)*) => {$(
+        impl HeapBytes for $type {
+            fn heap_bytes(&self) -> usize {
+                let $it = self;
+                $bytes
+            }
+        }
+    )*};
+}
+
+heap_bytes! {
+    UserId: |_it| 0;
+    Position: |_it| 0;
+    Option<Position>: |_it| 0;
+    Id: |it| it.len().next_multiple_of(16);
+    Relations: |it| [&it.follows, &it.without_reposts, &it.blocked, &it.muted].map(|list| size_of_val(&**list)).iter().sum();
+    Friends: |it| size_of_val(&*it.0);
+    Seen: |it| size_of_val(&*it.0);
+    Reacted: |it| it.reactions.capacity() * (size_of::<(Position, Box<str>)>() + 16);
+    Engagers: |it| it.0.as_ref().map_or(0, |all| all.len() * (size_of::<Engagement>() + 16));
+    Reposts: |it| it.0.as_deref().map_or(0, size_of_val);
+}
