@@ -1,6 +1,23 @@
 //! Fanline is a feed server. docs/architecture.md explains how these modules fit together.
 
+pub mod api_key;
+pub mod cli;
 pub mod config;
+pub mod delivery;
+pub mod engine;
+pub mod feed;
+pub mod http;
 pub mod inbox;
+pub mod metrics;
 pub mod model;
+pub mod node;
+mod server;
 pub mod store;
+
+pub use server::Server;
+
+/// Chooses the cryptography that TLS clients use. Calling it again does nothing.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+pub fn install_tls() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

@@ -1,0 +1,59 @@
+//! The command line: one file for each command.
+
+mod config_file;
+pub mod serve;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::config::Config;
+
+/// A feed server: tell it who follows whom and what they post, and it serves each person's home feed
+#[derive(Parser)]
+#[command(name = "fanline", version, after_help = "To see it work, run: fanline demo")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve(Box<Config>),
+}
+
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> anyhow::Result<()> {
+    let mut cli = Cli::parse();
+    if let Command::Serve(config) = &cli.command
+        && let Some(path) = &config.config
+    {
+        let serve = config_file::as_defaults(
+            path,
+            Cli::command().find_subcommand("serve").expect("it is declared above"),
+        )?;
+        cli = Cli::from_arg_matches(&Cli::command().mut_subcommand("serve", |_| serve).get_matches())?;
+    }
+    crate::install_tls();
+    // The usual soft limit of 1,024 files is too few for a server's connections, or a benchmark's.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        match cli.command {
+            Command::Serve(config) => serve::run(*config).await,
+        }
+    });
+    // A thread that is blocked on standard input or a hung database must not keep the process alive.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    outcome
+}

@@ -1,0 +1,69 @@
+use std::io::{IsTerminal, Write};
+
+use anyhow::Result;
+use tracing_subscriber::EnvFilter;
+
+use crate::{Server, api_key, config::Config, model::Strategy};
+
+pub async fn run(mut config: Config) -> Result<()> {
+    start_logging();
+    config.api_key = api_key::from_environment();
+    let stop = stop_signal()?;
+    let server = Server::start(config).await?;
+    // A closed standard output is no reason to stop serving.
+    let _ = std::io::stdout().write_all(summary(&server).as_bytes());
+    stop.await;
+    tracing::info!("draining");
+    server.stop().await;
+    Ok(())
+}
+
+pub fn start_logging() {
+    let filter =
+        EnvFilter::try_from_env("FANLINE_LOG").unwrap_or_else(|_| EnvFilter::new("warn,fanline=info"));
+    let is_terminal = std::io::stderr().is_terminal();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(is_terminal)
+        .init();
+}
+
+/// Listens from this call on, so that a signal during start-up is not lost.
+#[cfg(unix)]
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+fn summary(server: &Server) -> String {
+    let (engine, url) = (server.engine(), server.url());
+    let config = &engine.config;
+    let key = match config.api_key {
+        Some(_) => format!("from {}", api_key::VARIABLE),
+        None => config.data.join(api_key::FILE).display().to_string(),
+    };
+    let strategy = match config.strategy {
+        Strategy::Hybrid => format!("hybrid: authors with over {} followers are pulled", config.pull_above),
+        Strategy::Push => "push".into(),
+        Strategy::Pull => "pull: no inboxes are kept".into(),
+    };
+    let lines = [
+        ("Data", engine.store.describe()),
+        ("Inboxes", if config.redis.is_some() { "in Redis" } else { "in this process" }.into()),
+        ("API key", key),
+        ("Strategy", strategy),
+        ("Memory", config.memory.to_string()),
+        ("API docs", format!("{url}/docs")),
+    ];
+    let lines: String = lines.iter().map(|(name, value)| format!("  {name:<9} {value}\n")).collect();
+    format!("Fanline {} is listening on {url}\n{lines}", env!("CARGO_PKG_VERSION"))
+}

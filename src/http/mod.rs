@@ -1,0 +1,87 @@
+//! The HTTP API: one file for each resource, with no SQL and no feed logic.
+
+pub mod auth;
+mod batch;
+mod connection;
+mod engagement;
+pub mod extract;
+mod feeds;
+mod health;
+mod openapi;
+mod posts;
+pub mod problem;
+mod reading;
+mod relations;
+pub mod token;
+mod users;
+
+use std::{ops::Deref, sync::Arc};
+
+use axum::{
+    Router,
+    http::{HeaderValue, StatusCode, header},
+    response::Response,
+};
+pub use connection::serve;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{engine::Engine, model::Code};
+
+/// What every handler is given.
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+struct Shared {
+    engine: Arc<Engine>,
+    guard: auth::Guard,
+    bodies: extract::BodyBudget,
+}
+
+impl Deref for App {
+    type Target = Arc<Engine>;
+
+    fn deref(&self) -> &Arc<Engine> {
+        &self.0.engine
+    }
+}
+
+pub fn router(engine: Arc<Engine>, key: &str) -> Router {
+    let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
+        .routes(routes!(feeds::home_feed))
+        .routes(routes!(feeds::author_feed))
+        .routes(routes!(posts::create_post, posts::get_posts))
+        .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
+        .routes(routes!(users::put_user, users::get_user, users::erase_user))
+        .merge(relations::routes())
+        .routes(routes!(engagement::react, engagement::unreact))
+        .routes(routes!(engagement::list_reactions))
+        .routes(routes!(engagement::create_comment, engagement::list_comments))
+        .routes(routes!(engagement::delete_comment))
+        .routes(routes!(reading::mark_seen))
+        .routes(routes!(reading::put_marker, reading::get_marker))
+        .routes(routes!(batch::batch))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(health::metrics))
+        .split_for_parts();
+    let guard = auth::Guard::new(key, engine.config.token_rate);
+    router
+        .merge(openapi::routes(document))
+        .fallback(async || Code::NotFound.because("path: no such route; /docs lists them"))
+        .method_not_allowed_fallback(async || {
+            Code::MethodNotAllowed.because("method: this path does not take it")
+        })
+        .with_state(App(Arc::new(Shared { engine, guard, bodies: extract::BodyBudget::default() })))
+}
+
+/// A response whose body is JSON already.
+pub fn json(status: StatusCode, body: Vec<u8>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+fn created_or_ok(is_new: bool) -> StatusCode {
+    if is_new { StatusCode::CREATED } else { StatusCode::OK }
+}
