@@ -2,16 +2,20 @@
 
 pub mod api_key;
 pub mod cli;
+pub mod client;
 pub mod config;
 pub mod delivery;
 pub mod engine;
 pub mod feed;
+pub mod files;
+pub mod generate;
 pub mod http;
 pub mod inbox;
 pub mod metrics;
 pub mod model;
 pub mod node;
 mod server;
+pub mod server_url;
 pub mod store;
 
 pub use server::Server;

@@ -1,7 +1,12 @@
 //! The command line: one file for each command.
 
 mod config_file;
+mod feed;
+mod follow;
+pub mod import;
+mod post;
 pub mod serve;
+mod token;
 
 use std::process::ExitCode;
 
@@ -21,6 +26,16 @@ pub struct Cli {
 enum Command {
     /// Run the server
     Serve(Box<Config>),
+    /// Load follows, posts or a dump into a running server
+    Import(import::Args),
+    /// Write a post
+    Post(post::Args),
+    /// Make one user follow another
+    Follow(follow::Args),
+    /// Show a user's home feed
+    Feed(feed::Args),
+    /// Sign a user token
+    Token(token::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -51,6 +66,11 @@ fn run() -> anyhow::Result<()> {
     let outcome = runtime.block_on(async {
         match cli.command {
             Command::Serve(config) => serve::run(*config).await,
+            Command::Import(args) => import::run(args).await,
+            Command::Post(args) => post::run(args).await,
+            Command::Follow(args) => follow::run(args).await,
+            Command::Feed(args) => feed::run(args).await,
+            Command::Token(args) => token::run(args).await,
         }
     });
     // A thread that is blocked on standard input or a hung database must not keep the process alive.

@@ -16,11 +16,11 @@ use crate::{
     config::Config,
     delivery::{Builder, Delivery},
     feed::Feeds,
-    inbox::{InboxStore, MemoryInboxes},
+    inbox::{InboxStore, MemoryInboxes, redis::RedisInboxes},
     metrics::Metrics,
     model::Strategy,
     node::Node,
-    store::{Store, sql::Backend, sqlite::Sqlite},
+    store::{Store, postgres::Postgres, sql::Backend, sqlite::Sqlite},
 };
 
 /// Percentages of `--memory`. With the node's caches they leave a tenth for the allocator's free space.
@@ -86,10 +86,16 @@ impl Engine {
 }
 
 fn backend(config: &Config) -> anyhow::Result<Arc<dyn Backend>> {
-    Ok(Arc::new(Sqlite::open(&config.data)?))
+    Ok(match &config.database {
+        Some(url) => Arc::new(Postgres::new(url)?),
+        None => Arc::new(Sqlite::open(&config.data)?),
+    })
 }
 
-async fn inbox_store(config: &Config, _store: &Store) -> anyhow::Result<Arc<dyn InboxStore>> {
-    let percent = config.memory.as_u64() / 100;
-    Ok(Arc::new(MemoryInboxes::new(config.inbox_limits(), percent * INBOX_SHARE, percent * SNAPSHOT_SHARE)))
+async fn inbox_store(config: &Config, store: &Store) -> anyhow::Result<Arc<dyn InboxStore>> {
+    let (limits, percent) = (config.inbox_limits(), config.memory.as_u64() / 100);
+    Ok(match &config.redis {
+        Some(url) => Arc::new(RedisInboxes::connect(url, &store.installation.id, limits).await?),
+        None => Arc::new(MemoryInboxes::new(limits, percent * INBOX_SHARE, percent * SNAPSHOT_SHARE)),
+    })
 }

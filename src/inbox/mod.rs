@@ -5,6 +5,7 @@
 //! `feed::coverage`.
 
 mod memory;
+pub mod redis;
 
 use std::time::Duration;
 

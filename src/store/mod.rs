@@ -5,6 +5,7 @@
 pub mod log;
 mod migrations;
 mod pool;
+pub mod postgres;
 pub mod read;
 pub mod sql;
 pub mod sqlite;
