@@ -16,8 +16,15 @@ pub struct Walk {
     query: Query,
     since: Option<Head>,
     head: Option<Head>,
-    /// `next`, and the post that ended its page.
-    cursor: Option<(String, usize)>,
+    cursor: Option<Cursor>,
+}
+
+/// The server's `next` points somewhere between two posts that the viewer could see at the time.
+#[derive(Clone, Debug)]
+struct Cursor {
+    next: String,
+    last_given: usize,
+    first_withheld: usize,
 }
 
 impl Walk {
@@ -51,7 +58,7 @@ impl Walk {
             path += "&unseen=true";
         }
         match (&self.cursor, &self.since) {
-            (Some((cursor, _)), _) => path + "&cursor=" + &encode(cursor),
+            (Some(cursor), _) => path + "&cursor=" + &encode(&cursor.next),
             (None, Some((since, _))) => path + "&since=" + &encode(since),
             (None, None) => path,
         }
@@ -76,15 +83,27 @@ impl History {
         let head = walk.head.get_or_insert_with(|| (given.to_owned(), self.model.posts.len()));
         assert_eq!(given, head.0, "the head changed within a walk");
 
-        let (since, after) = (walk.since.as_ref().map(|it| it.1), walk.cursor.as_ref().map(|it| it.1));
-        let rest = self.model.walk(&walk.query, since, head.1, after);
+        let since = walk.since.as_ref().map(|since| since.1);
+        let rest_after = |post| self.model.walk(&walk.query, since, head.1, post);
+        let mut rest = rest_after(walk.cursor.as_ref().map(|cursor| cursor.last_given));
+        if let Some(cursor) = &walk.cursor {
+            // What was hidden between those two posts, and shows by now, may have been passed.
+            let beyond = rest_after(Some(cursor.first_withheld)).len();
+            let between = rest[..rest.len() - beyond].iter().filter(|post| post.commit != cursor.first_withheld);
+            let passed = between.take_while(|post| page["items"][0]["id"] != post.id).count();
+            rest.drain(..passed);
+        }
         let expected = &rest[..rest.len().min(limit)];
         assert_eq!(ids(&page), expected.iter().map(|post| post.id.clone()).collect::<Vec<_>>(), "{walk:?}");
         for (item, post) in page["items"].as_array().unwrap().iter().zip(expected) {
             self.compare(item, &self.model.item(viewer, post));
         }
         assert_eq!(page["next"].is_string(), rest.len() > limit, "`next`, with {} posts left", rest.len());
-        walk.cursor = page["next"].as_str().map(|next| (next.to_owned(), expected[limit - 1].commit));
+        walk.cursor = page["next"].as_str().map(|next| Cursor {
+            next: next.to_owned(),
+            last_given: rest[limit - 1].commit,
+            first_withheld: rest[limit].commit,
+        });
         true
     }
 

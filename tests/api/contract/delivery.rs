@@ -1,0 +1,149 @@
+//! Which posts are pushed and to whom, as the profile and the metrics tell it.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::support::{HOUR, Setup, TestServer, ago, eventually};
+
+const DELIVERIES: &str = "fanline_inbox_deliveries_total";
+const LAG: &str = "fanline_delivery_lag_seconds";
+
+/// `r` follows `ada` and has an inbox, built under `push` since a warm hybrid node may do without Redis.
+async fn active_reader(setup: Setup) -> TestServer {
+    let server = setup.clone().flag("strategy", "push").stepped().start().await;
+    server.follow("r", "ada").await;
+    server.activate("r").await;
+    let server = server.stop().await.flag("strategy", setup.strategy()).start().await;
+    server.activate("r").await;
+    server
+}
+
+/// How many inboxes a new post of `ada` reaches. It must be in the feed either way.
+async fn pushes_of(server: &TestServer, id: &str, fields: serde_json::Value) -> f64 {
+    let before = server.metric(DELIVERIES).await;
+    server.publish_with("ada", id, fields).await;
+    server.deliver().await;
+    assert!(server.feed("r").await.contains(&id.to_owned()));
+    server.metric(DELIVERIES).await - before
+}
+
+#[tokio::test]
+async fn a_post_is_pushed_to_active_readers_only_and_not_if_it_is_old() {
+    let server = active_reader(Setup::new()).await;
+    server
+        .batch("follows", (0..50).map(|n| json!({"follower": format!("idle{n}"), "followee": "ada"})))
+        .await;
+    assert_eq!(pushes_of(&server, "new", json!({})).await, 1.0);
+    assert_eq!(pushes_of(&server, "old", json!({"created_at": ago(HOUR)})).await, 0.0);
+}
+
+#[tokio::test]
+async fn an_author_is_pulled_above_one_threshold_and_pushed_again_only_below_the_other() {
+    let setup = Setup::new().flag("pull-above", 5).flag("tier-stay", "0");
+    let server = active_reader(setup).await;
+    let mut followers = 1;
+    for (target, tier) in [(5, "push"), (6, "pull"), (4, "pull"), (3, "push"), (5, "push")] {
+        for n in followers..target {
+            server.follow(&format!("fan{n}"), "ada").await;
+        }
+        for n in target..followers {
+            server.unfollow(&format!("fan{n}"), "ada").await;
+        }
+        followers = target;
+        assert_eq!(server.user("ada").await["tier"], tier, "with {followers} followers");
+        let pushes =
+            pushes_of(&server, &format!("{tier}{target}-{}", server.feed("r").await.len()), json!({})).await;
+        assert_eq!(pushes, f64::from(tier == "push"));
+    }
+}
+
+#[tokio::test]
+async fn an_author_stays_in_the_pull_tier_for_the_minimum_time_across_a_restart() {
+    let server = Setup::new().flag("pull-above", 1).flag("push-below", 1).start().await;
+    for fan in ["a", "b"] {
+        server.follow(fan, "ada").await;
+    }
+    for fan in ["a", "b"] {
+        server.unfollow(fan, "ada").await;
+    }
+    let server = server.restart().await;
+    assert_eq!(server.user("ada").await["tier"], "pull");
+    let server = server.stop().await.flag("tier-stay", "1ms").start().await;
+    assert_eq!(server.user("ada").await["tier"], "push");
+}
+
+#[tokio::test]
+async fn delivery_set_by_hand_overrides_the_count_of_followers() {
+    let server = active_reader(Setup::new().flag("pull-above", 0)).await;
+    for (delivery, tier) in [("push", "push"), ("auto", "pull"), ("pull", "pull")] {
+        assert_eq!(
+            server.put_json("/v1/users/ada", json!({"delivery": delivery})).await.is(200)["tier"],
+            tier
+        );
+        assert_eq!(pushes_of(&server, delivery, json!({})).await, f64::from(tier == "push"));
+    }
+}
+
+#[tokio::test]
+async fn an_author_who_posts_too_fast_is_pulled() {
+    let server = active_reader(Setup::new().flag("pull-rate", 2)).await;
+    let mut pushes = vec![];
+    for n in 0..5 {
+        pushes.push(pushes_of(&server, &format!("p{n}"), json!({})).await);
+    }
+    assert_eq!((pushes[0], pushes[4]), (1.0, 0.0));
+    assert_eq!(server.user("ada").await["tier"], "pull");
+}
+
+#[tokio::test]
+async fn a_backlog_shows_as_lag_sheds_new_posts_and_makes_no_read_stale() {
+    let server =
+        active_reader(Setup::new().tune(|tuning| tuning.shed_after = Duration::from_millis(300))).await;
+    server.publish("ada", "waiting").await;
+    eventually("the lag shows", async || server.metric(LAG).await > 0.6).await;
+    server.publish("ada", "shed").await;
+    assert_eq!(server.feed("r").await, ["shed", "waiting"]);
+    server.deliver().await;
+    assert_eq!(server.metric(DELIVERIES).await, 1.0);
+    eventually("the lag is gone", async || {
+        server.deliver().await;
+        server.metric(LAG).await == 0.0
+    })
+    .await;
+    assert_eq!(server.feed("r").await, ["shed", "waiting"]);
+    assert_eq!(pushes_of(&server, "pushed again", json!({})).await, 1.0);
+}
+
+#[tokio::test]
+async fn the_metrics_tell_a_pulled_page_from_one_that_an_inbox_served() {
+    let server = Setup::new().flag("strategy", "push").stepped().start().await;
+    let series = [
+        r#"fanline_feed_reads_total{source="pull"}"#,
+        "fanline_inbox_builds_total",
+        r#"fanline_feed_reads_total{source="inbox"}"#,
+    ];
+    let counts = async || futures_util::future::join_all(series.map(|name| server.metric(name))).await;
+    server.follow("r", "ada").await;
+    server.publish("ada", "p").await;
+    server.deliver().await;
+    assert_eq!(counts().await, [0.0, 0.0, 0.0]);
+    server.page("r", "").await;
+    assert_eq!(counts().await, [1.0, 0.0, 0.0]);
+    server.build().await;
+    server.page("r", "").await;
+    assert_eq!(counts().await, [1.0, 1.0, 1.0]);
+}
+
+#[tokio::test]
+async fn changing_the_strategy_needs_no_migration() {
+    let mut server = active_reader(Setup::new()).await;
+    let mut expected = vec![];
+    for (n, strategy) in ["pull", "push", "pull", "hybrid", "push"].into_iter().enumerate() {
+        server = server.stop().await.flag("strategy", strategy).start().await;
+        server.activate("r").await;
+        expected.insert(0, format!("p{n}"));
+        server.publish("ada", &expected[0]).await;
+        assert_eq!(server.feed("r").await, expected);
+    }
+}

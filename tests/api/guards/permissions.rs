@@ -1,0 +1,163 @@
+//! Who may call each route of the OpenAPI document.
+
+use serde_json::{Value, json};
+
+use super::{Route, routes};
+use crate::support::{Client, KEY, TestServer, field};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Access {
+    Anyone,
+    AnyToken,
+    /// A token of `ada`.
+    Reader,
+    /// A token of `ada` with the scope `write`.
+    Writer,
+    Key,
+}
+
+/// The rule for a route, and a request to it that concerns `ada` and her things.
+fn classify(route: &Route) -> (Access, String, Value) {
+    use Access::*;
+    let none = Value::Null;
+    let (access, values, query, body): (_, &[&str], _, _) = match (&*route.method, &*route.path) {
+        ("GET", "/healthz" | "/readyz" | "/openapi.json" | "/docs") => (Anyone, &[], "", none),
+        ("GET", "/metrics" | "/v1/export" | "/v1/stats" | "/v1/check") => (Key, &[], "", none),
+        ("POST", "/v1/batch") => (Key, &[], "", json!({"posts": [{"author": "ada"}]})),
+        ("GET", "/v1/users/{}/feed/explain") => (Key, &["ada"], "?post=adas", none),
+        ("GET", "/v1/users/{}" | "/v1/users/{}/posts") => (AnyToken, &["ada"], "", none),
+        ("GET", "/v1/posts") => (AnyToken, &[], "?id=adas", none),
+        ("GET", "/v1/posts/{}" | "/v1/posts/{}/reactions" | "/v1/posts/{}/comments") => {
+            (AnyToken, &["adas"], "", none)
+        }
+        (
+            "GET",
+            "/v1/users/{}/feed"
+            | "/v1/users/{}/feed/live"
+            | "/v1/users/{}/discover"
+            | "/v1/users/{}/following"
+            | "/v1/users/{}/followers"
+            | "/v1/users/{}/friends"
+            | "/v1/users/{}/blocks"
+            | "/v1/users/{}/mutes"
+            | "/v1/users/{}/marker",
+        ) => (Reader, &["ada"], "", none),
+        ("PUT", "/v1/users/{}") => (Writer, &["ada"], "", json!({"name": "Changed"})),
+        ("DELETE", "/v1/users/{}") => (Writer, &["ada"], "", none),
+        ("PUT", "/v1/users/{}/following/{}" | "/v1/users/{}/blocks/{}" | "/v1/users/{}/mutes/{}") => {
+            (Writer, &["ada", "eve"], "", none)
+        }
+        ("DELETE", "/v1/users/{}/following/{}" | "/v1/users/{}/mutes/{}") => {
+            (Writer, &["ada", "bo"], "", none)
+        }
+        ("DELETE", "/v1/users/{}/blocks/{}") => (Writer, &["ada", "troll"], "", none),
+        ("POST", "/v1/users/{}/seen") => (Writer, &["ada"], "", json!({"posts": ["adas"]})),
+        ("PUT", "/v1/users/{}/marker") => (Writer, &["ada"], "", json!({"post": "bos"})),
+        ("POST", "/v1/posts") => (Writer, &[], "", json!({"author": "ada"})),
+        ("PATCH", "/v1/posts/{}") => (Writer, &["adas"], "", json!({"text": "Changed"})),
+        ("DELETE", "/v1/posts/{}") => (Writer, &["adas"], "", none),
+        ("PUT", "/v1/posts/{}/reactions/{}/{}") => (Writer, &["adas", "love", "ada"], "", none),
+        ("DELETE", "/v1/posts/{}/reactions/{}/{}") => (Writer, &["adas", "like", "ada"], "", none),
+        ("POST", "/v1/posts/{}/comments") => (Writer, &["adas"], "", json!({"author": "ada", "text": "Hi"})),
+        ("DELETE", "/v1/comments/{}") => (Writer, &["adas-comment"], "", none),
+        (method, path) => panic!("{method} {path} is new: say here who may call it"),
+    };
+    (access, route.filled(values) + query, body)
+}
+
+async fn ada_and_her_things() -> TestServer {
+    let server = TestServer::start().await;
+    server.befriend("ada", "bo").await;
+    server.follow("eve", "ada").await;
+    server.relate("ada", "mutes", "bo").await;
+    server.relate("ada", "blocks", "troll").await;
+    server.publish("ada", "adas").await;
+    server.publish("bo", "bos").await;
+    server.react("adas", "like", "ada").await;
+    server.comment("adas", "ada", "adas-comment").await;
+    server.put_json("/v1/users/ada/marker", json!({"post": "adas"})).await.is(204);
+    server
+}
+
+/// Everything that one of the requests could change.
+async fn state(server: &Client) -> Vec<Value> {
+    let mut state = vec![];
+    for path in ["", "/following", "/blocks", "/mutes", "/marker", "/feed?unseen=true"] {
+        let mut body = server.get(&format!("/v1/users/ada{path}")).await.is(200);
+        body["head"].take();
+        state.push(body);
+    }
+    state
+}
+
+/// Does not wait for the body, which may be a stream.
+async fn status(client: &Client, method: &str, path: &str, body: &Value) -> u16 {
+    let request = client.request(method, path);
+    let request = if body.is_null() { request } else { request.json(body) };
+    request.send().await.unwrap().status().as_u16()
+}
+
+#[tokio::test]
+async fn every_route_refuses_those_who_may_not_call_it_and_changes_nothing() {
+    use Access::*;
+    let server = ada_and_her_things().await;
+    let before = state(&server).await;
+    let callers = [
+        ("nobody", server.anonymous(), 401, &[AnyToken, Reader, Writer, Key][..]),
+        ("a wrong key", server.with_bearer(&KEY[..KEY.len() - 1]), 401, &[AnyToken, Reader, Writer, Key]),
+        ("a stranger", server.as_user("eve"), 403, &[Reader, Writer, Key]),
+        ("a friend", server.as_user("bo"), 403, &[Reader, Writer, Key]),
+        ("a namesake", server.as_user("Ada"), 403, &[Reader, Writer, Key]),
+        ("ada, reading", server.as_reader("ada"), 403, &[Writer, Key]),
+        ("ada, writing", server.as_user("ada"), 403, &[Key]),
+    ];
+    for route in routes(&server).await {
+        let (access, path, body) = classify(&route);
+        for (name, caller, refusal, _) in callers.iter().filter(|caller| caller.3.contains(&access)) {
+            let status = status(caller, &route.method, &path, &body).await;
+            assert_eq!(status, *refusal, "{} {path} by {name}", route.method);
+        }
+    }
+    assert_eq!(state(&server).await, before);
+}
+
+/// Without this, the refusals above could be those of requests that nobody can make.
+#[tokio::test]
+async fn every_route_serves_the_least_caller_who_may_call_it() {
+    let server = ada_and_her_things().await;
+    let mut routes = routes(&server).await;
+    // What would spoil later requests comes last.
+    let spoils = ["/v1/users/{}/blocks/{}", "/v1/posts/{}", "/v1/users/{}"];
+    routes.sort_by_key(|route| {
+        (route.method != "GET", route.method == "DELETE", spoils.iter().position(|path| *path == route.path))
+    });
+    for route in routes {
+        let (access, path, body) = classify(&route);
+        let caller = match access {
+            Access::Anyone => server.anonymous(),
+            Access::AnyToken => server.as_reader("eve"),
+            Access::Reader => server.as_reader("ada"),
+            Access::Writer => server.as_user("ada"),
+            Access::Key => server.client.clone(),
+        };
+        let status = status(&caller, &route.method, &path, &body).await;
+        assert!((200..300).contains(&status), "{} {path} by {access:?}: {status}", route.method);
+    }
+}
+
+#[tokio::test]
+async fn a_token_cannot_look_through_another_users_eyes() {
+    let server = ada_and_her_things().await;
+    let routes: Vec<_> = routes(&server).await.into_iter().filter(|route| route.takes("viewer")).collect();
+    assert!(routes.len() >= 5);
+    for route in routes {
+        let path = classify(&route).1;
+        let joint = if path.contains('?') { '&' } else { '?' };
+        server.as_user("eve").get(&format!("{path}{joint}viewer=ada")).await.problem(403);
+    }
+    let posts = server.as_reader("eve").get("/v1/users/ada/posts").await.is(200);
+    assert_eq!(
+        (field(&posts, "author"), &posts["items"][0]["own_reactions"]),
+        (vec!["ada".into()], &json!([]))
+    );
+}
