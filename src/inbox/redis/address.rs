@@ -127,6 +127,7 @@ fn certificates(url: &ServerUrl, encrypted: bool) -> Result<Option<TlsCertificat
         ensure!(root_cert.is_none() && identity.is_none(), "certificates need a URL that begins with rediss");
         return Ok(None);
     }
+    crate::install_tls();
     if let Some(pem) = &root_cert {
         ensure!(CertificateDer::from_pem_slice(pem).is_ok(), "cacert holds no PEM certificate");
     }
