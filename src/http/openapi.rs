@@ -2,7 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use axum::Router;
+use axum::{
+    Router,
+    http::header::CONTENT_TYPE,
+    response::{Html, IntoResponse},
+    routing::get,
+};
+use bytes::Bytes;
 use utoipa::{
     OpenApi, ToSchema,
     openapi::{
@@ -10,10 +16,10 @@ use utoipa::{
         security::{HttpAuthScheme, HttpBuilder, SecurityScheme},
     },
 };
-use utoipa_swagger_ui::{Config, SwaggerUi};
+use utoipa_swagger_ui::Config;
 
-use super::{App, problem};
-use crate::model::{AudienceSpec, Code, Id, Json, Time};
+use super::{App, extract::Ids, problem};
+use crate::model::{AudienceSpec, Code, Id, Json, Result, Time};
 
 // Items are spliced from stored bytes, so the three types below only describe them.
 
@@ -98,7 +104,22 @@ pub fn routes(mut document: openapi::OpenApi) -> Router<App> {
             }
         }
     }
+    let document = Bytes::from(document.to_json().expect("the document is JSON"));
+    let page = get(async || Html(include_str!("docs.html")));
+    Router::new()
+        .route("/openapi.json", get(async || ([(CONTENT_TYPE, "application/json")], document)))
+        .route("/docs", page.clone())
+        .route("/docs/", page)
+        .route("/docs/{file}", get(swagger_ui_file))
+}
+
+async fn swagger_ui_file(Ids([name]): Ids<1>) -> Result<impl IntoResponse> {
     // The validator would send the document's address to a third party.
-    let offline = Config::from("/openapi.json").validator_url("none");
-    SwaggerUi::new("/docs").url("/openapi.json", document).config(offline).into()
+    let offline = Config::from("/openapi.json").validator_url("none").use_base_layout();
+    let file = utoipa_swagger_ui::serve(&name, offline.into())
+        .ok()
+        .flatten()
+        .filter(|_| !name.contains(['/', '\\']));
+    let file = file.ok_or_else(|| Code::NotFound.because("file: no such file"))?;
+    Ok(([(CONTENT_TYPE, file.content_type)], file.bytes))
 }

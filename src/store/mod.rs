@@ -99,6 +99,7 @@ impl Store {
 
     pub async fn close(&self) {
         self.writer.stop().await;
-        self.backend.release();
+        let backend = self.backend.clone();
+        let _ = tokio::task::spawn_blocking(move || backend.release()).await;
     }
 }

@@ -39,6 +39,7 @@ impl Sqlite {
         }
         let sqlite = Sqlite { path: folder.join("fanline.db"), lock };
         let prepare = || -> anyhow::Result<()> {
+            create_private(&sqlite.path)?;
             let mut db = sqlite.connect()?;
             migrations::check_format(&mut *db)?;
             Ok(db.script("PRAGMA journal_mode = WAL")?)
@@ -58,6 +59,8 @@ impl Backend for Sqlite {
     }
 
     fn release(&self) {
+        // Someone who copies fanline.db alone after a clean stop should get everything.
+        let _ = self.connect().and_then(|mut db| db.script("PRAGMA wal_checkpoint(TRUNCATE)"));
         let _ = self.lock.unlock();
     }
 
@@ -172,6 +175,15 @@ impl Connection for SqliteConnection {
     fn rollback(&mut self) -> Result<()> {
         self.execute("ROLLBACK", &[]).map(drop)
     }
+}
+
+/// SQLite would make the file readable by all, and gives its other files the same mode as this one.
+fn create_private(path: &Path) -> std::io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // Closing a file that SQLite has open would drop its locks, so one that exists is left alone.
+    if path.exists() { Ok(()) } else { options.write(true).create_new(true).open(path).map(drop) }
 }
 
 fn insert_sql(table: &Table) -> String {

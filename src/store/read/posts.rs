@@ -40,23 +40,32 @@ pub fn at(db: &mut dyn Connection, positions: &[Position]) -> Result<Vec<Option<
 
 /// Each stretch's sort keys, oldest first, from an index alone.
 pub fn stretches(db: &mut dyn Connection, order: Order, stretches: &[Stretch]) -> Result<Vec<Vec<Key>>> {
-    let sql = match order {
-        Order::Created => {
-            "SELECT created_at, position FROM posts WHERE author = $1 AND (created_at, position) < ($2, $3)
-             ORDER BY created_at DESC, position DESC LIMIT $4"
-        }
-        // The row comparison keeps PostgreSQL from walking back through everyone's posts by primary key.
-        Order::Committed => {
-            "SELECT position AS created_at, position FROM posts WHERE author >= $1 AND (author, position) < ($1, $3)
-             AND $2 = $3 ORDER BY author DESC, position DESC LIMIT $4"
-        }
+    let (sql, width) = match order {
+        // Two ranges, since SQLite would seek a row comparison by time alone and then walk through every tie.
+        Order::Created => (
+            "SELECT * FROM (SELECT created_at, position FROM posts
+                            WHERE author = $1 AND created_at = $4 AND position < $3
+                            ORDER BY position DESC LIMIT $2) AS ties
+             UNION ALL
+             SELECT * FROM (SELECT created_at, position FROM posts WHERE author = $1 AND created_at < $4
+                            ORDER BY created_at DESC, position DESC LIMIT $2) AS older",
+            4,
+        ),
+        Order::Committed => (
+            "SELECT position AS created_at, position FROM posts WHERE author = $1 AND position < $3
+             ORDER BY position DESC LIMIT $2",
+            3,
+        ),
     };
     let params =
-        |it: &Stretch| [it.author.integer(), it.below.created_at.0, it.below.position.0, it.limit as i64];
-    let params: Vec<i64> = stretches.iter().flat_map(params).collect();
-    let mut runs =
-        db.all_each(sql, 4, &params, |row| Key { created_at: row.time(0), position: row.position(1) })?;
-    runs.iter_mut().for_each(|keys| keys.sort_unstable());
+        |it: &Stretch| [it.author.integer(), it.limit as i64, it.below.position.0, it.below.created_at.0];
+    let params: Vec<i64> = stretches.iter().flat_map(|it| params(it).into_iter().take(width)).collect();
+    let key = |row: &dyn Row| Key { created_at: row.time(0), position: row.position(1) };
+    let mut runs = db.all_each(sql, width, &params, key)?;
+    for (keys, stretch) in runs.iter_mut().zip(stretches) {
+        keys.sort_unstable();
+        keys.drain(..keys.len().saturating_sub(stretch.limit));
+    }
     Ok(runs)
 }
 
