@@ -129,6 +129,11 @@ impl Client {
         }
     }
 
+    /// Sends a request whose body is a stream, and so cannot be repeated, however long that takes.
+    pub async fn send_once(&self, request: RequestBuilder) -> Result<Response> {
+        self.accept(request.send().await.map_err(|error| self.unreachable(error))?).await
+    }
+
     /// [`Client::send`], and the answer's JSON.
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let body = within_silence(self.send(request).await?.bytes()).await?;
