@@ -14,6 +14,7 @@ pub mod inbox;
 pub mod metrics;
 pub mod model;
 pub mod node;
+pub mod plan;
 mod server;
 pub mod server_url;
 pub mod store;

@@ -1,9 +1,13 @@
 //! The command line: one file for each command.
 
+mod check;
+mod completions;
 mod config_file;
+mod export;
 mod feed;
 mod follow;
 pub mod import;
+mod plan;
 mod post;
 pub mod serve;
 mod token;
@@ -36,6 +40,14 @@ enum Command {
     Feed(feed::Args),
     /// Sign a user token
     Token(token::Args),
+    /// Write a dump of everything that a running server holds
+    Export(export::Args),
+    /// Compare sampled live feeds with the plain SQL answer
+    Check(check::Args),
+    /// Predict what each strategy costs on your network, and recommend a configuration
+    Plan(plan::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -71,6 +83,10 @@ fn run() -> anyhow::Result<()> {
             Command::Follow(args) => follow::run(args).await,
             Command::Feed(args) => feed::run(args).await,
             Command::Token(args) => token::run(args).await,
+            Command::Export(args) => export::run(args).await,
+            Command::Check(args) => check::run(args).await,
+            Command::Plan(args) => plan::run(args).await,
+            Command::Completions(args) => completions::run(args).await,
         }
     });
     // A thread that is blocked on standard input or a hung database must not keep the process alive.

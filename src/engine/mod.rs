@@ -1,5 +1,6 @@
 //! The parts of a server, put together; and the calls that need both a read and a write.
 
+pub mod check;
 mod engagement;
 mod housekeeping;
 mod posts;
@@ -24,7 +25,7 @@ use crate::{
 };
 
 /// Percentages of `--memory`. With the node's caches they leave a tenth for the allocator's free space.
-const INBOX_SHARE: u64 = 22;
+pub const INBOX_SHARE: u64 = 22;
 const SNAPSHOT_SHARE: u64 = 4;
 
 pub struct Engine {

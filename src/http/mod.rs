@@ -2,7 +2,9 @@
 
 pub mod auth;
 mod batch;
+mod check;
 mod connection;
+mod dump;
 mod engagement;
 pub mod extract;
 mod feeds;
@@ -12,6 +14,7 @@ mod posts;
 pub mod problem;
 mod reading;
 mod relations;
+mod stats;
 pub mod token;
 mod users;
 
@@ -60,6 +63,9 @@ pub fn router(engine: Arc<Engine>, key: &str) -> Router {
         .routes(routes!(reading::mark_seen))
         .routes(routes!(reading::put_marker, reading::get_marker))
         .routes(routes!(batch::batch))
+        .merge(dump::routes())
+        .merge(check::routes())
+        .merge(stats::routes())
         .routes(routes!(health::healthz))
         .routes(routes!(health::readyz))
         .routes(routes!(health::metrics))

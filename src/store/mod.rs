@@ -2,13 +2,16 @@
 //!
 //! `read` and `write` hold every query, written once against [`sql::Connection`].
 
+pub mod dump;
 pub mod log;
 mod migrations;
+pub mod plain;
 mod pool;
 pub mod postgres;
 pub mod read;
 pub mod sql;
 pub mod sqlite;
+pub mod stats;
 mod user_row;
 pub mod write;
 mod writer;

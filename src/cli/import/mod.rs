@@ -1,6 +1,7 @@
 //! `fanline import`: loads a file into a running server.
 
 mod batches;
+mod dump;
 mod progress;
 mod upload;
 
@@ -45,6 +46,11 @@ enum What {
         #[arg(long)]
         separator: Option<Separator>,
     },
+    /// Load what `fanline export` wrote into an empty server, all or nothing
+    Dump {
+        /// The file, gzipped or not; - is standard input
+        file: PathBuf,
+    },
 }
 
 /// How to read a follow file.
@@ -83,6 +89,7 @@ pub async fn run(args: Args) -> Result<()> {
     match args.what {
         What::Follows { file, flags } => follows(&client, &file, flags.options()).await,
         What::Posts { file, separator } => posts(&client, &file, separator).await,
+        What::Dump { file } => dump::load(&client, Source::open(&file)?).await.context(name_of(&file)),
     }
 }
 
