@@ -1,0 +1,91 @@
+//! The made-up town of `fanline demo`. It uses the HTTP API, as any application would.
+
+mod cast;
+mod script;
+mod town;
+
+use std::time::Duration;
+
+use anyhow::Result;
+pub use cast::{CELEBRITY, READER, STRANGER};
+use reqwest::Method;
+use serde_json::{Value, json};
+use tokio::time::{MissedTickBehavior, interval};
+use town::Town;
+
+use crate::{
+    client::Client,
+    model::{Batch, Time},
+};
+
+/// The town is small, so the pull tier starts low: the celebrity is above this and nobody else is.
+pub const PULL_ABOVE: u64 = 300;
+
+/// In each beat someone reads their feed.
+const BEAT: Duration = Duration::from_millis(200);
+const BEATS_TO_A_RESPONSE: u32 = 3;
+const BEATS_TO_A_POST: u32 = 18;
+/// Then the town falls asleep, so that a forgotten demo cannot fill a disk.
+pub const AWAKE_FOR: Duration = Duration::from_secs(12 * 3600);
+
+pub struct Demo {
+    client: Client,
+    town: Town,
+}
+
+impl Demo {
+    /// Fills an empty server.
+    pub async fn populate(client: Client) -> Result<Demo> {
+        let mut town = Town::new();
+        let batches = [town.follows(), town.history(Time::now()), town.opening()];
+        let demo = Demo { client, town };
+        for character in cast::CAST {
+            let put = demo.client.request(Method::PUT, &["users", character.handle]);
+            demo.client.send(put.json(&json!({"name": character.name}))).await?;
+        }
+        for batch in &batches {
+            demo.write(batch).await?;
+        }
+        Ok(demo)
+    }
+
+    pub fn population(&self) -> usize {
+        self.town.population()
+    }
+
+    pub async fn feed(&self, user: &str, limit: u32) -> Result<Value> {
+        let request = self.client.request(Method::GET, &["users", user, "feed"]);
+        self.client.json(request.query(&[("limit", limit)])).await
+    }
+
+    /// Posts, responds and reads at a steady rate, for [`AWAKE_FOR`].
+    pub async fn live(mut self) {
+        let mut beats = interval(BEAT);
+        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        for beat in 1..=AWAKE_FOR.div_duration_f64(BEAT) as u32 {
+            beats.tick().await;
+            // Whoever is trying the demo may have deleted the post or erased the user in question.
+            if let Err(error) = self.act(beat).await {
+                tracing::debug!("the town skipped a beat: {error:#}");
+            }
+        }
+    }
+
+    async fn act(&mut self, beat: u32) -> Result<()> {
+        let mut batch = Batch::default();
+        if beat.is_multiple_of(BEATS_TO_A_POST) {
+            self.town.post(&mut batch, None);
+        } else if beat.is_multiple_of(BEATS_TO_A_RESPONSE) {
+            self.town.respond(&mut batch, None);
+        }
+        if batch.size() > 0 {
+            self.write(&batch).await?;
+        }
+        let visitor = self.town.visitor();
+        self.feed(&visitor, 20).await.map(drop)
+    }
+
+    async fn write(&self, batch: &Batch) -> Result<()> {
+        self.client.send(self.client.request(Method::POST, &["batch"]).json(batch)).await.map(drop)
+    }
+}
