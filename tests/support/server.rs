@@ -3,8 +3,11 @@
 use std::{collections::BTreeMap, ops::Deref, sync::Arc, time::Duration};
 
 use fanline::{
-    Engine, Server,
+    Server,
     config::{Config, Tuning},
+    engine::Engine,
+    inbox::{PARTITIONS, Step, Watermark},
+    model::Mark,
 };
 
 use super::{Client, KEY, Stage, Storage};
@@ -147,6 +150,19 @@ impl TestServer {
             steps += 1;
         }
         steps
+    }
+
+    /// Leaves the inboxes as they are after the database was restored under them: their watermarks rest on a
+    /// commit that is not in the log, and claim deliveries that never happened.
+    pub async fn estrange_inboxes(&self) {
+        let Engine { inboxes, node, .. } = &**self.engine();
+        let seen = Mark { tag: rand::random(), ..node.mark() };
+        for partition in 0..PARTITIONS {
+            if let Some(from) = inboxes.watermark(partition).await.unwrap() {
+                let to = Watermark { position: seen.position, seen, ..from };
+                inboxes.advance(&Step { partition, from: Some(from), to, pushes: vec![] }).await.unwrap();
+            }
+        }
     }
 
     /// On a stepped server: makes `reader` active, with an inbox if the strategy keeps any.

@@ -2,7 +2,7 @@
 
 use std::{pin::Pin, sync::Arc};
 
-use fanline::Engine;
+use fanline::engine::Engine;
 
 /// What is left of a round of delivery or of a build. Dropping it is a crash at that point.
 pub struct Stage(Pin<Box<dyn Future<Output = Option<Stage>> + Send>>);

@@ -102,6 +102,10 @@ impl Run {
                 history.note("a step of erasure");
                 history.erasing = engine.store.erase_step().await.unwrap();
             }
+            99 if history.chance(40) => {
+                history.note("the inboxes are estranged from the log");
+                self.server.estrange_inboxes().await;
+            }
             _ if self.held.is_empty() => {}
             42..43 => drop(self.held.remove(0)),
             _ => {

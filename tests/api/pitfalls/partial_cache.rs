@@ -8,6 +8,7 @@ use crate::support::{Setup, Stage, under_each_strategy};
 under_each_strategy!(
     a_reader_whose_inbox_expired_gets_the_whole_history_and_not_just_the_new_post,
     losing_every_inbox_between_two_posts_loses_neither,
+    inboxes_that_claim_a_delivery_which_the_log_does_not_know_lose_no_post,
     a_post_made_at_any_stage_of_a_build_appears_once,
     posts_from_both_sides_of_a_change_of_tier_appear_once_each,
 );
@@ -30,6 +31,15 @@ async fn losing_every_inbox_between_two_posts_loses_neither(setup: Setup) {
     server.deliver().await;
     let server = server.restart().await;
     server.publish("a", "second").await;
+    assert_feed(&server, 20, &["second", "first"]).await;
+}
+
+async fn inboxes_that_claim_a_delivery_which_the_log_does_not_know_lose_no_post(setup: Setup) {
+    let server = reader_of(setup, &["a"]).await;
+    server.publish("a", "first").await;
+    server.deliver().await;
+    server.publish("a", "second").await;
+    server.estrange_inboxes().await;
     assert_feed(&server, 20, &["second", "first"]).await;
 }
 

@@ -89,7 +89,8 @@ impl History {
         if let Some(cursor) = &walk.cursor {
             // What was hidden between those two posts, and shows by now, may have been passed.
             let beyond = rest_after(Some(cursor.first_withheld)).len();
-            let between = rest[..rest.len() - beyond].iter().filter(|post| post.commit != cursor.first_withheld);
+            let between =
+                rest[..rest.len() - beyond].iter().filter(|post| post.commit != cursor.first_withheld);
             let passed = between.take_while(|post| page["items"][0]["id"] != post.id).count();
             rest.drain(..passed);
         }
