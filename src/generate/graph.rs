@@ -25,6 +25,11 @@ impl Graph {
         }
     }
 
+    /// As `new`, with users named by their numbers.
+    pub fn numbered(users: u32, follows: Vec<(User, User)>) -> Graph {
+        Graph::new((0..users).map(|user| Id::trusted(user.to_string())).collect(), follows)
+    }
+
     pub fn users(&self) -> std::ops::Range<User> {
         0..self.names.len() as User
     }

@@ -6,7 +6,6 @@ use rand::{
 };
 
 use super::{Graph, User, log_normal, random};
-use crate::model::Id;
 
 /// Half of the default `--max-follows`, which leaves room to follow more.
 const MOST_FOLLOWS: usize = 5_000;
@@ -50,7 +49,7 @@ impl Shape {
         let members =
             index::sample(random, others, among_members as usize).into_iter().map(|at| at as User + 1);
         follows.extend(members.chain(self.members..users).map(|follower| (follower, 0)));
-        Graph::new((0..users).map(|user| Id::trusted(user.to_string())).collect(), follows)
+        Graph::numbered(users, follows)
     }
 }
 
