@@ -189,7 +189,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     span.ok_or_else(|| "expected a duration such as 90s, 1h or 7d".into())
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub fn address(text: &str) -> Result<SocketAddr, String> {
     let first = std::net::ToSocketAddrs::to_socket_addrs(text).ok().and_then(|mut all| all.next());
     first.ok_or_else(|| "expected a host and port such as 127.0.0.1:7420".into())
 }

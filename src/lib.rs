@@ -5,6 +5,7 @@ pub mod cli;
 pub mod client;
 pub mod config;
 pub mod delivery;
+pub mod demo;
 pub mod engine;
 pub mod feed;
 pub mod files;

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod config_file;
+mod demo;
 mod export;
 mod feed;
 mod follow;
@@ -28,6 +29,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Try it out on a made-up town, in a temporary folder
+    Demo(demo::Args),
     /// Run the server
     Serve(Box<Config>),
     /// Load follows, posts or a dump into a running server
@@ -77,6 +80,7 @@ fn run() -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match cli.command {
+            Command::Demo(args) => demo::run(args).await,
             Command::Serve(config) => serve::run(*config).await,
             Command::Import(args) => import::run(args).await,
             Command::Post(args) => post::run(args).await,
