@@ -1,6 +1,7 @@
 //! Fanline is a feed server. docs/architecture.md explains how these modules fit together.
 
 pub mod api_key;
+pub mod bench;
 pub mod cli;
 pub mod client;
 pub mod config;

@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+pub mod bench;
 mod check;
 mod completions;
 mod config_file;
@@ -51,6 +52,8 @@ enum Command {
     Plan(plan::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
+    /// Measure a scratch server on your follow file or a generated graph
+    Bench(Box<bench::Args>),
 }
 
 pub fn main() -> ExitCode {
@@ -86,6 +89,7 @@ fn run() -> anyhow::Result<()> {
             Command::Post(args) => post::run(args).await,
             Command::Follow(args) => follow::run(args).await,
             Command::Feed(args) => feed::run(args).await,
+            Command::Bench(args) => bench::run(*args).await,
             Command::Token(args) => token::run(args).await,
             Command::Export(args) => export::run(args).await,
             Command::Check(args) => check::run(args).await,

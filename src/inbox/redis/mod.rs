@@ -16,8 +16,8 @@ use anyhow::Context;
 use async_trait::async_trait;
 use bytes::Bytes;
 
+pub(crate) use self::address::{Address, Layout};
 use self::{
-    address::Address,
     keys::Keys,
     link::{Lane, Lua},
     packing::{PackedSlice, REFERENCE_BYTES},

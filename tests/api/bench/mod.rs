@@ -39,14 +39,18 @@ async fn each_strategy_is_measured_and_checked_and_only_the_report_is_left() {
     assert!(tables.contains("1,050 users (50 active)") && tables.contains("| pull "), "{tables}");
     assert_eq!(entries(folder.path()), ["report.json"]);
 
-    let report: Value = serde_json::from_slice(&fs::read(folder.path().join("report.json")).unwrap()).unwrap();
+    let report: Value =
+        serde_json::from_slice(&fs::read(folder.path().join("report.json")).unwrap()).unwrap();
     assert_eq!((&report["posts"], &report["most_followers"]), (&1_000.into(), &1_000.into()));
     let runs = report["runs"].as_array().unwrap();
     assert_eq!(Vec::from_iter(runs.iter().map(|run| &run["strategy"])), ["hybrid", "push", "pull"]);
     for run in runs {
         let count = |phase: &str, name: &str| run[phase][name].as_u64().unwrap();
         assert!(count("checked", "pages") >= 10 && run["checked"]["wrong"] == serde_json::json!([]), "{run}");
-        assert_eq!(["requests", "refused", "unsent"].map(|name| count("fixed_rate", name)).iter().sum::<u64>(), 40);
+        assert_eq!(
+            ["requests", "refused", "unsent"].map(|name| count("fixed_rate", name)).iter().sum::<u64>(),
+            40
+        );
         for name in ["deliveries", "reads_from_inbox", "inbox_bytes"] {
             let pushed = count("flat_out", name) + count("fixed_rate", name) > 0;
             assert_eq!(pushed, run["strategy"] != "pull", "{name} in {run}");
@@ -58,10 +62,13 @@ async fn each_strategy_is_measured_and_checked_and_only_the_report_is_left() {
 #[tokio::test]
 async fn a_follow_file_with_awkward_ids_is_measured_whatever_server_the_environment_describes() {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("follows.csv"), "follower,followee\na/b,ø?\nø?,50%\n50%,a/b\nx y,a/b\n").unwrap();
-    let mut command = bench(folder.path(), "follows.csv --active 1 --strategy hybrid --duration 300ms --json");
+    fs::write(folder.path().join("follows.csv"), "follower,followee\na/b,ø?\nø?,50%\n50%,a/b\nx y,a/b\n")
+        .unwrap();
+    let mut command =
+        bench(folder.path(), "follows.csv --active 1 --strategy hybrid --duration 300ms --json");
     // The server would refuse to start on any of these.
-    command.envs(["DATABASE", "REDIS", "CONFIG", "INBOX_SIZE"].map(|name| (format!("FANLINE_{name}"), "real")));
+    command
+        .envs(["DATABASE", "REDIS", "CONFIG", "INBOX_SIZE"].map(|name| (format!("FANLINE_{name}"), "real")));
     command.env("FANLINE_DATA", "real");
     let report: Value = serde_json::from_str(&printed(command.output().await.unwrap())).unwrap();
     assert_eq!([&report["users"], &report["follows"], &report["active_readers"]], [4, 4, 4]);
@@ -105,7 +112,8 @@ async fn a_run_that_is_told_to_end_removes_its_folder() {
 async fn a_database_is_used_while_it_is_empty_and_refused_once_it_holds_data() {
     let (folder, storage) = (TempDir::new().unwrap(), Storage::fresh().await);
     let database = storage.database_url().map(|url| format!("--database {url}"));
-    let flags = format!("--users 50 --strategy hybrid --duration 300ms {}", database.as_deref().unwrap_or_default());
+    let flags =
+        format!("--users 50 --strategy hybrid --duration 300ms {}", database.as_deref().unwrap_or_default());
     printed(bench(folder.path(), &flags).output().await.unwrap());
     let again = bench(folder.path(), &flags).output().await.unwrap();
     match database {

@@ -1,0 +1,10 @@
+//! Tests of a real server, through HTTP and the command line.
+
+mod bench;
+mod contract;
+mod demo;
+mod guards;
+mod model;
+mod pitfalls;
+#[path = "../support/mod.rs"]
+mod support;
