@@ -167,15 +167,14 @@ impl TestServer {
 
     /// On a stepped server: makes `reader` active, with an inbox if the strategy keeps any.
     pub async fn activate(&self, reader: &str) {
-        let before = self.inbox_reads().await;
         for _ in 0..50 {
             self.deliver().await;
             self.page(reader, "").await;
-            if self.build().await == 0 && (!self.reads_inboxes() || self.inbox_reads().await > before) {
+            if self.build().await == 0 {
                 return;
             }
         }
-        panic!("no inbox ever served {reader}");
+        panic!("the inbox of {reader} never counts");
     }
 }
 

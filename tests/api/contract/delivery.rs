@@ -97,22 +97,48 @@ async fn an_author_who_posts_too_fast_is_pulled() {
 }
 
 #[tokio::test]
-async fn a_backlog_shows_as_lag_sheds_new_posts_and_makes_no_read_stale() {
-    let server =
-        active_reader(Setup::new().tune(|tuning| tuning.shed_after = Duration::from_millis(300))).await;
+async fn a_backlog_shows_as_lag_and_makes_no_read_stale() {
+    let server = active_reader(Setup::new()).await;
     server.publish("ada", "waiting").await;
-    eventually("the lag shows", async || server.metric(LAG).await > 0.6).await;
-    server.publish("ada", "shed").await;
-    assert_eq!(server.feed("r").await, ["shed", "waiting"]);
+    eventually("the lag shows", async || server.metric(LAG).await > 0.2).await;
+    assert_eq!(server.feed("r").await, ["waiting"]);
     server.deliver().await;
-    assert_eq!(server.metric(DELIVERIES).await, 1.0);
-    eventually("the lag is gone", async || {
-        server.deliver().await;
-        server.metric(LAG).await == 0.0
+    assert_eq!((server.metric(DELIVERIES).await, server.metric(LAG).await), (1.0, 0.0));
+}
+
+#[tokio::test]
+async fn new_posts_are_not_pushed_while_delivery_is_far_behind_and_are_again_afterwards() {
+    let setup = Setup::new().tiny().flag("strategy", "push").tune(|tuning| {
+        tuning.round_deliveries = 1;
+        tuning.shed_after = Duration::from_millis(1);
+    });
+    let server = setup.start().await;
+    server.follow("r", "ada").await;
+    eventually("r has an inbox", async || {
+        server.page("r", "").await;
+        server.metric("fanline_inbox_builds_total").await > 0.0
     })
     .await;
-    assert_eq!(server.feed("r").await, ["shed", "waiting"]);
-    assert_eq!(pushes_of(&server, "pushed again", json!({})).await, 1.0);
+    let settled = async || {
+        eventually("delivery catches up", async || server.metric(LAG).await == 0.0).await;
+        server.metric(DELIVERIES).await as usize
+    };
+    let mut posts = 0;
+    eventually("a post is shed", async || {
+        for _ in 0..3 {
+            server.batch("posts", vec![json!({"author": "ada"}); 20]).await;
+            posts += 20;
+        }
+        settled().await < posts
+    })
+    .await;
+    assert_eq!(server.feed_with("r", "limit=200").await.len(), posts);
+    let before = settled().await;
+    eventually("a post is pushed", async || {
+        server.post("/v1/posts", json!({"author": "ada"})).await.is(201);
+        settled().await > before
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -1,7 +1,5 @@
 //! Histories in which the stages of delivery, builds and erasure fall at random among writes and reads.
 
-use std::time::Duration;
-
 use rand::RngExt;
 
 use crate::support::{History, Mix, Setup, Stage, TestServer, seeds, under_each_strategy};
@@ -51,7 +49,6 @@ fn sized(setup: Setup, seed: u64, history: &mut History) -> Setup {
             tuning.build_entries = history.one_of(&[2, 4, 16]);
             tuning.outbox_window = history.one_of(&[1, 2, 8]);
             tuning.round_deliveries = history.one_of(&[1, 8, 1000]);
-            tuning.shed_after = Duration::from_millis(history.one_of(&[20, 30_000, 30_000]));
         })
 }
 
@@ -106,6 +103,7 @@ impl Run {
                 history.note("the inboxes are estranged from the log");
                 self.server.estrange_inboxes().await;
             }
+            97..99 => engine.store.shed_pushes(history.chance(20)),
             _ if self.held.is_empty() => {}
             42..43 => drop(self.held.remove(0)),
             _ => {
