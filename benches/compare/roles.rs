@@ -1,0 +1,61 @@
+//! The servers that this program becomes when it starts itself as a child.
+
+use anyhow::Result;
+use fanline::{Server, bench::Child, config::Config};
+use serde::{Deserialize, Serialize};
+use tokio::process::Command;
+
+use crate::rivals::{self, Query};
+
+const VARIABLE: &str = "BENCH_ROLE";
+
+#[derive(Serialize, Deserialize)]
+pub enum Role {
+    /// Takes the flags of `fanline serve`.
+    EagerFanline,
+    Ceiling {
+        bytes: usize,
+    },
+    PostgresAlone {
+        database: String,
+        query: Query,
+    },
+    RedisRecipe {
+        database: String,
+        redis: String,
+    },
+}
+
+impl Role {
+    pub fn of_this_process() -> Option<Role> {
+        serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()
+    }
+
+    pub fn command(&self, key: &str) -> Result<Command> {
+        let mut command = Child::command(&std::env::current_exe()?, key);
+        command.env(VARIABLE, serde_json::to_string(self)?);
+        Ok(command)
+    }
+
+    /// Serves until it is killed.
+    pub async fn play(self) -> Result<()> {
+        let key = std::env::var("FANLINE_API_KEY")?;
+        match self {
+            Role::EagerFanline => {
+                let mut config = Config::from_flags(std::env::args().skip(1))?;
+                config.api_key = Some(key);
+                config.tuning.builds_per_second = 1_000_000;
+                let server = Server::start(config).await?;
+                println!("{}", server.url());
+                std::future::pending().await
+            }
+            Role::Ceiling { bytes } => rivals::serve(rivals::ceiling(bytes), key).await,
+            Role::PostgresAlone { database, query } => {
+                rivals::serve(rivals::routes(rivals::Sql::connect(&database, query).await?), key).await
+            }
+            Role::RedisRecipe { database, redis } => {
+                rivals::serve(rivals::routes(rivals::Recipe::connect(&database, &redis).await?), key).await
+            }
+        }
+    }
+}

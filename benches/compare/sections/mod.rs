@@ -1,0 +1,100 @@
+//! One file for each section of docs/performance.md.
+
+mod burst;
+mod celebrity;
+mod cold;
+mod delivery;
+mod import;
+mod memory;
+mod mix;
+mod outage;
+mod page;
+mod scale;
+mod social;
+mod streams;
+mod sweep;
+mod witness;
+mod writers;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use fanline::{
+    bench::{Mix, Shares, System},
+    generate::Network,
+};
+
+use crate::{findings::Findings, lab::Lab, probe::cpu};
+
+const STRATEGIES: [&str; 3] = ["hybrid", "push", "pull"];
+
+/// In the order of a whole run. `scale` is first, since it loads a network that others use.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Section {
+    /// Ten times the users and posts
+    Scale,
+    /// A warm first page against the HTTP ceiling, and a deep page against the first
+    Page,
+    /// The mix on the main graph: every strategy and back end, and the rivals
+    Mix,
+    /// The same on the graph with celebrities
+    MixCelebrities,
+    /// Push, pull and hybrid over follows, read-to-write ratio, depth and cache size
+    Sweep,
+    /// A cold reader with 5,000 follows against one with 300
+    Cold,
+    /// An author with 1,000,000 followers, and a post with as many likes
+    Celebrity,
+    /// Reads while the largest authors post in a burst
+    Burst,
+    /// Durable posts from 256 writers
+    Writers,
+    /// Importing the graph against a bare bulk insert
+    Import,
+    /// Resident memory under a small budget
+    Memory,
+    /// Redis CPU and memory for delivery, against the usual recipe
+    Delivery,
+    /// Reads with Redis hanging and stopped
+    Outage,
+    /// The cost of the social rules and of ranking
+    Social,
+    /// 10,000 live streams
+    Streams,
+}
+
+impl Section {
+    pub fn name(self) -> String {
+        self.to_possible_value().expect("no section is hidden").get_name().to_owned()
+    }
+
+    pub async fn run(self, lab: &Lab, findings: &mut Findings) -> Result<()> {
+        match self {
+            Section::Scale => scale::run(lab, findings).await,
+            Section::Page => page::run(lab, findings).await,
+            Section::Mix => mix::run(lab, lab.main(), findings).await,
+            Section::MixCelebrities => mix::run(lab, lab.celebrities(), findings).await,
+            Section::Sweep => sweep::run(lab, findings).await,
+            Section::Cold => cold::run(lab, findings).await,
+            Section::Celebrity => celebrity::run(lab, findings).await,
+            Section::Burst => burst::run(lab, findings).await,
+            Section::Writers => writers::run(lab, findings).await,
+            Section::Import => import::run(lab, findings).await,
+            Section::Memory => memory::run(lab, findings).await,
+            Section::Delivery => delivery::run(lab, findings).await,
+            Section::Outage => outage::run(lab, findings).await,
+            Section::Social => social::run(lab, findings).await,
+            Section::Streams => streams::run(lab, findings).await,
+        }
+    }
+}
+
+/// Builds are paced, not short of CPU, so servers that warm up together take no longer than one.
+async fn warm_all<'a>(systems: impl IntoIterator<Item = &'a System>, network: &Network) -> Result<()> {
+    let warming = systems.into_iter().map(|system| system.warm(&network.graph, &network.readers));
+    futures_util::future::try_join_all(warming).await.map(drop)
+}
+
+/// Microseconds for each first page of the network's active readers.
+async fn first_page_cpu(lab: &Lab, system: &System, network: &Network) -> Result<f64> {
+    cpu(&system.measure(lab.window(), Mix::scripts(network, Shares::FIRST_PAGES, "first pages")).await?)
+}

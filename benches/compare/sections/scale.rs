@@ -1,0 +1,62 @@
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use fanline::bench::{Mix, Shares, fill};
+
+use crate::{
+    findings::{Bound::AtMost, Findings},
+    lab::Lab,
+    probe::{Probe, cpu, feed_of, in_turns},
+    stage::{Backend, Stage},
+};
+
+const READS: Shares = Shares { posts: 0, reactions: 0, follows: 0, ..Shares::USUAL };
+
+pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
+    let datasets = [lab.celebrities(), &lab.generated("small celebrity graph", lab.size(10_000, 120))];
+    let mut stages = Vec::new();
+    let imports = in_turns(1, async |which| {
+        let stage = Stage::empty(lab, Backend::Embedded).await?;
+        let (system, start) = (stage.start(&[]).await?, Instant::now());
+        fill(system.api(), &datasets[which].network).await?;
+        let seconds = start.elapsed().as_secs_f64();
+        system.child.stop().await?;
+        stages.push(stage);
+        Ok(seconds)
+    });
+    let imports = imports.await?;
+
+    let start_ups = in_turns(5, async |which| {
+        let (system, network) = (stages[which].start(&[]).await?, &datasets[which].network);
+        let (first_read, _) =
+            Probe::open(system.api()).await?.get(&feed_of(&network.graph, network.readers[0])).await?;
+        let milliseconds = system.child.start_up.as_secs_f64() * 1e3 + first_read;
+        system.child.stop().await?;
+        Ok(milliseconds)
+    });
+    let start_ups = start_ups.await?;
+
+    let systems = [stages[0].start(&[]).await?, stages[1].start(&[]).await?];
+    for (system, dataset) in systems.iter().zip(datasets) {
+        system.warm(&dataset.network.graph, &dataset.network.readers).await?;
+    }
+    let mut memory = [0.0; 2];
+    let reads = in_turns(3, async |which| {
+        let figures = systems[which]
+            .measure(lab.window(), Mix::scripts(&datasets[which].network, READS, "reads"))
+            .await?;
+        memory[which] =
+            figures.memory_bytes.context("memory is read from /proc")? as f64 / f64::from(1 << 20);
+        cpu(&figures)
+    });
+    let reads = reads.await?;
+    findings.ratio("A read, with ten times the users and posts / without", reads, "µs CPU", AtMost(1.5));
+    findings.ratio("Resident memory", memory, "MiB", AtMost(12.0));
+    findings.ratio("Start-up, until the first page", start_ups, "ms", AtMost(12.0));
+    findings.ratio("Import of follows and posts", imports, "s", AtMost(12.0));
+
+    for system in systems {
+        system.child.stop().await?;
+    }
+    lab.keep(datasets[0], stages[0].folder())
+}
