@@ -1,0 +1,92 @@
+use super::*;
+
+const READER: UserId = UserId(1);
+const AUTHOR: UserId = UserId(2);
+
+fn name() -> Id {
+    Id::trusted("reader")
+}
+
+fn joined(index: &mut Index, reader: UserId, follows: &[UserId]) -> Slot {
+    let slot = index.add(&name(), false, Arc::default()).unwrap();
+    index.begin_join(slot);
+    index.name_reader(slot, reader);
+    index.finish_join(slot, follows).unwrap();
+    slot
+}
+
+fn post(index: &mut Index, at: i64, author: UserId) -> usize {
+    let key = Position(at).key();
+    index.apply(key.position, &Change::Posted { key, author, pushed: true, repost_of: None })
+}
+
+fn change_follow(index: &mut Index, at: i64) {
+    index.apply(Position(at), &Change::Related { relation: Relation::Follow, user: READER, other: AUTHOR });
+}
+
+#[test]
+fn a_post_concerns_only_its_authors_connected_followers() {
+    let mut index = Index::new(Position(0), 1000);
+    for reader in 10..1000 {
+        joined(&mut index, UserId(reader), &[if reader < 13 { AUTHOR } else { UserId(3) }]);
+    }
+    assert_eq!([post(&mut index, 1, AUTHOR), post(&mut index, 2, UserId(4))], [3, 0]);
+}
+
+#[test]
+fn a_follow_made_while_a_stream_joins_is_not_lost_to_the_older_list() {
+    let mut index = Index::new(Position(0), 1);
+    let slot = index.add(&name(), false, Arc::default()).unwrap();
+    index.name_reader(slot, READER);
+    change_follow(&mut index, 1);
+    assert_eq!(index.finish_join(slot, &[]), Some(Position(1)));
+    post(&mut index, 2, AUTHOR);
+    assert_eq!(index.take(slot).0.posts, [Position(2)]);
+}
+
+#[test]
+fn an_unfollow_takes_the_author_off_unless_a_new_follow_has_overtaken_it() {
+    let mut index = Index::new(Position(0), 1);
+    let slot = joined(&mut index, READER, &[AUTHOR]);
+    change_follow(&mut index, 1);
+    let unfollowed = index.take(slot).0.changed;
+    change_follow(&mut index, 2);
+    index.prune(slot, unfollowed);
+    assert_eq!(post(&mut index, 3, AUTHOR), 1);
+
+    change_follow(&mut index, 4);
+    let unfollowed = index.take(slot).0.changed;
+    index.prune(slot, unfollowed);
+    assert_eq!(post(&mut index, 5, AUTHOR), 0);
+}
+
+#[test]
+fn a_full_mailbox_says_where_it_stopped_and_costs_nothing_more() {
+    let mut index = Index::new(Position(0), 1);
+    let slot = joined(&mut index, READER, &[AUTHOR]);
+    let work: usize = (1..=1000).map(|at| post(&mut index, at, AUTHOR)).sum();
+    let (mail, complete_to) = index.take(slot);
+    assert_eq!((work, mail.posts.len()), (MAILBOX + 1, MAILBOX));
+    assert_eq!([mail.lost_after, mail.posts.last().copied()], [Some(complete_to); 2]);
+}
+
+#[test]
+fn missed_commits_undo_a_join_that_was_under_way_and_no_later_post_hides_the_gap() {
+    let mut index = Index::new(Position(5), 1);
+    let slot = index.add(&name(), false, Arc::default()).unwrap();
+    index.restart_at(Position(9));
+    index.apply(Position(10), &Change::UserAdded { user: READER, name: name().to_string() });
+    assert_eq!(index.finish_join(slot, &[AUTHOR]), None);
+    assert_eq!(post(&mut index, 11, READER), 0);
+    assert_eq!(index.take(slot).1, Position(5));
+}
+
+#[test]
+fn a_closed_stream_leaves_nothing_behind() {
+    let mut index = Index::new(Position(0), 1);
+    let slot = joined(&mut index, READER, &[UserId(7)]);
+    change_follow(&mut index, 1);
+    index.remove(&name(), slot);
+    let Index { listeners, by_name, by_reader, by_author, .. } = &index;
+    assert_eq!([listeners.len(), by_name.len(), by_reader.len(), by_author.len()], [0; 4]);
+}
