@@ -1,6 +1,7 @@
 //! Tests of a real server, through HTTP and the command line.
 
 mod bench;
+mod cli;
 mod contract;
 mod demo;
 mod guards;

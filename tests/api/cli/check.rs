@@ -34,7 +34,9 @@ async fn no_rule_and_no_concurrent_write_raises_a_false_alarm() {
         let server = Setup::new().tiny().start().await;
         let mut history = History::new(seed, Mix::Erasure, [server.client.clone()]);
         let (users, writing) = (history.users.clone(), AtomicBool::new(true));
-        let verdict = async |user: &str| server.get(&format!("/v1/check?limit=3&pages=20&user={}", encode(user))).await.is(200);
+        let verdict = async |user: &str| {
+            server.get(&format!("/v1/check?limit=3&pages=20&user={}", encode(user))).await.is(200)
+        };
         let write = async {
             for _ in 0..300 {
                 history.write().await;
@@ -51,7 +53,11 @@ async fn no_rule_and_no_concurrent_write_raises_a_false_alarm() {
         while server.engine().store.erase_step().await.unwrap() {}
         for user in &users {
             let (checked, posts) = (verdict(user).await, server.feed(user).await.len().min(60));
-            assert_eq!((&checked["verdict"], &checked["posts"]), (&json!("same"), &json!(posts)), "{checked}");
+            assert_eq!(
+                (&checked["verdict"], &checked["posts"]),
+                (&json!("same"), &json!(posts)),
+                "{checked}"
+            );
         }
     }
 }

@@ -16,7 +16,10 @@ async fn a_follow_and_a_post_show_in_the_feed_whatever_their_ids_hold() {
     run(&server, &["feed", reader]).await.says(r"  -1 is \u001b[31mred\u009b");
     let json = run(&server, &["feed", reader, "--json"]).await.ok();
     assert!(!json.trim_end().contains(char::is_control));
-    assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["items"], server.page(reader, "").await["items"]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&json).unwrap()["items"],
+        server.page(reader, "").await["items"]
+    );
     run(&server, &["follow", reader, reader]).await.fails_with("followee");
 }
 

@@ -96,7 +96,12 @@ async fn a_truncated_or_changed_dump_loads_nothing_and_the_whole_one_still_can()
 #[tokio::test]
 async fn only_the_key_may_dump_and_only_an_empty_server_loads() {
     let server = TestServer::start().await;
-    server.batch("posts", (0..100).map(|n| json!({"id": n.to_string(), "author": "ada", "text": "x".repeat(60_000)}))).await;
+    server
+        .batch(
+            "posts",
+            (0..100).map(|n| json!({"id": n.to_string(), "author": "ada", "text": "x".repeat(60_000)})),
+        )
+        .await;
     let dump = export(&server).await;
     pipe(&server, LOAD, &dump).await.fails_with("only into an empty server");
     server.as_user("ada").get("/v1/dump").await.problem(403);

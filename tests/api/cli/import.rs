@@ -17,7 +17,10 @@ async fn an_import_says_how_it_read_the_file_and_adds_nothing_twice() {
     let import = ["import", "follows", path.to_str().unwrap()];
 
     let said = run(&server, &import).await.ok();
-    assert!(said.contains(r#"semicolons, header on line 1; column 2 ("Follower") follows column 1"#), "{said}");
+    assert!(
+        said.contains(r#"semicolons, header on line 1; column 2 ("Follower") follows column 1"#),
+        "{said}"
+    );
     assert!(said.contains("2 added, 1 already there, 1 skipped"), "{said}");
     assert_eq!(server.user("ada").await["following"], 2);
     assert_eq!(server.user("010").await["followers"], 1);

@@ -54,7 +54,8 @@ async fn pipe(server: &Client, arguments: &[&str], input: impl AsRef<[u8]>) -> R
 }
 
 async fn finish(command: &mut Command, input: &[u8]) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     // A command that has failed reads no further.
     let feed = async move { drop(stdin.write_all(input).await) };

@@ -11,12 +11,16 @@ async fn stats_count_the_living_users_in_buckets_and_follow_the_writes() {
     server.batch("follows", (0..4).map(|n| json!({"follower": n.to_string(), "followee": "star"}))).await;
     server.publish("star", "p1").await;
     server.delete("/v1/users/0").await.is(204);
-    eventually("the erased user is not counted", async || server.get("/v1/stats").await.is(200)["users"] == 4).await;
+    eventually("the erased user is not counted", async || {
+        server.get("/v1/stats").await.is(200)["users"] == 4
+    })
+    .await;
 
     let stats = server.get("/v1/stats").await.is(200);
     assert_eq!([&stats["follows"], &stats["posts"], &stats["most_followers"]], [3, 1, 3]);
     let bucket = |from, to, users, follows, posts| json!({"from": from, "to": to, "users": users, "follows": follows, "posts": posts});
-    let buckets = [bucket(0, 0, 3, 0, 0), bucket(1, 1, 0, 0, 0), bucket(2, 2, 0, 0, 0), bucket(3, 5, 1, 3, 1)];
+    let buckets =
+        [bucket(0, 0, 3, 0, 0), bucket(1, 1, 0, 0, 0), bucket(2, 2, 0, 0, 0), bucket(3, 5, 1, 3, 1)];
     assert_eq!(stats["followers"], json!(buckets));
     server.as_user("star").get("/v1/stats").await.problem(403);
 }
@@ -24,7 +28,8 @@ async fn stats_count_the_living_users_in_buckets_and_follow_the_writes() {
 #[tokio::test]
 async fn the_predicted_deliveries_and_inbox_memory_are_what_a_server_then_measures() {
     let graph = Shape { members: 300, mean_follows: 10.0, celebrity_followers: 150 }.graph(1);
-    let rows: String = graph.follows().map(|(follower, followee)| format!("{follower} {followee}\n")).collect();
+    let rows: String =
+        graph.follows().map(|(follower, followee)| format!("{follower} {followee}\n")).collect();
     let server = Setup::new().flag("pull-above", 100).stepped().start().await;
     pipe(&server, &["import", "follows", "-"], &rows).await.ok();
 
@@ -34,7 +39,8 @@ async fn the_predicted_deliveries_and_inbox_memory_are_what_a_server_then_measur
     };
     let (from_file, from_server) = (plan(&["-"]).await, plan(&[]).await);
     assert_eq!(from_file["options"], from_server["options"]);
-    let predicted = from_file["options"].as_array().unwrap().iter().find(|it| it["pull_above"] == 100).unwrap();
+    let predicted =
+        from_file["options"].as_array().unwrap().iter().find(|it| it["pull_above"] == 100).unwrap();
     assert!(predicted["pulled_authors"].as_u64().unwrap() > 1);
 
     server.deliver().await;
@@ -61,6 +67,8 @@ async fn a_small_load_gets_one_machine_and_a_vast_one_gets_many() {
     run(&server, &["plan"]).await.fails_with("no follows");
     server.follow("ada", "bob").await;
     run(&server, &["plan"]).await.says("one machine is enough");
-    run(&server, &["plan", "--reads-per-second", "2000000"]).await.says("fanline serve --database postgres://");
+    run(&server, &["plan", "--reads-per-second", "2000000"])
+        .await
+        .says("fanline serve --database postgres://");
     run(&server, &["plan", "--active", "20"]).await.fails_with("0.2 or 20%");
 }
