@@ -94,6 +94,22 @@ pub struct Config {
     #[arg(long, env = "FANLINE_TOKEN_RATE", default_value_t = 50, value_name = "REQUESTS", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub token_rate: u32,
 
+    /// The most live streams that this node holds open
+    #[arg(long, env = "FANLINE_MAX_STREAMS", default_value_t = 20_000, value_name = "STREAMS", value_parser = value_parser!(u32).range(..=30_000).map(|n| n as usize))]
+    pub max_streams: usize,
+
+    /// Let web pages from these origins call the API: https://app.example, or * for any
+    #[arg(long, env = "FANLINE_CORS_ORIGINS", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
+    pub cors_origins: Vec<String>,
+
+    /// How the log on standard error is written; FANLINE_LOG sets its level
+    #[arg(long, env = "FANLINE_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    pub log_format: LogFormat,
+
+    /// Log a line for every request
+    #[arg(long, env = "FANLINE_ACCESS_LOG")]
+    pub access_log: bool,
+
     /// Make this node's API key the one that a PostgreSQL installation expects
     #[arg(long, env = "FANLINE_REPLACE_KEY")]
     pub replace_key: bool,
@@ -104,6 +120,12 @@ pub struct Config {
 
     #[arg(skip)]
     pub tuning: Tuning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
 }
 
 /// Sizes and intervals that users have no reason to change. Tests shrink them to reach the edges.
@@ -127,6 +149,8 @@ pub struct Tuning {
     pub log_retention: Duration,
     /// How long a client may take to send a request's headers, and how long it may pause in a body.
     pub read_timeout: Duration,
+    /// How long a live stream may be silent before it is sent a comment.
+    pub keep_alive: Duration,
 }
 
 impl Default for Tuning {
@@ -142,6 +166,7 @@ impl Default for Tuning {
             erasure_step: 1_000,
             log_retention: Duration::from_secs(3600),
             read_timeout: Duration::from_secs(10),
+            keep_alive: Duration::from_secs(15),
         }
     }
 }
@@ -192,6 +217,18 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn address(text: &str) -> Result<SocketAddr, String> {
     let first = std::net::ToSocketAddrs::to_socket_addrs(text).ok().and_then(|mut all| all.next());
     first.ok_or_else(|| "expected a host and port such as 127.0.0.1:7420".into())
+}
+
+/// Spells an origin as browsers send it, since the two are compared exactly.
+fn origin(text: &str) -> Result<String, String> {
+    let is_bare =
+        |url: &url::Url| matches!(&url[url::Position::BeforePath..], "" | "/") && url.username().is_empty();
+    let url = url::Url::parse(text).ok().filter(is_bare);
+    match url.filter(|url| url.host_str().is_some_and(|host| !host.contains('*'))) {
+        Some(url) => Ok(url[..url::Position::BeforePath].to_owned()),
+        None if text.trim() == "*" => Ok("*".into()),
+        None => Err("expected * alone, or an origin such as https://app.example, with no path".into()),
+    }
 }
 
 fn default_audience(text: &str) -> Result<Reach, String> {

@@ -13,6 +13,7 @@ pub mod files;
 pub mod generate;
 pub mod http;
 pub mod inbox;
+pub mod live;
 pub mod metrics;
 pub mod model;
 pub mod node;

@@ -3,10 +3,14 @@ use std::io::{IsTerminal, Write};
 use anyhow::Result;
 use tracing_subscriber::EnvFilter;
 
-use crate::{Server, api_key, config::Config, model::Strategy};
+use crate::{
+    Server, api_key,
+    config::{Config, LogFormat},
+    model::{Strategy, Time},
+};
 
 pub async fn run(mut config: Config) -> Result<()> {
-    start_logging();
+    start_logging_as(config.log_format);
     config.api_key = api_key::from_environment();
     let stop = stop_signal()?;
     let server = Server::start(config).await?;
@@ -19,14 +23,22 @@ pub async fn run(mut config: Config) -> Result<()> {
 }
 
 pub fn start_logging() {
+    start_logging_as(LogFormat::Text);
+}
+
+fn start_logging_as(format: LogFormat) {
     let filter =
         EnvFilter::try_from_env("FANLINE_LOG").unwrap_or_else(|_| EnvFilter::new("warn,fanline=info"));
-    let is_terminal = std::io::stderr().is_terminal();
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(is_terminal)
-        .init();
+    // Its own way to report a closed standard error is a print that panics.
+    let log = tracing_subscriber::fmt().with_env_filter(filter).log_internal_errors(false);
+    let log = log.with_writer(std::io::stderr);
+    match format {
+        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => {
+            log.json().flatten_event(true).init();
+            std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+        }
+    }
 }
 
 /// Listens from this call on, so that a signal during start-up is not lost.
@@ -64,6 +76,20 @@ fn summary(server: &Server) -> String {
         ("Memory", config.memory.to_string()),
         ("API docs", format!("{url}/docs")),
     ];
-    let lines: String = lines.iter().map(|(name, value)| format!("  {name:<9} {value}\n")).collect();
-    format!("Fanline {} is listening on {url}\n{lines}", env!("CARGO_PKG_VERSION"))
+    let headline = format!("Fanline {} is listening on {url}", env!("CARGO_PKG_VERSION"));
+    match config.log_format {
+        LogFormat::Text => {
+            let lines: String = lines.iter().map(|(name, value)| format!("  {name:<9} {value}\n")).collect();
+            format!("{headline}\n{lines}")
+        }
+        // A collector that merges the two outputs must find nothing but JSON.
+        LogFormat::Json => {
+            let mut line =
+                serde_json::json!({"timestamp": Time::now(), "level": "INFO", "message": headline});
+            for (name, value) in lines {
+                line[name.to_lowercase().replace(' ', "_")] = value.into();
+            }
+            format!("{line}\n")
+        }
+    }
 }

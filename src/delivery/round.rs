@@ -85,6 +85,7 @@ impl Delivery {
         let all = join_all((0..PARTITIONS).map(|partition| self.inboxes.watermark(partition))).await;
         let reached: Vec<_> =
             all.into_iter().enumerate().filter_map(|(at, it)| Some((at, it.ok()?))).collect();
+        self.metrics.unreachable_partitions.set((PARTITIONS - reached.len()) as i64);
         let mut delivered = self.delivered.lock();
         for (partition, watermark) in &reached {
             delivered[*partition] = watermark.map_or(delivered[*partition], |it| it.position);
@@ -103,7 +104,9 @@ impl Delivery {
             }
             // The stores log their own outages, and the lag shows what they cost.
             let has_backlog = self.deliver(share).await.unwrap_or(false);
-            self.node.store.shed_pushes(self.known_lag() > self.shed_after);
+            let is_shedding = self.known_lag() > self.shed_after;
+            self.node.store.shed_pushes(is_shedding);
+            self.metrics.shedding.set(is_shedding.into());
             match has_backlog {
                 true => tokio::task::yield_now().await,
                 false => drop(ticks.tick().await),

@@ -6,7 +6,7 @@ mod housekeeping;
 mod posts;
 mod users;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use tokio::task::JoinSet;
@@ -18,15 +18,18 @@ use crate::{
     delivery::{Builder, Delivery},
     feed::Feeds,
     inbox::{InboxStore, MemoryInboxes, redis::RedisInboxes},
+    live::Live,
     metrics::Metrics,
-    model::Strategy,
+    model::{Result, Strategy},
     node::Node,
-    store::{Store, postgres::Postgres, sql::Backend, sqlite::Sqlite},
+    store::{Store, log, postgres::Postgres, sql::Backend, sqlite::Sqlite},
 };
 
 /// Percentages of `--memory`. With the node's caches they leave a tenth for the allocator's free space.
 pub const INBOX_SHARE: u64 = 22;
 const SNAPSHOT_SHARE: u64 = 4;
+/// A scrape must be answered even while the database hangs.
+const SCRAPE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Engine {
     pub config: Config,
@@ -34,6 +37,7 @@ pub struct Engine {
     pub node: Arc<Node>,
     pub inboxes: Arc<dyn InboxStore>,
     pub feeds: Feeds,
+    pub live: Arc<Live>,
     pub delivery: Arc<Delivery>,
     pub builder: Arc<Builder>,
     pub metrics: Arc<Metrics>,
@@ -53,6 +57,7 @@ impl Engine {
         Ok(Engine {
             feeds: Feeds::new(&config, node.clone(), inboxes.clone(), builder.clone(), metrics.clone()),
             delivery: Arc::new(Delivery::new(&config, node.clone(), inboxes.clone(), metrics.clone())),
+            live: Live::start(&config, node.clone(), metrics.clone()),
             store: node.store.clone(),
             stopping: CancellationToken::new(),
             config,
@@ -72,9 +77,19 @@ impl Engine {
         tasks.spawn(self.clone().keep_house());
     }
 
+    pub async fn reach_database(&self) -> Result<()> {
+        if self.store.is_shared() {
+            self.node.catch_up().await
+        } else {
+            self.store.read(log::end).await.map(drop)
+        }
+    }
+
     /// The metrics, with those that are looked up and not counted brought up to date.
     pub async fn measure(&self) -> &Metrics {
         let metrics = &self.metrics;
+        let reached = tokio::time::timeout(SCRAPE_PATIENCE, self.reach_database()).await;
+        metrics.database_up.set(matches!(reached, Ok(Ok(()))).into());
         if self.config.strategy != Strategy::Pull {
             metrics.delivery_lag.set(self.delivery.lag().await.as_secs_f64());
         }

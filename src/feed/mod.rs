@@ -8,6 +8,7 @@
 
 pub mod coverage;
 pub mod cursor;
+pub mod explain;
 pub mod filter;
 pub mod lists;
 pub mod merge;

@@ -18,6 +18,19 @@ pub struct Viewer<'a, 'v> {
     now: OnceCell<Time>,
 }
 
+/// Why a viewer may not see a post.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hidden {
+    AuthorErased,
+    Blocked,
+    HistoryLimit,
+    Excepted,
+    NotFriends,
+    NotListed,
+    /// It reposts one that is hidden or deleted.
+    Original,
+}
+
 impl<'a, 'v> Viewer<'a, 'v> {
     pub fn named(view: &'a View<'v>, name: Option<&Id>) -> Attempt<Self> {
         Viewer::new(view, name.map(|name| view.user(name)).transpose()?)
@@ -57,11 +70,19 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn sees(&self, item: &Item) -> Attempt<bool> {
-        if !self.sees_user(item.author) || !self.is_in_audience(item)? {
-            return Ok(false);
+        Ok(self.why_hidden(item)?.is_none())
+    }
+
+    pub fn why_hidden(&self, item: &Item) -> Attempt<Option<Hidden>> {
+        if !self.sees_user(item.author) {
+            let is_erased = self.view.author(item.author).erased;
+            return Ok(Some(if is_erased { Hidden::AuthorErased } else { Hidden::Blocked }));
         }
-        // An original is never itself a repost, so this goes one deep.
-        item.reposted().map_or(Ok(true), |original| Ok(self.item(original)?.is_some()))
+        match (self.why_outside_audience(item)?, item.reposted()) {
+            // An original is never itself a repost, so this goes one deep.
+            (None, Some(original)) => Ok(self.item(original)?.is_none().then_some(Hidden::Original)),
+            (hidden, _) => Ok(hidden),
+        }
     }
 
     /// The post, if it exists and the viewer may see it.
@@ -77,19 +98,19 @@ impl<'a, 'v> Viewer<'a, 'v> {
         item.map_or(Ok(None), |item| Ok(self.sees(item)?.then_some(item)))
     }
 
-    fn is_in_audience(&self, item: &Item) -> Attempt<bool> {
-        let Some(user) = self.user().filter(|user| *user != item.author) else { return Ok(true) };
+    fn why_outside_audience(&self, item: &Item) -> Attempt<Option<Hidden>> {
+        let Some(user) = self.user().filter(|user| *user != item.author) else { return Ok(None) };
         let days = self.view.author(item.author).history_days;
         if days > 0 && self.now.get_or_init(Time::now).since(item.key.created_at) > DAY * days {
-            return Ok(false);
+            return Ok(Some(Hidden::HistoryLimit));
         }
         Ok(match item.audience() {
-            None => true,
-            Some(audience) if listed(&audience.except, user) => false,
+            None => None,
+            Some(audience) if listed(&audience.except, user) => Some(Hidden::Excepted),
             Some(audience) => match audience.spec.to {
-                Reach::Public => true,
-                Reach::Friends => listed(self.friends()?, item.author),
-                Reach::Only => listed(&audience.only, user),
+                Reach::Friends if !listed(self.friends()?, item.author) => Some(Hidden::NotFriends),
+                Reach::Only if !listed(&audience.only, user) => Some(Hidden::NotListed),
+                Reach::Public | Reach::Friends | Reach::Only => None,
             },
         })
     }

@@ -46,11 +46,11 @@ impl Guard {
                 );
             }
         };
-        if credential.ct_eq(&self.key).into() {
-            Ok(Caller::Key)
-        } else {
-            self.admit(credential).map(Caller::User)
-        }
+        if self.is_key(credential) { Ok(Caller::Key) } else { self.admit(credential).map(Caller::User) }
+    }
+
+    pub fn is_key(&self, credential: &[u8]) -> bool {
+        credential.ct_eq(&self.key).into()
     }
 
     /// Verifies a user token and counts the request against its user.

@@ -3,10 +3,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{App, extract::Call};
-use crate::{
-    model::{Code, Result},
-    store::log,
-};
+use crate::model::{Code, Result};
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -25,12 +22,7 @@ pub async fn healthz() -> Json<Health> {
 #[utoipa::path(get, path = "/readyz", tag = "operations", security(()), responses((status = 200, description = "Ready", body = Health)))]
 pub async fn readyz(State(app): State<App>) -> Result<Json<Health>> {
     // Anyone may ask, so the answer keeps the cause to the log.
-    let reached = if app.store.is_shared() {
-        app.node.catch_up().await
-    } else {
-        app.store.read(log::end).await.map(drop)
-    };
-    reached.map_err(|_| Code::Unavailable.because("the database cannot be reached"))?;
+    app.reach_database().await.map_err(|_| Code::Unavailable.because("the database cannot be reached"))?;
     match app.stopping.is_cancelled() {
         true => Err(Code::Unavailable.because("the server is stopping")),
         false => Ok(Json(Health { status: "ready" })),

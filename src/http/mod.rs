@@ -4,11 +4,15 @@ pub mod auth;
 mod batch;
 mod check;
 mod connection;
+mod cors;
 mod dump;
 mod engagement;
+mod explain;
 pub mod extract;
 mod feeds;
 mod health;
+mod live;
+mod observe;
 mod openapi;
 mod posts;
 pub mod problem;
@@ -51,6 +55,9 @@ impl Deref for App {
 pub fn router(engine: Arc<Engine>, key: &str) -> Router {
     let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
         .routes(routes!(feeds::home_feed))
+        .routes(routes!(live::live_feed))
+        .routes(routes!(explain::explain))
+        .routes(routes!(explain::explain_many))
         .routes(routes!(feeds::author_feed))
         .routes(routes!(posts::create_post, posts::get_posts))
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
@@ -71,13 +78,19 @@ pub fn router(engine: Arc<Engine>, key: &str) -> Router {
         .routes(routes!(health::metrics))
         .split_for_parts();
     let guard = auth::Guard::new(key, engine.config.token_rate);
-    router
+    let app = App(Arc::new(Shared { engine, guard, bodies: extract::BodyBudget::default() }));
+    let router = router
         .merge(openapi::routes(document))
         .fallback(async || Code::NotFound.because("path: no such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
             Code::MethodNotAllowed.because("method: this path does not take it")
         })
-        .with_state(App(Arc::new(Shared { engine, guard, bodies: extract::BodyBudget::default() })))
+        .with_state(app.clone());
+    observe::observe(
+        cors::allow(router, &app.config.cors_origins),
+        app.metrics.clone(),
+        app.config.access_log,
+    )
 }
 
 /// A response whose body is JSON already.

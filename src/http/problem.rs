@@ -37,6 +37,8 @@ impl IntoResponse for Error {
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => set(header::RETRY_AFTER, "1"),
             _ => None,
         };
+        // For `observe`, which counts and logs it.
+        response.extensions_mut().insert(self);
         response
     }
 }

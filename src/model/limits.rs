@@ -14,6 +14,8 @@ pub const AUDIENCE_USERS: usize = 5_000;
 pub const BLOCKS: usize = 10_000;
 /// Seen marks kept for one user; the oldest marks make room for new ones.
 pub const SEEN_MARKS: usize = 5_000;
+/// Live streams that one user's tokens may hold open on a node.
+pub const STREAMS_FOR_A_USER: usize = 32;
 pub const PAGE_ITEMS: usize = 200;
 pub const DEFAULT_PAGE_ITEMS: usize = 20;
 /// Candidates that filters may reject before a request gives back a short page.

@@ -1,5 +1,6 @@
 //! Queries that change nothing. Those that take many keys answer in the keys' order.
 
+pub mod arrivals;
 pub mod engagement;
 pub mod posts;
 pub mod relations;

@@ -17,6 +17,10 @@ pub fn positions(db: &mut dyn Connection, ids: &[Id]) -> Result<Vec<Option<Posit
     Ok(in_order(ids, db.all(sql, &[Value::ids(ids)], |row| (row.id(0), row.position(1)))?))
 }
 
+pub fn deleted_among(db: &mut dyn Connection, ids: &[Id]) -> Result<Vec<Id>> {
+    db.all("SELECT id FROM deleted_posts WHERE id = ANY($1)", &[Value::ids(ids)], |row| row.id(0))
+}
+
 pub fn at(db: &mut dyn Connection, positions: &[Position]) -> Result<Vec<Option<Post>>> {
     let sql = "SELECT created_at, position, author, posts.id, name, kind, text_json, data_json, edited_at,
                       audience_json, repost_of

@@ -24,7 +24,9 @@ fn classify(route: &Route) -> (Access, String, Value) {
         ("GET", "/healthz" | "/readyz" | "/openapi.json" | "/docs") => (Anyone, &[], "", none),
         ("GET", "/metrics" | "/v1/export" | "/v1/stats" | "/v1/check") => (Key, &[], "", none),
         ("POST", "/v1/batch") => (Key, &[], "", json!({"posts": [{"author": "ada"}]})),
-        ("GET", "/v1/users/{}/feed/explain") => (Key, &["ada"], "?post=adas", none),
+        ("GET", "/v1/users/{}/feed/explain" | "/v1/users/{}/feed/explanations") => {
+            (Key, &["ada"], "?post=adas", none)
+        }
         ("GET", "/v1/users/{}" | "/v1/users/{}/posts") => (AnyToken, &["ada"], "", none),
         ("GET", "/v1/posts") => (AnyToken, &[], "?id=adas", none),
         ("GET", "/v1/posts/{}" | "/v1/posts/{}/reactions" | "/v1/posts/{}/comments") => {
