@@ -1,23 +1,13 @@
 //! Accepts connections, drops those that stall, and drains the rest at shutdown.
-//!
-//! hyper's own header timeout would also close idle connections, long before a load balancer expects it.
 
-use std::{
-    convert::Infallible,
-    io,
-    pin::{Pin, pin},
-    sync::Arc,
-    task::{Context, Poll},
-    time::{Duration, Instant},
-};
+use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use axum::Router;
 use futures_util::FutureExt;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
-use parking_lot::Mutex;
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf},
+    io::AsyncReadExt,
     net::{TcpListener, TcpStream},
     task::JoinSet,
     time::{sleep, timeout},
@@ -25,10 +15,10 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
+use super::watch::{Watch, Watched};
+
 const MOST_CONNECTIONS: usize = 32_768;
 const MOST_HEADER_BYTES: usize = 72 << 10;
-/// Longer than common load balancers keep an idle connection.
-const IDLE: Duration = Duration::from_secs(75);
 const DRAIN: Duration = Duration::from_secs(20);
 
 pub async fn serve(
@@ -63,16 +53,16 @@ async fn converse(
     stopping: CancellationToken,
 ) {
     let _ = stream.set_nodelay(true);
-    let watch = Arc::new(Watch(Mutex::new((Phase::Receiving, Instant::now()))));
+    let watch = Arc::new(Watch::new());
     let service = service_fn(|request| {
-        watch.enter(Phase::Handling, |_| true);
+        watch.handler_began();
         let watch = watch.clone();
         router.clone().call(request).map(move |response: Result<_, Infallible>| {
-            watch.enter(Phase::Idle, |_| true);
+            watch.handler_answered();
             response
         })
     });
-    let io = TokioIo::new(Watched { stream: &mut stream, watch: &watch });
+    let io = TokioIo::new(Watched::new(&mut stream, &watch));
     {
         let mut connection =
             pin!(http1::Builder::new().max_buf_size(MOST_HEADER_BYTES).serve_connection(io, service));
@@ -93,91 +83,4 @@ async fn converse(
     let (mut rest, mut nowhere) = (stream.take(64 << 20), tokio::io::sink());
     let discard = timeout(read_timeout / 2, tokio::io::copy(&mut rest, &mut nowhere));
     stopping.run_until_cancelled(discard).await;
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Idle,
-    /// The head of a request has begun to arrive.
-    Receiving,
-    /// A handler has the request, and times its body itself.
-    Handling,
-    /// The client is not taking what is written.
-    Blocked,
-}
-
-struct Watch(Mutex<(Phase, Instant)>);
-
-impl Watch {
-    fn enter(&self, phase: Phase, from: impl Fn(Phase) -> bool) {
-        let mut state = self.0.lock();
-        if from(state.0) {
-            *state = (phase, Instant::now());
-        }
-    }
-
-    async fn stalled(&self, read_timeout: Duration) {
-        loop {
-            sleep(read_timeout / 8).await;
-            let (phase, since) = *self.0.lock();
-            let limit = match phase {
-                Phase::Idle => IDLE,
-                Phase::Receiving => read_timeout,
-                Phase::Handling => Duration::MAX,
-                Phase::Blocked => 3 * read_timeout,
-            };
-            if since.elapsed() > limit {
-                return;
-            }
-        }
-    }
-
-    fn wrote<T>(&self, outcome: Poll<T>) -> Poll<T> {
-        match outcome {
-            Poll::Ready(_) => self.enter(Phase::Idle, |phase| matches!(phase, Phase::Idle | Phase::Blocked)),
-            Poll::Pending => self.enter(Phase::Blocked, |phase| phase != Phase::Blocked),
-        }
-        outcome
-    }
-}
-
-struct Watched<'a> {
-    stream: &'a mut TcpStream,
-    watch: &'a Watch,
-}
-
-impl AsyncRead for Watched<'_> {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let outcome = Pin::new(&mut self.stream).poll_read(cx, buffer);
-        if outcome.is_ready() {
-            self.watch.enter(Phase::Receiving, |phase| phase == Phase::Idle);
-        }
-        outcome
-    }
-}
-
-impl AsyncWrite for Watched<'_> {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.watch.wrote(Pin::new(&mut self.stream).poll_write(cx, bytes))
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        slices: &[io::IoSlice],
-    ) -> Poll<io::Result<usize>> {
-        self.watch.wrote(Pin::new(&mut self.stream).poll_write_vectored(cx, slices))
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
-    }
 }

@@ -21,6 +21,7 @@ mod relations;
 mod stats;
 pub mod token;
 mod users;
+mod watch;
 
 use std::{ops::Deref, sync::Arc};
 

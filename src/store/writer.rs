@@ -2,6 +2,7 @@
 //! them after one flush.
 
 use std::{
+    collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, atomic::Ordering},
     thread::JoinHandle,
@@ -129,18 +130,24 @@ fn commit_groups(
         };
         group.into_iter().for_each(|job| job.answer(failure.clone()));
     };
-    let mut waiting = Vec::new();
-    while jobs.blocking_recv_many(&mut waiting, MOST_IN_A_GROUP) > 0 {
-        let stop = waiting.iter().any(Option::is_none);
-        let (small, large): (Vec<_>, Vec<_>) =
-            waiting.drain(..).flatten().partition(|job| job.size() == Size::Small);
+    let (mut arrived, mut large, mut stopping) = (Vec::new(), VecDeque::new(), false);
+    // Small writes get a turn between any two large ones, so that an import does not hold them up.
+    while !(stopping && large.is_empty()) {
+        if large.is_empty() || (!jobs.is_empty() && large.len() < MOST_WAITING) {
+            stopping |= jobs.blocking_recv_many(&mut arrived, MOST_IN_A_GROUP) == 0;
+        }
+        let mut small = Vec::new();
+        for job in arrived.drain(..) {
+            match job {
+                Some(job) if job.size() == Size::Small => small.push(job),
+                Some(job) => large.push_back(job),
+                None => stopping = true,
+            }
+        }
         if !small.is_empty() {
             commit(small);
         }
-        large.into_iter().for_each(|job| commit(vec![job]));
-        if stop {
-            return;
-        }
+        large.pop_front().into_iter().for_each(|job| commit(vec![job]));
     }
 }
 
