@@ -1,0 +1,26 @@
+//! What gives candidates their scores.
+
+mod breaker;
+mod external;
+
+use anyhow::Context;
+use external::External;
+
+use super::{formula::Formula, settings::RankingSettings};
+
+pub enum Scorer {
+    /// Scores each candidate as it is recalled.
+    Formula(Formula),
+    /// Scores a whole window in one request, which may fail.
+    External(External),
+}
+
+impl Scorer {
+    pub fn new(name: &str, settings: &RankingSettings) -> anyhow::Result<Scorer> {
+        let scorer = match &settings.scorer {
+            Some(url) => External::new(name, url.clone(), settings.deadline).map(Scorer::External),
+            None => settings.formula.clone().map(Scorer::Formula).context("give a formula or a scorer"),
+        };
+        scorer.with_context(|| format!("rankings.{name}"))
+    }
+}
