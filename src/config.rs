@@ -9,6 +9,7 @@ use clap::{Parser, builder::TypedValueParser, value_parser};
 use crate::{
     inbox::InboxLimits,
     model::{Reach, Strategy, TierRules, check_kind},
+    rank,
 };
 
 /// Does not derive `Debug`: it holds credentials.
@@ -118,6 +119,10 @@ pub struct Config {
     #[arg(skip)]
     pub api_key: Option<String>,
 
+    /// From the tables of the config file.
+    #[arg(skip)]
+    pub ranking: rank::Settings,
+
     #[arg(skip)]
     pub tuning: Tuning,
 }
@@ -186,6 +191,7 @@ impl Config {
         }
         ensure!(!self.active_for.is_zero(), "--active-for cannot be zero; --strategy pull keeps no inboxes");
         ensure!(self.reactions.len() <= 64, "--reactions takes at most 64 kinds");
+        self.ranking.check(&self.reactions)?;
         Ok(())
     }
 

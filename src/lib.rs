@@ -18,6 +18,7 @@ pub mod metrics;
 pub mod model;
 pub mod node;
 pub mod plan;
+pub mod rank;
 mod server;
 pub mod server_url;
 pub mod store;

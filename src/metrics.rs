@@ -38,6 +38,8 @@ pub struct Metrics {
     latencies: Family<Labels, Histogram>,
     failures: Family<Fixed, Counter>,
     resident_bytes: Gauge,
+    ranked_pages: Counter,
+    degraded_pages: Counter,
     registry: Registry,
 }
 
@@ -101,6 +103,8 @@ impl Default for Metrics {
             latencies,
             failures,
             resident_bytes,
+            ranked_pages: add(all, "ranked_pages", "Pages of ranked feeds and of discover"),
+            degraded_pages: add(all, "degraded_pages", "Ranked pages made without their scorer or a source"),
             registry,
         }
     }
@@ -125,6 +129,11 @@ impl Metrics {
             requests: STATUS_CLASSES.map(|class| self.requests.get_or_create_owned(&with_status(class))),
             latency: self.latencies.get_or_create_owned(&labels),
         }
+    }
+
+    pub fn count_ranked_page(&self, degraded: bool) {
+        self.ranked_pages.inc();
+        self.degraded_pages.inc_by(degraded.into());
     }
 
     pub fn encode(&self) -> String {

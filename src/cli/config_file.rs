@@ -1,5 +1,5 @@
 //! `--config FILE`. Its values become the flags' defaults, so that flags and the environment win, and so
-//! that one parser checks all three.
+//! that one parser checks all three. Its tables define rankings, which have no flags.
 
 use std::path::Path;
 
@@ -7,10 +7,16 @@ use anyhow::{Context, Result, bail};
 use clap::Command;
 use toml::{Table, Value};
 
-pub fn as_defaults(path: &Path, serve: &Command) -> Result<Command> {
-    let apply = || {
-        let table = read(path)?;
-        table.iter().try_fold(serve.clone(), |serve, (key, value)| set_default(serve, key, value))
+use crate::rank;
+
+/// Gives `serve` with the file's values as its defaults, and the file's rankings.
+pub fn load(path: &Path, serve: &Command) -> Result<(Command, rank::Settings)> {
+    let apply = || -> Result<_> {
+        let is_table = |(key, _): &(String, Value)| rank::Settings::TABLES.contains(&key.as_str());
+        let (tables, flags): (Table, Table) = read(path)?.into_iter().partition(is_table);
+        let serve =
+            flags.iter().try_fold(serve.clone(), |serve, (key, value)| set_default(serve, key, value))?;
+        Ok((serve, rank::Settings::read(tables)?))
     };
     apply().with_context(|| format!("--config {}", path.display()))
 }

@@ -71,11 +71,12 @@ fn run() -> anyhow::Result<()> {
     if let Command::Serve(config) = &cli.command
         && let Some(path) = &config.config
     {
-        let serve = config_file::as_defaults(
-            path,
-            Cli::command().find_subcommand("serve").expect("it is declared above"),
-        )?;
+        let (serve, ranking) =
+            config_file::load(path, Cli::command().find_subcommand("serve").expect("it is declared above"))?;
         cli = Cli::from_arg_matches(&Cli::command().mut_subcommand("serve", |_| serve).get_matches())?;
+        if let Command::Serve(config) = &mut cli.command {
+            config.ranking = ranking;
+        }
     }
     crate::install_tls();
     // The usual soft limit of 1,024 files is too few for a server's connections, or a benchmark's.

@@ -22,6 +22,7 @@ use crate::{
     metrics::Metrics,
     model::{Result, Strategy},
     node::Node,
+    rank::Ranker,
     store::{Store, log, postgres::Postgres, sql::Backend, sqlite::Sqlite},
 };
 
@@ -38,6 +39,7 @@ pub struct Engine {
     pub inboxes: Arc<dyn InboxStore>,
     pub feeds: Feeds,
     pub live: Arc<Live>,
+    pub ranker: Ranker,
     pub delivery: Arc<Delivery>,
     pub builder: Arc<Builder>,
     pub metrics: Arc<Metrics>,
@@ -58,6 +60,7 @@ impl Engine {
             feeds: Feeds::new(&config, node.clone(), inboxes.clone(), builder.clone(), metrics.clone()),
             delivery: Arc::new(Delivery::new(&config, node.clone(), inboxes.clone(), metrics.clone())),
             live: Live::start(&config, node.clone(), metrics.clone()),
+            ranker: Ranker::new(&config.ranking)?,
             store: node.store.clone(),
             stopping: CancellationToken::new(),
             config,

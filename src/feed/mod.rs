@@ -31,8 +31,8 @@ pub struct Feeds {
     pub node: Arc<Node>,
     pub inboxes: Arc<dyn InboxStore>,
     pub signer: Signer,
+    pub metrics: Arc<Metrics>,
     builder: Arc<Builder>,
-    metrics: Arc<Metrics>,
     strategy: Strategy,
     inbox_size: usize,
 }

@@ -50,6 +50,14 @@ impl PageWriter {
         PageWriter { out }
     }
 
+    /// Where the next item's JSON goes.
+    pub fn next_item(&mut self) -> &mut Vec<u8> {
+        if self.out.last() != Some(&b'[') {
+            self.out.push(b',');
+        }
+        &mut self.out
+    }
+
     /// Each field's value must be JSON already.
     pub fn finish(mut self, fields: &[(&str, &str)]) -> Vec<u8> {
         self.out.push(b']');
@@ -63,10 +71,7 @@ impl PageWriter {
 
 impl Sink for PageWriter {
     fn push(&mut self, viewer: &Viewer, item: &Item, _: bool) -> Attempt<()> {
-        if self.out.last() != Some(&b'[') {
-            self.out.push(b',');
-        }
-        write_item(&mut self.out, viewer, item)
+        write_item(self.next_item(), viewer, item)
     }
 
     fn checkpoint(&self) -> usize {

@@ -7,7 +7,7 @@ use super::{
     coverage::Coverage,
     filter::{Filters, belongs_at_home},
     merge::{Authors, Candidate, Range, merge},
-    viewer::Viewer,
+    viewer::{Viewer, listed},
 };
 use crate::{
     model::{Key, Position, Result, Strategy, UserId, limits::SCAN_BUDGET},
@@ -18,9 +18,11 @@ use crate::{
 const MOST_AT_ONCE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum Scope<'a> {
     /// The viewer's home feed.
     Home,
+    /// The same without these authors, who are sorted. It is always pulled.
+    HomeWithout(&'a [UserId]),
     Author(UserId),
 }
 
@@ -44,7 +46,7 @@ impl Walk {
 pub struct Scan<'a> {
     /// `None` for the key.
     pub viewer: Option<UserId>,
-    pub scope: Scope,
+    pub scope: Scope<'a>,
     pub filters: &'a Filters,
     pub walk: Walk,
     pub limit: usize,
@@ -54,6 +56,8 @@ pub struct Scanned {
     pub head: Position,
     /// `None` only at the true end.
     pub next: Option<Walk>,
+    /// The candidates that filters left out.
+    pub rejected: usize,
 }
 
 /// Takes the items of a scan, in order. An attempt that lacked something is rewound and made again.
@@ -119,7 +123,8 @@ impl Feeds {
             self.builder.request(reader);
         }
         let head = progress.walk.head.expect("the first attempt fixed it");
-        Ok(Scanned { head, next: (progress.end != Some(End::OfFeed)).then_some(progress.walk) })
+        let next = (progress.end != Some(End::OfFeed)).then_some(progress.walk);
+        Ok(Scanned { head, next, rejected: progress.rejected })
     }
 
     fn should_try_inbox(&self, reading: &mut Reading, scan: &Scan) -> Result<bool> {
@@ -167,8 +172,14 @@ impl Scan<'_> {
         sink: &mut impl Sink,
     ) -> Attempt<Progress> {
         let viewer = Viewer::new(view, self.viewer)?;
+        let kept: Vec<UserId>;
         let authors = match self.scope {
             Scope::Home => viewer.home_authors(),
+            Scope::HomeWithout(left_out) => {
+                let Authors { own, followed } = viewer.home_authors();
+                kept = followed.iter().copied().filter(|author| !listed(left_out, *author)).collect();
+                Authors { own: if listed(left_out, own) { UserId::STRANGER } else { own }, followed: &kept }
+            }
             Scope::Author(own) => Authors { own, followed: &[] },
         };
         let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
@@ -218,7 +229,7 @@ impl Scan<'_> {
             return Ok(None);
         };
         let passes = self.filters.pass(viewer, item)?
-            && (self.scope != Scope::Home || belongs_at_home(viewer, item, head)?);
+            && (matches!(self.scope, Scope::Author(_)) || belongs_at_home(viewer, item, head)?);
         Ok(passes.then_some(item))
     }
 }

@@ -4,6 +4,7 @@ use utoipa::IntoParams;
 
 use super::{
     App,
+    auth::Caller,
     extract::{Call, Ids, Limit},
     json,
     openapi::Page,
@@ -14,6 +15,7 @@ use crate::{
         page::{Feed, PageRequest},
     },
     model::{Code, Id, Result, check_kind},
+    rank::RankedFeed,
 };
 
 const MOST_KINDS: usize = 64;
@@ -39,6 +41,9 @@ pub struct FeedParameters {
     unseen: Option<bool>,
     /// With the key: answers as this user would see it. A home feed is always as its reader sees it.
     viewer: Option<Id>,
+    /// For the home feed and `discover`: `top`, or a ranking from the config file. Send it with every page.
+    #[param(example = "top")]
+    pub rank: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -60,7 +65,16 @@ impl TryFrom<String> for Kinds {
 }
 
 impl FeedParameters {
-    fn request(&self) -> PageRequest<'_> {
+    /// For the feeds that only their reader has.
+    pub fn must_be_own(&self, caller: &Caller, reader: &Id) -> Result<()> {
+        caller.must_be("user", reader)?;
+        match self.viewer.as_ref().is_none_or(|viewer| viewer == reader) {
+            true => Ok(()),
+            false => Err(Code::InvalidParameter.because("viewer: this feed is always as its reader sees it")),
+        }
+    }
+
+    pub fn request(&self) -> PageRequest<'_> {
         let list = |kinds: &Option<Kinds>| kinds.as_ref().map(|kinds| kinds.0.clone());
         let filters = Filters {
             kinds: list(&self.kinds),
@@ -78,7 +92,7 @@ impl FeedParameters {
 
 /// The home feed
 ///
-/// The user's own posts and those of everyone whom they follow, newest first.
+/// The user's own posts and those of everyone whom they follow: newest first, or as `rank` orders them.
 #[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), FeedParameters),
     responses((status = 200, description = "A page", body = Page)))]
 pub async fn home_feed(
@@ -86,11 +100,15 @@ pub async fn home_feed(
     Call(caller, query): Call<FeedParameters>,
     Ids([reader]): Ids<1>,
 ) -> Result<Response> {
-    caller.must_be("user", &reader)?;
-    if query.viewer.as_ref().is_some_and(|viewer| *viewer != reader) {
-        return Err(Code::InvalidParameter.because("viewer: a home feed is always as its reader sees it"));
-    }
-    Ok(json(StatusCode::OK, app.feeds.page(Feed::Home { reader: &reader }, query.request()).await?))
+    query.must_be_own(&caller, &reader)?;
+    let page = match &query.rank {
+        None => app.feeds.page(Feed::Home { reader: &reader }, query.request()).await,
+        // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
+        Some(rank) => {
+            Box::pin(app.ranker.page(&app.feeds, RankedFeed::Home, &reader, rank, query.request())).await
+        }
+    };
+    Ok(json(StatusCode::OK, page?))
 }
 
 /// One author's posts
@@ -102,6 +120,9 @@ pub async fn author_feed(
     Ids([author]): Ids<1>,
 ) -> Result<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
+    if query.rank.is_some() {
+        return Err(Code::InvalidParameter.because("rank: an author's posts are always newest first"));
+    }
     if viewer.is_none() && query.unseen == Some(true) {
         return Err(Code::InvalidParameter.because("unseen: name the viewer whose marks count"));
     }

@@ -5,6 +5,7 @@ mod batch;
 mod check;
 mod connection;
 mod cors;
+mod discover;
 mod dump;
 mod engagement;
 mod explain;
@@ -60,6 +61,7 @@ pub fn router(engine: Arc<Engine>, key: &str) -> Router {
         .routes(routes!(explain::explain))
         .routes(routes!(explain::explain_many))
         .routes(routes!(feeds::author_feed))
+        .routes(routes!(discover::discover))
         .routes(routes!(posts::create_post, posts::get_posts))
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
         .routes(routes!(users::put_user, users::get_user, users::erase_user))

@@ -59,6 +59,9 @@ pub struct Page {
     next: Option<String>,
     /// As `since`, gives the posts committed after this walk began.
     head: String,
+    /// Only under `rank`: the scorer failed, and the page is chronological.
+    #[schema(nullable = false)]
+    degraded: Option<bool>,
 }
 
 #[derive(OpenApi)]

@@ -15,7 +15,7 @@ use crate::{
             engagement::{self, Engagement},
             posts,
             relations::{self, Relations},
-            users,
+            signals, users,
         },
         sql::Connection,
     },
@@ -24,6 +24,8 @@ use crate::{
 /// A post with more reactions, comments or reposts than this is asked about by viewer, not kept whole.
 const FEW: usize = 256;
 const OWN_REACTIONS_KEPT: usize = 1024;
+/// How many of a reader's reactions, and of their comments, count towards affinity.
+const AFFINITY_SAMPLE: usize = 256;
 
 pub trait Fact: Clone + Send + Sized + 'static {
     type Key: Hash + Eq + Clone + Send;
@@ -137,6 +139,25 @@ impl Fact for Reacted {
             Reacted { floor, reactions }
         };
         Ok(engagement::by(db, users, OWN_REACTIONS_KEPT)?.into_iter().map(reacted).collect())
+    }
+}
+
+/// How much a reader has lately engaged with each author, sorted.
+#[derive(Clone)]
+pub struct Affinities(Box<[(UserId, u32)]>);
+
+impl Affinities {
+    pub fn points(&self, author: UserId) -> u32 {
+        self.0.binary_search_by_key(&author, |(it, _)| *it).map_or(0, |index| self.0[index].1)
+    }
+}
+
+impl Fact for Affinities {
+    type Key = UserId;
+
+    fn load(db: &mut dyn Connection, readers: &[UserId]) -> Result<Vec<Affinities>> {
+        let all = signals::affinities(db, readers, AFFINITY_SAMPLE)?;
+        Ok(all.into_iter().map(|authors| Affinities(authors.into())).collect())
     }
 }
 
@@ -281,11 +302,12 @@ macro_rules! file {
 // The numbers are percentages of the caches' budget. Outboxes have the rest.
 file! {
     cached {
-        items: Option<Item> = 66,
+        items: Option<Item> = 64,
         relations: Relations = 8,
         names: UserId = 3,
         reacted: Reacted = 3,
         friends: Friends = 2,
+        affinities: Affinities = 2,
         post_ids: Option<Position> = 1,
         seen: Seen = 1,
         engagers: Engagers = 1,
@@ -330,6 +352,7 @@ heap_bytes! {
     Id: |it| it.len().next_multiple_of(16);
     Relations: |it| [&it.follows, &it.without_reposts, &it.blocked, &it.muted].map(|list| size_of_val(&**list)).iter().sum();
     Friends: |it| size_of_val(&*it.0);
+    Affinities: |it| size_of_val(&*it.0);
     Seen: |it| size_of_val(&*it.0);
     Reacted: |it| it.reactions.capacity() * (size_of::<(Position, Box<str>)>() + 16);
     Engagers: |it| it.0.as_ref().map_or(0, |all| all.len() * (size_of::<Engagement>() + 16));

@@ -143,6 +143,7 @@ impl State {
                 let by = if added { 1 } else { -1 };
                 shelves.items.update(&post, at, |item| item.iter_mut().for_each(|item| item.tally(kind, by)));
                 shelves.engagers.forget(&post, at);
+                shelves.affinities.forget(&user, at);
                 if kind != Tallies::COMMENT {
                     shelves.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }

@@ -102,6 +102,7 @@ CREATE TABLE reactions (
     PRIMARY KEY (post, reactor, kind)
 ) {clustered};
 CREATE INDEX reactions_by_reactor ON reactions (reactor, post);
+CREATE INDEX reactions_by_time ON reactions (created_at);
 
 CREATE TABLE comments (
     position {row_key},

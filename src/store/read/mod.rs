@@ -4,6 +4,7 @@ pub mod arrivals;
 pub mod engagement;
 pub mod posts;
 pub mod relations;
+pub mod signals;
 pub mod users;
 
 use std::hash::Hash;
