@@ -1,5 +1,7 @@
 //! Histories in which the stages of delivery, builds and erasure fall at random among writes and reads.
 
+use std::time::Duration;
+
 use rand::RngExt;
 
 use crate::support::{History, Mix, Setup, Stage, TestServer, seeds, under_each_strategy};
@@ -102,6 +104,10 @@ impl Run {
             99 if history.chance(40) => {
                 history.note("the inboxes are estranged from the log");
                 self.server.estrange_inboxes().await;
+            }
+            96 if history.chance(40) => {
+                history.note("the log is trimmed");
+                while engine.store.trim_log(Duration::ZERO).await.unwrap() {}
             }
             97..99 => engine.store.shed_pushes(history.chance(20)),
             _ if self.held.is_empty() => {}

@@ -18,10 +18,10 @@ async fn a_reader_whose_inbox_expired_gets_the_whole_history_and_not_just_the_ne
     publish_many(&server, "a", "p", 3).await;
     server.deliver().await;
     tokio::time::sleep(Duration::from_millis(2100)).await;
-    let delivered = server.metric("fanline_inbox_deliveries_total").await;
     server.publish("a", "p3").await;
     server.deliver().await;
-    assert_eq!(server.metric("fanline_inbox_deliveries_total").await, delivered, "the inbox is still there");
+    assert_eq!(server.feed("r").await, newest_first("p", 4));
+    assert_eq!(server.inbox_reads().await, 0, "the inbox did not expire");
     assert_feed(&server, 20, &newest_first("p", 4)).await;
 }
 
