@@ -1,6 +1,10 @@
 //! A server with the stores behind it, and the figures of one run against it.
 
-use std::{cell::Cell, collections::BTreeMap, time::Duration};
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use hdrhistogram::Histogram;
@@ -8,6 +12,9 @@ use serde::Serialize;
 
 use super::{Api, Child, Kind, Load, Meter, Request, Script, drive, segment};
 use crate::generate::{Graph, User};
+
+/// Longer than a build waits for a round of delivery.
+const BUILD_PAUSE: Duration = Duration::from_millis(1_500);
 
 pub struct System {
     pub child: Child,
@@ -52,23 +59,22 @@ impl System {
         &self.child.api
     }
 
-    /// Reads each reader's first page, again and again until they all have the inbox that the server will give them.
+    /// Has each reader read until they all have the inbox that the server will give them, and then three pages.
     pub async fn warm(&self, graph: &Graph, readers: &[User]) -> Result<()> {
-        let builds =
-            async || Ok::<_, anyhow::Error>(self.api().metrics().await?.get("fanline_inbox_builds_total"));
-        let at_first = builds().await?;
-        let mut built = at_first;
+        let builds = async || anyhow::Ok(self.api().metrics().await?.get("fanline_inbox_builds_total"));
+        let mut built = builds().await?;
+        let enough = built + readers.len() as f64;
         loop {
-            let before_pass = built;
+            // A server queues only so many builds, so a large crowd has to ask again.
             self.read_each(graph, readers, "").await?;
-            loop {
-                tokio::time::sleep(Duration::from_millis(300)).await;
-                if std::mem::replace(&mut built, builds().await?) == built {
-                    break;
+            let (before, mut last_growth) = (built, Instant::now());
+            while built < enough && last_growth.elapsed() < BUILD_PAUSE {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                if std::mem::replace(&mut built, builds().await?) < built {
+                    last_growth = Instant::now();
                 }
             }
-            if built == before_pass || built - at_first >= readers.len() as f64 {
-                // As deep as the mix mostly scrolls.
+            if built == before || built >= enough {
                 return self.read_each(graph, readers, "?limit=60").await;
             }
         }
