@@ -85,7 +85,12 @@ fn examples(url: &str, key: &str) -> String {
         (format!("Post as {STRANGER}"), "posts".to_owned(), post.as_str()),
         (format!("Have {READER} follow them"), format!("users/{READER}/following/{STRANGER}"), " -X PUT"),
         ("Like the post".to_owned(), format!("posts/hello/reactions/like/{READER}"), " -X PUT"),
-        ("Read the feed, which has it already".to_owned(), format!("users/{READER}/feed?limit=10"), ""),
+        ("Read the feed, which has it already".to_owned(), format!("users/{READER}/feed?limit=5"), ""),
+        (
+            "Ask why it is there, and how it came".to_owned(),
+            format!("users/{READER}/feed/explain?post=hello"),
+            "",
+        ),
         (
             format!("{CELEBRITY} has over {PULL_ABOVE} followers, so is in the pull tier"),
             format!("users/{CELEBRITY}"),

@@ -23,8 +23,8 @@ pub const PULL_ABOVE: u64 = 300;
 
 /// In each beat someone reads their feed.
 const BEAT: Duration = Duration::from_millis(200);
-const BEATS_TO_A_RESPONSE: u32 = 3;
-const BEATS_TO_A_POST: u32 = 18;
+const BEATS_TO_A_RESPONSE: u32 = 2;
+const BEATS_TO_A_POST: u32 = 25;
 /// Then the town falls asleep, so that a forgotten demo cannot fill a disk.
 pub const AWAKE_FOR: Duration = Duration::from_secs(12 * 3600);
 

@@ -16,7 +16,7 @@ use crate::{
 const HISTORY: Duration = Duration::from_secs(4 * 24 * 3600);
 const HISTORY_POSTS: u32 = 400;
 /// People respond only to this many of the latest posts.
-const ATTENTION: usize = 12;
+const ATTENTION: usize = 8;
 const REACTIONS: [(&str, u32); 4] = [("like", 14), ("love", 3), ("laugh", 2), ("wow", 1)];
 
 #[derive(Clone)]
@@ -105,20 +105,24 @@ impl Town {
 
     /// Adds a post, a repost, a quote or a word to friends.
     pub fn post(&mut self, batch: &mut Batch, at: Option<Time>) {
-        let character = CAST.choose_weighted(&mut self.random, |it| it.pace).expect("the cast has a pace");
-        let author = Id::trusted(character.handle);
+        let roll = self.random.random_range(0..100);
+        let author = match roll {
+            14..20 => self.friend(),
+            20..40 => self.anyone(),
+            _ => {
+                let character = CAST.choose_weighted(&mut self.random, |it| it.pace);
+                Id::trusted(character.expect("the cast has a pace").handle)
+            }
+        };
+        // The reader has a past; the present is left to whoever is trying the demo.
+        if at.is_none() && author.as_str() == READER {
+            return;
+        }
         let shareable = self.noticed().filter(|it| !it.to_friends && it.author != author);
-        match (self.random.random_range(0..100), shareable) {
+        match (roll, shareable) {
             (0..8, Some(original)) => self.pass_on(batch, author, &original, false, at),
             (8..14, Some(original)) => self.pass_on(batch, author, &original, true, at),
-            (14..20, _) => {
-                let friend = self.friend();
-                self.confide(batch, friend, at);
-            }
-            (20..40, _) => {
-                let someone = self.anyone();
-                self.speak(batch, someone, at);
-            }
+            (14..20, _) => self.confide(batch, author, at),
             _ => drop(self.speak(batch, author, at)),
         }
     }
@@ -127,7 +131,6 @@ impl Town {
     pub fn respond(&mut self, batch: &mut Batch, created_at: Option<Time>) {
         let Some(Said { id: post, author, to_friends }) = self.noticed() else { return };
         let user = if to_friends { self.friend() } else { self.anyone() };
-        // The reader's likes are left for whoever is trying the demo.
         if user == author || user.as_str() == READER {
             return;
         }
