@@ -4,6 +4,7 @@ pub mod auth;
 mod batch;
 mod check;
 mod connection;
+mod console;
 mod cors;
 mod discover;
 mod dump;
@@ -84,6 +85,7 @@ pub fn router(engine: Arc<Engine>, key: &str) -> Router {
     let app = App(Arc::new(Shared { engine, guard, bodies: extract::BodyBudget::default() }));
     let router = router
         .merge(openapi::routes(document))
+        .merge(console::routes())
         .fallback(async || Code::NotFound.because("path: no such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
             Code::MethodNotAllowed.because("method: this path does not take it")
