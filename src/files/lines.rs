@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, io};
 
-use super::{BadLine, Source};
+use super::{BadLine, Source, ids::SPREADSHEET_ERRORS};
 
 /// Holds the largest post with every character escaped.
 pub const LINE_BYTES: usize = 4 << 20;
@@ -25,7 +25,8 @@ impl Line {
     /// A code fence counts too: it comes along when a table is copied from Markdown.
     pub fn is_comment(&self) -> bool {
         let text = self.text.trim_start();
-        text.starts_with(['#', '%']) || text.starts_with("```")
+        let is_row = || SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error));
+        (text.starts_with(['#', '%']) || text.starts_with("```")) && !is_row()
     }
 
     pub fn bad(&self, cause: impl Into<String>) -> BadLine {

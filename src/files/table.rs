@@ -6,7 +6,7 @@
 use std::fmt;
 
 use super::{
-    BadLine,
+    BadLine, ids,
     lines::{LINE_BYTES, Line},
 };
 
@@ -31,6 +31,10 @@ impl Cell {
     pub fn value(&self) -> &str {
         // Files joined with `cat` have a byte-order mark where each one began.
         if self.quoted { &self.text } else { self.text.trim_start_matches('\u{feff}').trim() }
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        self.quoted
     }
 
     pub fn untrimmed(&self) -> &str {
@@ -152,6 +156,19 @@ impl fmt::Display for Separator {
             Separator::Spaces => "spaces",
         })
     }
+}
+
+/// Refuses a table whose first rows show that its id `columns` were saved as floating point.
+pub fn check_ids(
+    head: &[Line],
+    separator: Separator,
+    preamble: u64,
+    columns: &[usize],
+) -> Result<(), BadLine> {
+    let lines = head.iter().filter(|line| line.number > preamble && !line.is_comment());
+    let rows: Vec<_> = lines.map(|line| separator.sample(line)).collect();
+    let check = |at: &usize| ids::check_not_floats(rows.iter().filter_map(|row| row.get(*at)));
+    columns.iter().try_for_each(check).map_err(|cause| BadLine::new(preamble + 1, cause))
 }
 
 /// Whether a row holds nothing, or repeats the header as joined files do.

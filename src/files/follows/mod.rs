@@ -79,7 +79,10 @@ impl FollowFile {
         } else if let Some(row) = json::first_row(&head)? {
             json_format(&row.text).map_err(|cause| row.bad(cause))?
         } else {
-            Format::Table(layout::find(&head, &options)?.context("the file has no rows")?)
+            let layout = layout::find(&head, &options)?.context("the file has no rows")?;
+            let ids = [layout.columns.follower, layout.columns.followee];
+            table::check_ids(&head, layout.separator, layout.preamble, &ids)?;
+            Format::Table(layout)
         };
         let last_line = if let Format::Table(layout) = &format { layout.preamble } else { 0 };
         lines.skip_through(last_line);

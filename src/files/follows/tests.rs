@@ -84,6 +84,7 @@ fn ids_are_kept_exactly() {
     let exact = Ok("9>10 010>1e3 18446744073709551617>-0".to_owned());
     assert_eq!(read("9,10\n010,1e3\n18446744073709551617,-0\n"), exact);
     assert_eq!(read("[9,10]\n[\"010\",\"1e3\"]\n[18446744073709551617,-0]\n"), exact);
+    assert_eq!(read("1.0,\"2.0\"\n1,\"3.0\"\n").unwrap(), "1.0>2.0 1>3.0");
     assert_eq!(read("auth0|1,auth0|2\n").unwrap(), "auth0|1>auth0|2");
     assert_eq!(read("auth0|1 auth0|2\n").unwrap(), "auth0|1>auth0|2");
     assert_eq!(read("Ada K Lovelace,Bob C Ray\n").unwrap(), "Ada K Lovelace>Bob C Ray");
@@ -121,7 +122,7 @@ fn a_long_opening_comment_hides_nothing() {
 #[test]
 fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
     let long_line = format!("1,2\n3,{}", "4".repeat(5 << 20));
-    let refused: [(&[u8], &str); 20] = [
+    let refused: [(&[u8], &str); 23] = [
         (b"", "the file has no rows"),
         (b"ada\nbob\n", "line 1: expected two ids"),
         (b"ada\nbob,cyd\ncyd,ada\n", "line 1: expected 2 columns"),
@@ -136,6 +137,9 @@ fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
         (b"ada,bob\nfrom,to\n", "line 2: this looks like a header"),
         (b"follower,star\nada,bob\n", "line 1: \"follower,star\" could be a heading"),
         (b"Twitter followers\n1 2\n", "line 1: if this is a title"),
+        (b"#N/A,2\n3,4\n", "line 1: follower: #N/A is a spreadsheet's error"),
+        (b"to,from\n1,2.0\n3,4.0\n", "line 2: ids such as \"2.0\" were saved as decimals"),
+        (b"1.000e+00 2.000e+00\n1.200e+01 4.000e+00\n", "line 1: ids such as"),
         (b"A B;C D;0,5\n", "line 1: the columns could be separated by semicolons or by commas"),
         (b"[{\"follower\": 1, \"followee\": 2}]", "line 1: this is one JSON array"),
         (b"{\"a\": 1, \"b\": 2}", "line 1: expected the keys follower and followee"),

@@ -6,7 +6,7 @@ use crate::{
         BadLine, Separator, excerpt, ids,
         lines::Line,
         plain_name,
-        table::{Cell, is_decoration},
+        table::{Cell, check_ids, is_decoration},
         time,
     },
     model::{Json, NewPost},
@@ -56,6 +56,8 @@ impl Columns {
             first.bad(format!("expected a header with an author column and others such as text, not {found}"))
         })?;
         let fields = assign(&header).map_err(|cause| BadLine::new(line, cause))?;
+        let [author, id, .., repost_of] = fields;
+        check_ids(head, separator, line, &Vec::from_iter([author, id, repost_of].into_iter().flatten()))?;
         let padded = header.iter().any(|name| name.untrimmed().starts_with(' '));
         Ok(Some(Columns { separator, line, header, fields, padded }))
     }

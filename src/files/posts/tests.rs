@@ -84,6 +84,7 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
             "author,created_at\nada,2999-01-01\n",
             "line 2: created_at: 2999-01-01T00:00:00.000000Z is more than",
         ),
+        ("author,text\n7.0,a\n8.0,b\n", "line 2: ids such as \"7.0\" were saved as decimals"),
         ("author,data\nada,{oops}\n", "line 2: data: expected JSON"),
         (&large, "line 2: text: text and data together are 70000 bytes"),
         ("{\"author\": \"a\"}\n\n{\"author\": \"a\", \"txt\": \"\"}", "line 3: txt: unknown field"),
