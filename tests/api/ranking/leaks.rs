@@ -1,0 +1,80 @@
+//! Neither an order, a feature nor a reason depends on what the reader may not see.
+
+use serde_json::{Value, json};
+
+use super::{
+    configured,
+    discover::{PATIENT, reasons},
+    scorer::{Scripted, oldest_first, ranking},
+    single,
+};
+use crate::support::{HOUR, Setup, ids};
+
+#[tokio::test]
+async fn hidden_engagement_moves_no_post_and_reaches_no_scorer() {
+    let (scorer, url) = Scripted::start(oldest_first).await;
+    let server = configured(&Setup::new(), &ranking("x", &url)).await;
+    single(&server, "newest", HOUR, json!({})).await;
+    single(&server, "open", HOUR + HOUR / 10, json!({})).await;
+    single(&server, "circle", HOUR + HOUR / 5, json!({"audience": {"to": "friends"}})).await;
+    server.befriend("circle", "r").await;
+    server.befriend("circle", "outsider").await;
+    server.relate("blocker", "blocks", "r").await;
+    for (post, user) in [("circle", "outsider"), ("open", "blocker"), ("open", "erased")] {
+        server.react(post, "like", user).await;
+        server.comment(post, user, user).await;
+    }
+    server.delete("/v1/users/erased").await.ok();
+
+    assert_eq!(server.feed_with("r", "rank=top").await, ["newest", "open", "circle"]);
+    server.page("r", "rank=x").await;
+    let counts = |it: &Value| {
+        json!([it["features"]["reactions"], it["features"]["comments"], it["reactions"], it["comments"]])
+    };
+    let sent: Vec<_> =
+        scorer.requests.lock()[0]["candidates"].as_array().unwrap().iter().map(counts).collect();
+    assert_eq!(sent, vec![json!([0, 0, {}, 0]); 3]);
+
+    server.befriend("r", "outsider").await;
+    assert_eq!(server.feed_with("r", "rank=top").await, ["circle", "newest", "open"]);
+}
+
+#[tokio::test]
+async fn hidden_posts_reposts_and_users_change_nothing_in_discover() {
+    let server = configured(&Setup::new(), PATIENT).await;
+    server.follow("r", "pal").await;
+    server.befriend("pal", "near").await;
+    server.relate("blocker", "blocks", "r").await;
+    for author in ["near", "a", "b", "c"] {
+        server.publish(author, author).await;
+    }
+    let order = async || ids(&server.walk("/v1/users/r/discover").await);
+    let before = (order().await, reasons(&server, "r").await);
+    assert_eq!(before.1, json!({"near": "friends_of_friends", "a": "recent", "b": "recent", "c": "recent"}));
+
+    let audiences = [
+        json!({"to": "friends"}),
+        json!({"to": "public", "except": ["r"]}),
+        json!({"to": "only", "only": ["pal"]}),
+    ];
+    for (n, audience) in audiences.into_iter().enumerate() {
+        let secret = format!("secret{n}");
+        server.publish_with("near", &secret, json!({"audience": audience})).await;
+        server.react(&secret, "like", "pal").await;
+        server
+            .publish_with("pal", &format!("{secret}-repost"), json!({"repost_of": "a", "audience": audience}))
+            .await;
+    }
+    server.publish("blocker", "secret-of-blocker").await;
+    server.react("secret-of-blocker", "like", "pal").await;
+    server.repost("pal", "repost-of-blocker", "secret-of-blocker").await;
+    server.react("a", "like", "blocker").await;
+    server.comment("b", "blocker", "reply").await;
+    server.follow("r", "erased").await;
+    server.follow("erased", "c").await;
+    server.react("b", "like", "erased").await;
+    server.delete("/v1/users/erased").await.ok();
+
+    assert_eq!((order().await, reasons(&server, "r").await), before);
+    assert_eq!(reasons(&server, "new").await["a"], "trending");
+}
