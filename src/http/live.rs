@@ -63,8 +63,28 @@ pub async fn live_feed(
     headers: HeaderMap,
     ids: Result<Ids<1>>,
 ) -> Result<Response> {
+    let (opening, expires) = read_request(&app, uri, headers, ids)?;
+    let stream = app.live.open(opening).await?;
+
+    let headers = [
+        (header::CONTENT_TYPE, "text/event-stream"),
+        (header::CACHE_CONTROL, "no-store"),
+        // Asks nginx not to hold events back.
+        (header::HeaderName::from_static("x-accel-buffering"), "no"),
+    ];
+    Ok((headers, Body::from_stream(body(app, stream, expires).map(Ok::<_, Infallible>))).into_response())
+}
+
+/// Also gives the token's expiry. It takes the request's parts so as to free them before any wait: they hold
+/// on to a whole read buffer, and thousands of streams may be opening at once.
+fn read_request(
+    app: &App,
+    uri: Uri,
+    headers: HeaderMap,
+    ids: Result<Ids<1>>,
+) -> Result<(Opening, Option<Time>)> {
     let query = uri.query().unwrap_or_default();
-    let caller = identify(&app, &headers, query)?;
+    let caller = identify(app, &headers, query)?;
     let (Ids([reader]), query): (_, LiveParameters) = (ids?, parse_query(query)?);
     caller.must_be("user", &reader)?;
 
@@ -79,15 +99,7 @@ pub async fn live_feed(
         unseen: query.unseen.unwrap_or(false),
     };
     let expires = if let Caller::User(token) = &caller { Some(token.expires) } else { None };
-    let stream = app.live.open(Opening { reader, after, filters, by_token: expires.is_some() }).await?;
-
-    let headers = [
-        (header::CONTENT_TYPE, "text/event-stream"),
-        (header::CACHE_CONTROL, "no-store"),
-        // Asks nginx not to hold events back.
-        (header::HeaderName::from_static("x-accel-buffering"), "no"),
-    ];
-    Ok((headers, Body::from_stream(body(app, stream, expires).map(Ok::<_, Infallible>))).into_response())
+    Ok((Opening { reader, after, filters, by_token: expires.is_some() }, expires))
 }
 
 /// Addresses end up in proxies' logs and browsers' histories, so the key is never taken from one.
