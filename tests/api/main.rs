@@ -7,5 +7,6 @@ mod demo;
 mod guards;
 mod model;
 mod pitfalls;
+mod ranking;
 #[path = "../support/mod.rs"]
 mod support;
