@@ -4,9 +4,12 @@ mod bench;
 mod cli;
 mod contract;
 mod demo;
+mod docs;
 mod guards;
+mod live;
 mod model;
 mod pitfalls;
 mod ranking;
 #[path = "../support/mod.rs"]
 mod support;
+mod watching;
