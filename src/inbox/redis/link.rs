@@ -73,8 +73,9 @@ impl Link {
     pub async fn open(address: &Address, host: &Host, probe_key: &str) -> Result<Link, Trouble> {
         let user = address.connect(host, &address.login).await?;
         let background = address.connect(host, &address.login).await?;
-        let link =
-            Link { host: host.clone(), user, background, broken: false.into(), slow_answers: 0.into() };
+        // One slow answer is enough to distrust a server that has yet to give a quick one.
+        let slow_answers = AtomicU32::new(SLOW_STREAK - 1);
+        let link = Link { host: host.clone(), user, background, broken: false.into(), slow_answers };
         // A scripted write fails on a replica and on a Cluster that is down, and passes when memory is full.
         let mut write = redis::cmd("EVAL");
         write.arg("return redis.call('DEL', KEYS[1])").arg(1).arg(probe_key);
@@ -89,9 +90,6 @@ impl Link {
     pub async fn probe(&self) -> Result<(), Trouble> {
         let ping = redis::cmd("PING");
         self.send::<()>(Lane::User, &ping, None).await?;
-        if self.slow_answers.load(Relaxed) > 0 {
-            self.slow_answers.store(SLOW_STREAK, Relaxed);
-        }
         self.send(Lane::Background, &ping, None).await
     }
 
