@@ -15,8 +15,9 @@ pub struct Postgres {
 }
 
 impl Postgres {
+    /// It never waits for the disk, which matters only if the machine itself crashes.
     pub fn start() -> Postgres {
-        Postgres::start_with(&[])
+        Postgres::start_with(&["fsync=off"])
     }
 
     /// Each setting is like `shared_buffers=1GB`.
@@ -28,8 +29,9 @@ impl Postgres {
     pub fn start_in(home: Home, settings: &[&str]) -> Postgres {
         if !home.path().join("data").exists() {
             home.write("password", PASSWORD);
+            // An unoptimised client spends longer on SCRAM than on most tests. The TLS tests use it.
             let mut initdb = home.command("initdb");
-            initdb.args(["-D", "data", "-U", USER, "--pwfile=password", "--auth=scram-sha-256"]);
+            initdb.args(["-D", "data", "-U", USER, "--pwfile=password", "--auth=password"]);
             output_of(initdb.args(["--encoding=UTF8", "--locale=C", "--no-sync"])).unwrap();
         }
         let mut server = Postgres { process: None, home, port: free_port(), settings: Vec::new() };

@@ -1,0 +1,19 @@
+//! Several nodes on real PostgreSQL and Redis servers, through every fault. scripts/test-servers runs these.
+//!
+//! The tests use several threads, so that traffic goes on while one waits for a server to start or stop.
+
+#[path = "../servers/mod.rs"]
+mod servers;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod crowd;
+mod service;
+
+mod costs;
+mod failover;
+mod nodes;
+mod postgres;
+mod redis;
+mod start_up;
+mod tls;
