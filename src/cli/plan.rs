@@ -35,7 +35,7 @@ pub struct Args {
     posts_per_second: Option<f64>,
 
     /// The share of users who read their feeds, such as 0.2 or 20%
-    #[arg(long, default_value = "0.2", value_name = "SHARE", value_parser = share)]
+    #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = share)]
     active: f64,
 
     /// The posts that exist at the start [default: the server's, or none]

@@ -86,7 +86,7 @@ impl Plan {
             "{}\n",
             match self.network.posts {
                 0 =>
-                    "All users are taken to post equally often. If large authors post more, so do deliveries grow.",
+                    "All users are taken to post equally often. If large authors post more, deliveries are higher.",
                 _ => "Authors are taken to post in the proportions that they have so far.",
             }
         )
