@@ -20,6 +20,8 @@ use crate::{
 /// A Redis script has a fixed cost, which only large steps make up for.
 const GATHER_FOR_REDIS: Duration = Duration::from_secs(1);
 const GATHER_IN_PROCESS: Duration = Duration::from_millis(100);
+/// Just under the time between two rounds with Redis, so that each of them has one.
+const HEARTBEAT: Duration = Duration::from_millis(900);
 
 pub struct Delivery {
     node: Arc<Node>,
@@ -98,7 +100,8 @@ impl Delivery {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut share, mut shared_at) = (Share { index: 0, nodes: 1 }, None::<Instant>);
         loop {
-            if shared_at.is_none_or(|at| at.elapsed() > Duration::from_millis(900)) {
+            // A node that cannot reach the database falls silent, so that others take its partitions.
+            if shared_at.is_none_or(|at| at.elapsed() > HEARTBEAT) && self.node.catch_up().await.is_ok() {
                 share = self.inboxes.share(self.id).await.unwrap_or(share);
                 shared_at = Some(Instant::now());
             }

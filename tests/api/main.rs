@@ -10,6 +10,7 @@ mod live;
 mod model;
 mod pitfalls;
 mod ranking;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod watching;
