@@ -72,6 +72,7 @@ export class Card {
    */
   constructor(post, reader) {
     this.post = post;
+    this.isDiscovered = Boolean(post.reason);
     this.#reader = reader;
     const subject = subjectOf(post);
     const follow = () => setFollowing(reader, post.author, true);

@@ -67,7 +67,7 @@ export class Cards {
     );
     for (const card of cards) {
       const post = posts.find(({ id }) => id === card.post.id);
-      if (post) card.update({ ...post, reason: card.post.reason }, askedAt);
+      if (post) card.update(post, askedAt);
       else card.element.remove();
     }
     this.#cards = this.#cards.filter((card) => card.element.parentNode);
@@ -76,7 +76,7 @@ export class Cards {
 
   /** @param {Card[]} cards */
   async #showDeliveries(cards) {
-    const followed = cards.filter((card) => !card.post.reason);
+    const followed = cards.filter((card) => !card.isDiscovered);
     const address = path`v1/users/${this.#reader}/feed/explanations`;
     /** @type {Explanation[]} */
     const explanations = await getEach(

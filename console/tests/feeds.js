@@ -1,6 +1,9 @@
 // Reading: scrolling, live posts, ranking, and why a post is where it is.
 
 import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { card, eventually, sees, serve, shownIds, submit, visit } from "./support.js";
@@ -59,7 +62,7 @@ test("likes, edits and deletions made elsewhere show, and a restart loses no pos
   const server = await serve(t);
   await server.call("POST", "batch", { follows: [{ follower: "ada", followee: "bob" }], posts: history(2) });
   await visit(server.link("ada"), async (page) => {
-    await sees(page, "Live");
+    await sees(page, /^Live$/);
     await server.call("PUT", "posts/p0/reactions/like/cy");
     await server.call("PATCH", "posts/p0", { text: "Second thoughts" });
     await server.call("DELETE", "posts/p1");
@@ -85,7 +88,7 @@ test("a flood of live posts does not grow the page without limit", async (t) => 
   const server = await serve(t);
   await server.follow("ada", "bob");
   await visit(server.link("ada"), async (page) => {
-    await sees(page, "Live");
+    await sees(page, /^Live$/);
     const posts = Array.from({ length: 320 }, (_, index) => ({ id: `p${index}`, author: "bob", text: "x" }));
     await server.call("POST", "batch", { posts });
     await card(page, "p319").waitFor();
@@ -135,7 +138,7 @@ test("the ranked and discover feeds show what the server ranks", async (t) => {
   await visit(server.link("ada"), async (page) => {
     await page.getByRole("link", { name: "Ranked" }).click();
     await eventually(async () => (await shownIds(page))[0], "p9");
-    await sees(page, "Live");
+    await sees(page, /^Live$/);
     await scrollToTheEnd(page);
     assert.deepEqual((await shownIds(page)).sort(), posts.map(({ id }) => id).sort());
     await server.post("bob", "new");
@@ -148,6 +151,12 @@ test("the ranked and discover feeds show what the server ranks", async (t) => {
     await page.getByRole("link", { name: "Discover" }).click();
     await eventually(() => shownIds(page), ["far"]);
     const { items } = await server.call("GET", "users/ada/discover");
+    await page.getByRole("button", { name: "Like (7 likes)" }).click();
+    await page.getByRole("button", { name: "Like (8 likes)" }).waitFor();
+    for (const [user, likes] of Object.entries({ y: 9, z: 10 })) {
+      await server.call("PUT", `posts/far/reactions/like/${user}`);
+      await page.getByRole("button", { name: `Like (${likes} likes)` }).waitFor();
+    }
     assert.equal(
       await card(page, "far").locator(".badge").textContent(),
       items[0].reason.replaceAll("_", " "),
@@ -164,7 +173,7 @@ test("a ranking that the server has lost says so, and can be made again", async 
   await server.call("POST", "batch", { follows: [{ follower: "ada", followee: "bob" }], posts: history(45) });
   await visit(server.link("ada"), async (page) => {
     await page.getByRole("link", { name: "Ranked" }).click();
-    await sees(page, "Live");
+    await sees(page, /^Live$/);
     await server.stop();
     await server.restart();
     await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
@@ -172,5 +181,21 @@ test("a ranking that the server has lost says so, and can be made again", async 
     await page.getByRole("button", { name: "Rank again" }).click();
     await scrollToTheEnd(page);
     assert.equal((await shownIds(page)).length, 45);
+  });
+});
+
+test("an operator's ranking can be named, and a page that its scorer failed says so", async (t) => {
+  const [noScorer, folder] = [await serve(t), mkdtempSync(join(tmpdir(), "fanline-config-"))];
+  t.after(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "fanline.toml"), `[rankings.model]\nscorer = "${noScorer.url}/score"\n`);
+  const server = await serve(t, "--config", join(folder, "fanline.toml"));
+  await server.call("POST", "batch", { posts: history(2) });
+  await visit(server.link("bob"), async (page) => {
+    await page.getByRole("link", { name: "Ranked" }).click();
+    await card(page, "p0").waitFor();
+    assert.ok(await page.locator("#feed .notice").isHidden());
+    await submit(page, "Ranked by", "model");
+    await sees(page, "The ranking was not available");
+    assert.deepEqual(await shownIds(page), ["p0", "p1"]);
   });
 });

@@ -91,6 +91,7 @@ fn examples(url: &str, key: &str) -> String {
             format!("users/{READER}/feed/explain?post=hello"),
             "",
         ),
+        ("Read it ranked".to_owned(), format!("users/{READER}/feed?rank=top&limit=3"), ""),
         (
             format!("{CELEBRITY} has over {PULL_ABOVE} followers, so is in the pull tier"),
             format!("users/{CELEBRITY}"),

@@ -135,6 +135,8 @@ pub const CAST: &[Character] = &[
             "Still dark down here. Will report again {tomorrow|next week|if that changes}.",
             "A {submarine|camera|lost anchor} came by. I waved with {six|eight|all ten} arms.",
             "Writing my memoirs. No shortage of ink, but the paper is {a problem|soggy}.",
+            "Tried glowing {blue|green|in stripes} today. The {anglerfish|eels|shrimp} said it was a bit much.",
+            "Heard that you have something up there called {weather|toast|Tuesday}. Please describe it.",
         ],
     },
 ];
@@ -144,6 +146,10 @@ pub const CROWD_LINES: &[&str] = &[
     "Does anyone have {a ladder|a spare kite|a big saucepan} that I could borrow until {Monday|dusk}?",
     "Learning {the accordion|to knit|chess|to juggle}. The neighbours are being very patient.",
     "Lost: one {red|striped|woolly} {mitten|scarf|hat}, near {the market|the bandstand}.",
+    "Too many {plums|courgettes|apples} again. There is a basket by {my gate|the pump}: help yourselves.",
+    "First day at {the post office|the mill|the observatory}. Only got lost {once|twice|four times}.",
+    "The {brass band|choir|drum circle} is practising {on the green|under my window}, and improving.",
+    "Walked to {the lighthouse|the far meadow|the weir} before breakfast. Had {two|three} breakfasts.",
 ];
 
 pub const CIRCLE_LINES: &[&str] = &[

@@ -1,6 +1,6 @@
 //! Turns the cast's lines into text.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use rand::seq::{IndexedRandom, SliceRandom};
 
@@ -8,10 +8,15 @@ use crate::generate::Random;
 
 type Lines = &'static [&'static str];
 
+/// The latest texts, which are not said again word for word if a few more tries can help it.
+const MEMORY: usize = 150;
+const TRIES: usize = 8;
+
 /// Deals each set of lines like a deck of cards, so that all are said before any is said again.
 #[derive(Default)]
 pub struct Script {
     decks: HashMap<Lines, Vec<&'static str>>,
+    said: VecDeque<String>,
 }
 
 impl Script {
@@ -21,7 +26,12 @@ impl Script {
             deck.extend(lines);
             deck.shuffle(random);
         }
-        fill_in(deck.pop().unwrap_or_default(), random)
+        let line = deck.pop().unwrap_or_default();
+        let fresh = (0..TRIES).map(|_| fill_in(line, random)).find(|text| !self.said.contains(text));
+        let text = fresh.unwrap_or_else(|| fill_in(line, random));
+        self.said.truncate(MEMORY - 1);
+        self.said.push_front(text.clone());
+        text
     }
 }
 
@@ -41,10 +51,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_line_is_said_before_any_is_repeated_and_every_choice_turns_up() {
+    fn every_line_is_said_before_any_is_repeated_and_then_in_other_words() {
         let (mut script, mut random) = (Script::default(), crate::generate::random(1, "test"));
         let mut said = BTreeSet::new();
-        for _ in 0..50 {
+        for _ in 0..2 {
             let mut round = [(); 2].map(|()| script.say(&["A {b|c}.", "{D|E} f."], &mut random));
             round.sort();
             assert!(round[0].starts_with('A') && round[1].ends_with("f."), "{round:?}");

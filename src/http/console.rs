@@ -32,7 +32,9 @@ macro_rules! embed {
 const FILES: &[File] = embed! {
     "text/html": ["index.html"],
     "image/svg+xml": ["icon.svg"],
-    "text/css": ["styles/base.css", "styles/charts.css", "styles/layout.css", "styles/posts.css"],
+    "text/css": [
+        "styles/base.css", "styles/charts.css", "styles/feed.css", "styles/layout.css", "styles/posts.css",
+    ],
     "text/javascript": [
         "actions.js", "api.js", "card.js", "cards.js", "charts.js", "comments.js", "composer.js",
         "dashboard.js", "dom.js", "explain.js", "feed.js", "format.js", "live.js", "main.js", "metrics.js",
