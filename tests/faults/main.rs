@@ -11,7 +11,9 @@ mod crowd;
 mod service;
 
 mod costs;
+mod dump;
 mod failover;
+mod live;
 mod nodes;
 mod postgres;
 mod redis;

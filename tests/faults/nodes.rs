@@ -144,14 +144,17 @@ async fn writes_go_on_past_a_node_frozen_with_the_logs_lock_and_it_is_exact_when
     let setups = ["frozen", "other"]
         .map(|name| node(&format!("{}?application_name={name}", postgres.url()), &redis.url()));
     let mut service = Service::of(setups, Expect::Retries).await;
-    let release = hold_log_lock(&postgres).await;
-    let queued =
-        "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'frozen' AND wait_event_type = 'Lock'
-                  AND query_start > now() - interval '0.5 s'";
-    eventually("the node has just queued for the lock", async || postgres.sql("postgres", queued) == "1")
-        .await;
+    // The node's next commit is held open, lock taken, for as long as the gate has a row.
+    let gate = "CREATE TABLE gate AS SELECT 1;
+        CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN WHILE EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.1); END LOOP; RETURN NULL; END';
+        CREATE TRIGGER wait AFTER INSERT ON log WHEN (current_setting('application_name') = 'frozen')
+            EXECUTE FUNCTION wait()";
+    postgres.sql("postgres", gate);
+    let held = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    eventually("the node holds the lock", async || postgres.sql("postgres", held) == "1").await;
     service.nodes[0].signal("STOP");
-    release();
+    postgres.sql("postgres", "DELETE FROM gate");
     until_said(&service.nodes[1], "stalled while it held the log's lock").await;
     service.nodes[1].publish("another", "meanwhile").await;
     service.goes_on().await;
