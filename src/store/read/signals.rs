@@ -1,4 +1,7 @@
 //! What ranking asks of the store. Each query reads a bounded stretch of an index before it filters or joins.
+//!
+//! `x BETWEEN $1 AND $1` with `x` first in the order leaves one index that fits. Given `x = $1`, PostgreSQL may
+//! plan, while a table is small, to walk everyone's rows in the order of the second column, and keep that plan.
 
 use crate::{
     model::{Position, Result, Time, UserId},
@@ -22,9 +25,11 @@ pub fn affinities(
 ) -> Result<Vec<Vec<(UserId, u32)>>> {
     let sql = "SELECT author, CAST(sum(points) AS BIGINT) FROM (
                    SELECT post, 1 AS points
-                   FROM (SELECT post FROM reactions WHERE reactor = $1 ORDER BY post DESC LIMIT $2) AS reacted
+                   FROM (SELECT post FROM reactions WHERE reactor BETWEEN $1 AND $1
+                         ORDER BY reactor DESC, post DESC LIMIT $2) AS reacted
                    UNION ALL SELECT post, 2
-                   FROM (SELECT post FROM comments WHERE author = $1 ORDER BY post DESC LIMIT $2) AS commented
+                   FROM (SELECT post FROM comments WHERE author BETWEEN $1 AND $1
+                         ORDER BY author DESC, post DESC LIMIT $2) AS commented
                ) AS engaged CROSS JOIN posts WHERE position = post AND author <> $1 GROUP BY author";
     let mut runs = db.all_each(sql, 2, &each_with(readers, limit), |row| (row.user(0), row.int(1) as u32))?;
     runs.iter_mut().for_each(|authors| authors.sort_unstable());
@@ -62,7 +67,8 @@ pub fn latest_authors(db: &mut dyn Connection, limit: usize) -> Result<Vec<UserI
 /// For each user, the distinct posts among their `limit` reactions to the latest posts.
 pub fn reacted_to(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Vec<Position>>> {
     let sql = "SELECT DISTINCT post
-               FROM (SELECT post FROM reactions WHERE reactor = $1 ORDER BY post DESC LIMIT $2) AS reacted";
+               FROM (SELECT post FROM reactions WHERE reactor BETWEEN $1 AND $1
+                     ORDER BY reactor DESC, post DESC LIMIT $2) AS reacted";
     db.all_each(sql, 2, &each_with(users, limit), |row| row.position(0))
 }
 
@@ -82,11 +88,11 @@ pub fn followed_by(
     around: usize,
     limit: usize,
 ) -> Result<Vec<UserId>> {
-    let sql = "SELECT followee FROM (SELECT followee FROM follows WHERE follower = $1 AND followee >= $2
-                                     ORDER BY followee LIMIT $3) AS later
+    let sql = "SELECT followee FROM (SELECT followee FROM follows WHERE (follower, followee) >= ($1, $2)
+                                     AND follower <= $1 ORDER BY follower, followee LIMIT $3) AS later
                UNION ALL
-               SELECT followee FROM (SELECT followee FROM follows WHERE follower = $1 AND followee < $2
-                                     ORDER BY followee DESC LIMIT $3) AS earlier";
+               SELECT followee FROM (SELECT followee FROM follows WHERE (follower, followee) < ($1, $2)
+                                     AND follower >= $1 ORDER BY follower DESC, followee DESC LIMIT $3) AS earlier";
     let params: Vec<i64> =
         users.iter().flat_map(|user| [user.integer(), around as i64, limit as i64]).collect();
     Ok(db.all_each(sql, 3, &params, |row| row.user(0))?.concat())
