@@ -50,17 +50,13 @@ impl Trail {
 }
 
 impl Selector {
-    pub fn new(settings: &RankingSettings, entries: &[Entry]) -> Selector {
-        let has_several_kinds = entries.iter().any(|entry| entry.kind != entries[0].kind);
-        Selector {
-            author_share: settings.author_share,
-            kind_run: if has_several_kinds { settings.kind_run } else { 0 },
-        }
+    pub fn new(settings: &RankingSettings) -> Selector {
+        Selector { author_share: settings.author_share, kind_run: settings.kind_run }
     }
 
-    /// `unused` are best first.
+    /// `unused` are best first, and gain no entry from one call to the next.
     pub fn pick<'w>(
-        &self,
+        &mut self,
         trail: &Trail,
         unused: impl Iterator<Item = (usize, &'w Entry)>,
     ) -> Option<(usize, &'w Entry)> {
@@ -71,7 +67,7 @@ impl Selector {
             let shown = trail.authors.iter().filter(|other| **other == author).count();
             *slot = author.filter(|_| shown >= self.author_share).unwrap_or(UserId::STRANGER);
         }
-        let mut best = None;
+        let (mut best, mut has_other_kinds) = (None, false);
         for (index, entry) in unused {
             let crowding = match entry.author {
                 author if barred == Some(author) => Crowding::ThirdInARow,
@@ -82,9 +78,14 @@ impl Selector {
             if crowding == Crowding::None {
                 return Some((index, entry));
             }
+            has_other_kinds |= entry.kind != trail.kind;
             if best.is_none_or(|(least, _)| crowding < least) {
                 best = Some((crowding, (index, entry)));
             }
+        }
+        // Spares later picks a search of the whole window for a kind that is not there.
+        if !has_other_kinds {
+            self.kind_run = 0;
         }
         best.map(|(_, pick)| pick)
     }

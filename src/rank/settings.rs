@@ -9,6 +9,7 @@ use url::Url;
 use super::{TOP, diversity::STRETCH, features::Feature, formula::Formula};
 
 const TOP_FORMULA: &str = "(1 + reactions + 2 * comments) ^ 0.8 * (1 + 2 * affinity) / (age_hours + 2) ^ 1.5";
+pub const FEWEST_CANDIDATES: usize = 8;
 const MOST_CANDIDATES: usize = 1_000;
 const LONGEST_DEADLINE: Duration = Duration::from_secs(10);
 
@@ -134,8 +135,8 @@ impl RankingSettings {
         }
         ensure!(is_deadline(self.deadline), ".deadline: expected from 1ms to 10s");
         ensure!(
-            (8..=MOST_CANDIDATES).contains(&self.candidates),
-            ".candidates: expected from 8 to {MOST_CANDIDATES}"
+            (FEWEST_CANDIDATES..=MOST_CANDIDATES).contains(&self.candidates),
+            ".candidates: expected from {FEWEST_CANDIDATES} to {MOST_CANDIDATES}"
         );
         ensure!((1..=STRETCH).contains(&self.author_share), ".author_share: expected from 1 to {STRETCH}");
         ensure!(!self.keep.is_zero(), ".keep: cannot be zero");

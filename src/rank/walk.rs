@@ -5,6 +5,7 @@ use super::{
     cursor::{Cursor, Snapshot},
     diversity::{Selector, Trail},
     pool::Pool,
+    settings::FEWEST_CANDIDATES,
     sources::{
         Recall,
         discover::{Discover, is_discoverable},
@@ -152,6 +153,8 @@ impl RankedWalk<'_> {
         barred: Option<UserId>,
     ) -> Result<usize> {
         let (head, since, size) = (window.head, window.since, self.ranking.settings.candidates);
+        // What is left counts towards the size, so that the window still fits in a cursor.
+        let size = size.saturating_sub(window.entries.len()).max(size / 4).max(FEWEST_CANDIDATES);
         let recall = Recall { feeds: self.feeds, user, head, since, filters: &self.request.filters };
         let order = if since.is_some() { Order::Committed } else { Order::Created };
         let mut pool = Pool::new(&self.ranking.scorer, head, order, size + size / 4);
@@ -172,7 +175,7 @@ impl RankedWalk<'_> {
         mut progress: Progress,
         page: &mut PageWriter,
     ) -> Attempt<(Progress, Stop)> {
-        let (selector, mut missing) = (Selector::new(&self.ranking.settings, &window.entries), None);
+        let (mut selector, mut missing) = (Selector::new(&self.ranking.settings), None);
         let stop = loop {
             let is_full = progress.shown == self.request.limit;
             let pick = match window.scored && !is_full {
