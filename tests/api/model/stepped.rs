@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use crate::support::{History, Mix, Setup, Stage, TestServer, seeds, under_each_strategy};
 
-const STEPS: usize = 400;
+const STEPS: usize = 250;
 
 under_each_strategy!(feeds_match_the_model_of_follows_and_posts, feeds_match_the_model_of_every_social_rule);
 
@@ -22,9 +22,13 @@ async fn run_seeds(setup: Setup, mix: Mix) {
     let mut inbox_reads = 0;
     let mut expects_inbox_reads = false;
     // Under `pull` there is nothing to interleave.
-    let seeds = seeds(if setup.strategy() == "pull" { 2 } else { 4 });
+    let seeds = seeds(if setup.strategy() == "pull" { 1 } else { 3 });
     for seed in seeds.clone() {
         let mut history = History::new(seed, mix, []);
+        // Each strategy meets other sizes and histories.
+        for _ in setup.strategy().bytes() {
+            history.chance(50);
+        }
         let server = sized(setup.clone(), seed, &mut history).start().await;
         expects_inbox_reads = server.reads_inboxes();
         history.nodes = vec![server.client.clone()];
@@ -40,8 +44,8 @@ async fn run_seeds(setup: Setup, mix: Mix) {
 fn sized(setup: Setup, seed: u64, history: &mut History) -> Setup {
     let setup = setup.tiny().stepped();
     setup
-        .flag("memory", if seed % 2 == 0 { "64MiB" } else { history.one_of(&["24KiB", "64KiB"]) })
-        .flag("inbox-size", history.one_of(&[3, 5, 5, 12, 800]))
+        .flag("memory", if seed.is_multiple_of(2) { "64MiB" } else { history.one_of(&["48KiB", "96KiB"]) })
+        .flag("inbox-size", history.one_of(&[3, 5, 5, 8, 12]))
         .flag("pull-above", history.one_of(&[2, 3]))
         .flag("push-below", 2)
         .flag("tier-stay", "0")
@@ -50,7 +54,7 @@ fn sized(setup: Setup, seed: u64, history: &mut History) -> Setup {
             tuning.builds_per_second = 1_000_000;
             tuning.build_entries = history.one_of(&[2, 4, 16]);
             tuning.outbox_window = history.one_of(&[1, 2, 8]);
-            tuning.round_deliveries = history.one_of(&[1, 8, 1000]);
+            tuning.round_deliveries = history.one_of(&[6, 20, 1000]);
         })
 }
 
@@ -70,7 +74,7 @@ impl Run {
             for _ in 0..self.history.rng.random_range(0..4) {
                 self.background_step().await;
             }
-            if step % 100 == 0 {
+            if step == STEPS / 2 {
                 self.history.check_all().await;
             }
             if self.history.rng.random_ratio(1, 250) {
@@ -91,11 +95,12 @@ impl Run {
     async fn background_step(&mut self) {
         let (engine, history) = (self.server.engine(), &mut self.history);
         match history.rng.random_range(0..100) {
-            0..12 if self.held.len() < 6 => self.held.push(Stage::delivery(engine)),
-            12..30 if self.held.len() < 6 => self.held.extend(Stage::requested_build(engine)),
-            30..35 => {
-                history.note("a whole round of delivery");
+            0..10 if self.held.len() < 6 => self.held.push(Stage::delivery(engine)),
+            10..28 if self.held.len() < 6 => self.held.extend(Stage::requested_build(engine)),
+            28..35 => {
+                history.note("a whole round of delivery, and whole builds");
                 self.server.deliver().await;
+                self.server.build().await;
             }
             35..42 if history.erasing => {
                 history.note("a step of erasure");

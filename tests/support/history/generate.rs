@@ -22,11 +22,15 @@ impl History {
         op.unwrap_or_else(|| Op::Post(self.draft()))
     }
 
-    /// Undated posts, with a follow or unfollow and a delete among them.
+    /// Undated posts, with a delete and perhaps a follow or unfollow among them.
     pub fn commuting_ops(&mut self) -> Vec<Op> {
         let mut ops: Vec<Op> = (0..4).map(|_| Op::Post(self.undated_draft())).collect();
         let pair = self.pair();
-        ops.push(if self.chance(30) { Op::Unfollow(pair) } else { self.follow(pair) });
+        match self.rng.random_range(0..6) {
+            0 => ops.push(Op::Unfollow(pair)),
+            1 => ops.push(self.follow(pair)),
+            _ => {}
+        }
         ops.extend(self.post_id().map(Op::Delete));
         ops.shuffle(&mut self.rng);
         ops
@@ -131,8 +135,9 @@ impl History {
         let jitter = self.one_of(&[-1, 0, 0, 1]);
         let recent = self.post_id().map(|id| self.model.post(&id).created_at);
         let created_at = match self.rng.random_range(0..100) {
-            // At or beside another post: late enough to be pushed, yet out of order.
-            0..20 => recent.map(|at| at + jitter),
+            // These two are mostly late enough to be pushed, yet out of order.
+            0..10 => recent.map(|at| at + jitter),
+            10..20 => Some(now() - self.rng.random_range(1..20) * SECOND),
             20..35 => Some(self.anchor - self.rng.random_range(0..10) * 6 * HOUR + jitter),
             35..38 => Some(now() + 200 * SECOND),
             _ => None,
