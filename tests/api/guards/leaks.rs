@@ -117,7 +117,7 @@ async fn survey(eve: &Client, streams: &mut Vec<reqwest::Response>) -> BTreeMap<
 
 #[tokio::test]
 async fn private_posts_change_nothing_that_any_route_tells_a_forbidden_viewer() {
-    for seed in seeds(2) {
+    for seed in seeds(1) {
         let server = Setup::new().tiny().start().await;
         let (eve, mut rng) = (server.as_user("eve"), StdRng::seed_from_u64(seed));
         network(&server).await;

@@ -22,7 +22,8 @@ fn classify(route: &Route) -> (Access, String, Value) {
     let none = Value::Null;
     let (access, values, query, body): (_, &[&str], _, _) = match (&*route.method, &*route.path) {
         ("GET", "/healthz" | "/readyz" | "/openapi.json" | "/docs") => (Anyone, &[], "", none),
-        ("GET", "/metrics" | "/v1/export" | "/v1/stats" | "/v1/check") => (Key, &[], "", none),
+        ("GET", "/metrics" | "/v1/dump" | "/v1/stats" | "/v1/check") => (Key, &[], "", none),
+        ("POST", "/v1/dump") => (Key, &[], "", none),
         ("POST", "/v1/batch") => (Key, &[], "", json!({"posts": [{"author": "ada"}]})),
         ("GET", "/v1/users/{}/feed/explain" | "/v1/users/{}/feed/explanations") => {
             (Key, &["ada"], "?post=adas", none)
@@ -143,7 +144,9 @@ async fn every_route_serves_the_least_caller_who_may_call_it() {
             Access::Key => server.client.clone(),
         };
         let status = status(&caller, &route.method, &path, &body).await;
-        assert!((200..300).contains(&status), "{} {path} by {access:?}: {status}", route.method);
+        // Only an empty server takes a dump.
+        let is_served = (200..300).contains(&status) || path == "/v1/dump" && status == 409;
+        assert!(is_served, "{} {path} by {access:?}: {status}", route.method);
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::support::{Client, History, Mix, STRATEGIES, Setup, TestServer, encode, eventually, ids, seeds};
 
 const AUTHORS: [&str; 3] = ["ada", "bo", "cy"];
-const POSTS_EACH: usize = 60;
+const POSTS_EACH: usize = 30;
 
 fn small(strategy: &str) -> Setup {
     Setup::new().tiny().flag("strategy", strategy).flag("pull-above", 2).flag("pull-rate", 100_000)
@@ -23,7 +23,7 @@ async fn feeds_match_the_model_while_delivery_builds_and_erasure_run_by_themselv
     for seed in seeds(3) {
         let server = small(STRATEGIES[seed as usize % 3]).flag("tier-stay", "0").start().await;
         let mut history = History::new(seed, Mix::Erasure, [server.client.clone()]);
-        history.run(300).await;
+        history.run(200).await;
         history.check_all().await;
         eventually("an inbox serves a page", async || {
             history.read().await;

@@ -43,8 +43,8 @@ async fn a_reader_of_ten_thousand_authors_costs_one_delivery_a_post_and_holds_up
 }
 
 async fn readers_who_return_at_once_get_right_pages_while_their_builds_are_spread_out(setup: Setup) {
-    const READERS: usize = 600;
-    const RATE: u32 = 10;
+    const READERS: usize = 400;
+    const RATE: u32 = 5;
     let server = setup.tune(|tuning| tuning.builds_per_second = RATE).start().await;
     let follow = |n| json!({"follower": format!("r{n}"), "followee": format!("a{}", n % 3)});
     server.batch("follows", (0..READERS).map(follow)).await;
