@@ -53,7 +53,9 @@ pub fn tallies_among(db: &mut dyn Connection, post: Position, users: &[UserId]) 
 
 /// Each user's reactions to the latest posts that they reacted to: up to `limit`, sorted.
 pub fn by(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Vec<(Position, Box<str>)>>> {
-    let sql = "SELECT post, kind FROM reactions WHERE reactor = $1 ORDER BY post DESC LIMIT $2";
+    // With `=`, PostgreSQL may take the order from the primary key, and walk through everyone's reactions.
+    let sql = "SELECT post, kind FROM reactions WHERE reactor BETWEEN $1 AND $1
+               ORDER BY reactor DESC, post DESC LIMIT $2";
     let params: Vec<i64> = users.iter().flat_map(|user| [user.integer(), limit as i64]).collect();
     let mut runs = db.all_each(sql, 2, &params, |row| (row.position(0), row.text(1).into()))?;
     runs.iter_mut().for_each(|reactions| reactions.sort_unstable());
