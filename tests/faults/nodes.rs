@@ -28,6 +28,7 @@ async fn hold_log_lock(postgres: &Postgres) -> impl FnOnce() {
 async fn gather_followers(node: &Client) {
     node.batch("follows", (0..64).map(|at| json!({"follower": format!("fan-{at}"), "followee": "author"})))
         .await;
+    node.publish("author", "first").await;
     until_delivered(node).await;
     for at in 0..64 {
         node.page(&format!("fan-{at}"), "").await;
@@ -116,6 +117,7 @@ async fn every_node_reports_the_lag_whichever_took_the_post_and_whenever_it_star
     let start = async || node(&postgres.url(), &redis.url()).spawn().await;
     let mut nodes = vec![start().await, start().await];
     nodes[0].follow("ada", "bo").await;
+    nodes[0].publish("bo", "delivered").await;
     until_inbox_serves(&nodes[1], "ada").await;
     until_delivered(&nodes[0]).await;
 

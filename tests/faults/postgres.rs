@@ -129,11 +129,11 @@ async fn after_a_restore_pages_match_the_backup_though_redis_and_the_nodes_are_n
     history.retries = true;
     let live_on = async |history: &mut History, post: &str| {
         history.run(120).await;
+        nodes[0].publish("author", post).await;
         until_inbox_serves(&nodes[0], "reader").await;
         for user in &history.users {
             nodes[1].page(user, "").await;
         }
-        nodes[0].publish("author", post).await;
         until_delivered(&nodes[0]).await;
         history.check_all().await;
     };

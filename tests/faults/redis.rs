@@ -168,6 +168,8 @@ async fn two_installations_share_a_redis() {
     for name in ["first", "second"] {
         let node = node(&postgres.create_database(name), &redis.url()).spawn().await;
         node.follow("ada", "bo").await;
+        node.publish("bo", "old").await;
+        until_delivered(&node).await;
         until_inbox_serves(&node, "ada").await;
         installations.push((name, node));
     }
@@ -177,7 +179,7 @@ async fn two_installations_share_a_redis() {
     }
     for (name, node) in &installations {
         let served = node.inbox_reads().await;
-        assert_eq!(node.feed("ada").await, [*name]);
+        assert_eq!(node.feed("ada").await, [*name, "old"]);
         assert_eq!((node.inbox_reads().await, node.metric(DELIVERIES).await), (served + 1, 1.0));
     }
 }

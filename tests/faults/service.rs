@@ -126,7 +126,7 @@ pub fn assert_no_password(text: &str) {
     );
 }
 
-/// Reads until an inbox serves `reader`, who must be the only one reading on this node.
+/// Reads until an inbox serves `reader`, who must have a post to read and be this node's only reader.
 pub async fn until_inbox_serves(node: &Client, reader: &str) {
     let before = node.inbox_reads().await;
     eventually("an inbox serves the reader", async || {
