@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use tokio::time::{Instant, MissedTickBehavior};
+use tokio::time::{Instant, MissedTickBehavior, timeout};
 
 use super::plan;
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
     metrics::Metrics,
     model::{Position, Result, Time},
     node::Node,
+    store::log,
 };
 
 /// A Redis script has a fixed cost, which only large steps make up for.
@@ -22,6 +23,7 @@ const GATHER_FOR_REDIS: Duration = Duration::from_secs(1);
 const GATHER_IN_PROCESS: Duration = Duration::from_millis(100);
 /// Just under the time between two rounds with Redis, so that each of them has one.
 const HEARTBEAT: Duration = Duration::from_millis(900);
+const LAG_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Delivery {
     node: Arc<Node>,
@@ -73,12 +75,20 @@ impl Delivery {
     /// How long the oldest commit that has not been delivered to every partition has waited.
     pub async fn lag(&self) -> Duration {
         self.watermarks().await;
-        self.known_lag()
+        self.known_lag().await
     }
 
-    fn known_lag(&self) -> Duration {
+    async fn known_lag(&self) -> Duration {
         let oldest = self.delivered.lock().iter().copied().min().unwrap_or_default();
-        let waiting = self.node.recent(|log| log.first_after(oldest));
+        let waiting = match self.node.recent(|log| (log.first_after(oldest), log.end().position > oldest)) {
+            // Older than this node remembers. Without the database, the last delivery is the best guess.
+            (None, true) => {
+                let asked =
+                    timeout(LAG_PATIENCE, self.node.store.read(move |db| log::first_after(db, oldest)));
+                asked.await.ok().and_then(Result::ok).unwrap_or(Some(oldest))
+            }
+            (known, _) => known,
+        };
         waiting.map_or(Duration::ZERO, |commit| Time::now().since(commit.time()))
     }
 
@@ -107,7 +117,7 @@ impl Delivery {
             }
             // The stores log their own outages, and the lag shows what they cost.
             let has_backlog = self.deliver(share).await.unwrap_or(false);
-            let is_shedding = self.known_lag() > self.shed_after;
+            let is_shedding = self.known_lag().await > self.shed_after;
             self.node.store.shed_pushes(is_shedding);
             self.metrics.shedding.set(is_shedding.into());
             match has_backlog {

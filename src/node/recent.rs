@@ -42,12 +42,10 @@ impl Recent {
         mark == self.end() || found().is_ok_and(|index| self.marks[index] == mark)
     }
 
-    /// Where the first commit after a position stands, or the position itself if that is too far back.
+    /// Where the first commit after a position stands. `None` if there is none, or it is too far back to say.
     pub fn first_after(&self, position: Position) -> Option<Position> {
-        match self.marks.partition_point(|mark| mark.position <= position) {
-            0 => Some(position),
-            index => self.marks.get(index).map(|mark| mark.position),
-        }
+        let index = self.marks.partition_point(|mark| mark.position <= position);
+        self.marks.get(index).filter(|_| index > 0).map(|mark| mark.position)
     }
 
     /// `None` if the position is too far back to say.

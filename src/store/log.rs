@@ -41,6 +41,11 @@ pub fn start(db: &mut dyn Connection) -> Result<Position> {
     Ok(db.one("SELECT min(position) FROM log", &[], |row| row.position(0))?.unwrap_or_default())
 }
 
+pub fn first_after(db: &mut dyn Connection, position: Position) -> Result<Option<Position>> {
+    let sql = "SELECT position FROM log WHERE position > $1 ORDER BY position LIMIT 1";
+    db.one(sql, &params![position], |row| row.position(0))
+}
+
 /// The next commits, or `None` if `known` is no longer in the log. One query, and so one snapshot.
 pub fn after(db: &mut dyn Connection, known: Mark) -> Result<Option<Vec<Commit>>> {
     let sql = "SELECT position, tag, CASE WHEN position > $1 THEN changes END FROM log
