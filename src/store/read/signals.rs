@@ -2,6 +2,7 @@
 //!
 //! `x BETWEEN $1 AND $1` with `x` first in the order leaves one index that fits. Given `x = $1`, PostgreSQL may
 //! plan, while a table is small, to walk everyone's rows in the order of the second column, and keep that plan.
+//! For the same reason a post's author comes from a subquery: a join might start from all posts.
 
 use crate::{
     model::{Position, Result, Time, UserId},
@@ -24,13 +25,13 @@ pub fn affinities(
     limit: usize,
 ) -> Result<Vec<Vec<(UserId, u32)>>> {
     let sql = "SELECT author, CAST(sum(points) AS BIGINT) FROM (
-                   SELECT post, 1 AS points
+                   SELECT (SELECT author FROM posts WHERE position = post) AS author, 1 AS points
                    FROM (SELECT post FROM reactions WHERE reactor BETWEEN $1 AND $1
                          ORDER BY reactor DESC, post DESC LIMIT $2) AS reacted
-                   UNION ALL SELECT post, 2
+                   UNION ALL SELECT (SELECT author FROM posts WHERE position = post), 2
                    FROM (SELECT post FROM comments WHERE author BETWEEN $1 AND $1
                          ORDER BY author DESC, post DESC LIMIT $2) AS commented
-               ) AS engaged CROSS JOIN posts WHERE position = post AND author <> $1 GROUP BY author";
+               ) AS engaged WHERE author <> $1 GROUP BY author";
     let mut runs = db.all_each(sql, 2, &each_with(readers, limit), |row| (row.user(0), row.int(1) as u32))?;
     runs.iter_mut().for_each(|authors| authors.sort_unstable());
     Ok(runs)
@@ -50,7 +51,7 @@ pub fn latest_engagement(
                    UNION ALL SELECT post, author, created_at, 2 FROM (
                        SELECT post, author, created_at FROM comments ORDER BY position DESC LIMIT $3) AS commented
                    WHERE created_at > $1
-               ) AS engaged CROSS JOIN posts WHERE position = post AND author <> actor";
+               ) AS engaged WHERE actor <> (SELECT author FROM posts WHERE position = post)";
     db.all(sql, &params![from, reactions, comments], |row| Engaged {
         post: row.position(0),
         user: row.user(1),
