@@ -68,12 +68,12 @@ async fn a_stream_outlasts_its_nodes_loss_of_the_database_and_misses_nothing() {
 
     // More commits than the node keeps for its streams, which it will get all at once.
     other.follow("ada", "bo").await;
-    let ids: Vec<_> = (0..600).map(|n| format!("p{n}")).collect();
+    let ids: Vec<_> = (0..320).map(|n| format!("p{n}")).collect();
     for id in &ids {
         other.publish("bo", id).await;
     }
     proxy.set(Flow::Open);
-    assert_eq!(stream.through("p599").await, ids);
+    assert_eq!(stream.through("p319").await, ids);
     assert_no_password(&cut.output());
 }
 

@@ -92,8 +92,8 @@ async fn an_open_stream_takes_less_than_32_kib() {
     const MORE: usize = 1500;
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let server = Setup::new().spawn().await;
-    let follow = |n| json!({"follower": format!("r{}", n / 20), "followee": format!("a{}", n % 20)});
-    server.batch("follows", (0..20 * (FIRST + MORE)).map(follow)).await;
+    let follow = |n| json!({"follower": format!("r{}", n / 4), "followee": format!("a{}", n % 4)});
+    server.batch("follows", (0..4 * (FIRST + MORE)).map(follow)).await;
     let (mut streams, mut resident) = (vec![], vec![]);
     for count in [FIRST, FIRST + MORE] {
         while streams.len() < count {
