@@ -12,7 +12,8 @@ use bytes::Bytes;
 use utoipa::{
     OpenApi, ToSchema,
     openapi::{
-        self, Content, Ref, ResponseBuilder,
+        self, Content, Ref, RefOr, ResponseBuilder, Schema,
+        path::Operation,
         security::{HttpAuthScheme, HttpBuilder, SecurityScheme},
     },
 };
@@ -93,6 +94,7 @@ pub fn routes(mut document: openapi::OpenApi) -> Router<App> {
         let reads = item.get.iter_mut().map(|operation| (operation, false));
         let writes = [&mut item.put, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten();
         for (operation, is_write) in reads.chain(writes.map(|operation| (operation, true))) {
+            forbid_null_body(operation);
             let can_occur = |status: u16| match status {
                 _ if ["/healthz", "/readyz"].contains(&path.as_str()) => status == 503,
                 408 | 409 | 413 | 422 => is_write,
@@ -114,6 +116,16 @@ pub fn routes(mut document: openapi::OpenApi) -> Router<App> {
         .route("/docs", page.clone())
         .route("/docs/", page)
         .route("/docs/{file}", get(swagger_ui_file))
+}
+
+/// utoipa declares an optional body as one that may also be `null`. That is refused, and trips client generators.
+fn forbid_null_body(operation: &mut Operation) {
+    if let Some(RefOr::T(body)) = &mut operation.request_body
+        && let Some(RefOr::T(content)) = body.content.get_mut("application/json")
+        && let Some(RefOr::T(Schema::OneOf(choice))) = &content.schema
+    {
+        content.schema = choice.items.iter().find(|schema| matches!(schema, RefOr::Ref(_))).cloned();
+    }
 }
 
 async fn swagger_ui_file(Ids([name]): Ids<1>) -> Result<impl IntoResponse> {
