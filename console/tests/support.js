@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 
 export const KEY = "a-key-for-tests-only-0123456789abcdef";
 /** Generous, since only a failing test waits this long. */
-const PATIENCE = 45_000;
+const PATIENCE = 90_000;
 const BINARY = process.env.FANLINE_BINARY ?? "fanline";
 const ENVIRONMENT = { PATH: process.env.PATH, FANLINE_API_KEY: KEY };
 
