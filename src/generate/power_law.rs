@@ -34,7 +34,7 @@ impl Shape {
         let mut last_follower = vec![User::MAX; self.members as usize];
         for follower in 0..self.members {
             let wanted = (self.mean_follows * log_normal(random, 1.0)).round() as usize;
-            let enough = follows.len() + wanted.max(1).min(MOST_FOLLOWS).min(others / 2);
+            let enough = follows.len() + wanted.clamp(1, MOST_FOLLOWS).min(others / 2);
             while follows.len() < enough {
                 let followee = 1 + popularity.sample(random);
                 if followee != follower as usize && last_follower[followee] != follower {

@@ -86,7 +86,8 @@ async fn one_bad_item_is_named_and_nothing_of_its_batch_is_written() {
 async fn a_refused_write_takes_none_of_its_concurrent_neighbours_with_it() {
     let server = TestServer::start().await;
     let batch = |n: usize| {
-        let (user, followee) = (format!("u{n}"), if n % 2 == 0 { "ada".into() } else { format!("u{n}") });
+        let (user, followee) =
+            (format!("u{n}"), if n.is_multiple_of(2) { "ada".into() } else { format!("u{n}") });
         json!({"follows": [{"follower": user, "followee": "star"}, {"follower": user, "followee": followee}]})
     };
     let replies = futures_util::future::join_all((0..30).map(|n| server.post("/v1/batch", batch(n)))).await;

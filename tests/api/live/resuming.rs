@@ -99,7 +99,7 @@ async fn a_client_that_keeps_reconnecting_among_concurrent_writers_hears_each_po
         }
         heard
     };
-    let (_, heard) = tokio::join!(join_all(["bo", "cy", "di", "ed"].map(|author| write(author))), listen);
+    let (_, heard) = tokio::join!(join_all(["bo", "cy", "di", "ed"].map(write)), listen);
     assert_eq!(heard, server.feed_with("ada", &since).await);
 }
 
