@@ -164,7 +164,9 @@ async fn a_repost_among_thousands_by_strangers_is_still_judged_exactly() {
     scene.repost("x", HOUR).await;
     let at = time(scene.written_at + 2 * HOUR);
     let repost = |n| json!({"author": format!("s{n}"), "repost_of": "original", "created_at": at});
-    scene.server.batch("posts", (0..2500).map(repost)).await;
+    for first in (0..2500).step_by(500) {
+        scene.server.batch("posts", (first..first + 500).map(repost)).await;
+    }
     scene.repost("y", 3 * HOUR).await;
     assert_eq!(scene.feed().await, ["x"]);
 }

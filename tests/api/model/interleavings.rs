@@ -55,12 +55,15 @@ async fn a_step_that_another_has_overtaken_does_nothing() {
 #[tokio::test]
 async fn a_post_whose_log_entry_was_trimmed_before_its_delivery_is_not_lost() {
     let server = with_an_inbox().await;
-    server.publish("a", "second").await;
-    server.publish("stranger", "elsewhere").await;
-    server.publish("a", "third").await;
+    for id in ["1", "2", "3", "4", "5", "6"] {
+        server.publish("a", id).await;
+    }
+    // This round stops short of the log's end, which it has seen and which no trim takes away.
+    server.deliver().await;
+    assert_eq!(server.metric("fanline_inbox_deliveries_total").await, 4.0);
     while server.engine().store.trim_log(Duration::ZERO).await.unwrap() {}
     server.deliver().await;
-    assert_eq!(server.feed("r").await, ["third", "second", "first"]);
+    assert_eq!(server.feed("r").await, ["6", "5", "4", "3", "2", "1", "first"]);
 }
 
 #[tokio::test]
