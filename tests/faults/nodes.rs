@@ -26,9 +26,9 @@ async fn hold_log_lock(postgres: &Postgres) -> impl FnOnce() {
 
 /// Gives `author` 64 followers with inboxes, two in each partition.
 async fn gather_followers(node: &Client) {
+    node.publish("author", "first").await;
     node.batch("follows", (0..64).map(|at| json!({"follower": format!("fan-{at}"), "followee": "author"})))
         .await;
-    node.publish("author", "first").await;
     until_delivered(node).await;
     for at in 0..64 {
         node.page(&format!("fan-{at}"), "").await;
