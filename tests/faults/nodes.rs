@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::{
     servers::{Flow, Postgres, Proxy, Trap},
     service::{
-        DELIVERIES, Expect, LAG, Service, node, servers, until_delivered, until_inbox_serves, until_said,
+        DELIVERIES, Expect, LAG, Service, node, servers, until_delivered, until_inbox_serves,
+        until_inboxes_serve, until_said,
     },
     support::{Client, Process, encode, eventually, ids},
 };
@@ -27,14 +28,11 @@ async fn hold_log_lock(postgres: &Postgres) -> impl FnOnce() {
 /// Gives `author` 64 followers with inboxes, two in each partition.
 async fn gather_followers(node: &Client) {
     node.publish("author", "first").await;
-    node.batch("follows", (0..64).map(|at| json!({"follower": format!("fan-{at}"), "followee": "author"})))
-        .await;
+    let fans: Vec<_> = (0..64).map(|at| format!("fan-{at}")).collect();
+    node.batch("follows", fans.iter().map(|fan| json!({"follower": fan, "followee": "author"}))).await;
     until_delivered(node).await;
-    for at in 0..64 {
-        node.page(&format!("fan-{at}"), "").await;
-    }
-    for at in 0..64 {
-        until_inbox_serves(node, &format!("fan-{at}")).await;
+    for some in fans.chunks(16) {
+        until_inboxes_serve(node, some).await;
     }
 }
 

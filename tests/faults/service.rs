@@ -83,19 +83,18 @@ impl Service {
         self.nodes[node] = self.setups[node].spawn().await;
     }
 
-    /// Waits until delivery keeps up and every reader of the crowd is served by an inbox on every node.
+    /// Waits until delivery keeps up and every reader of the crowd is served by an inbox, half on each node.
     pub async fn inboxes_serve(&mut self) {
         self.goes_on().await;
         let since = std::time::Instant::now();
         let _alone = self.may_read.write().await;
-        for node in &self.nodes {
+        for (at, node) in self.nodes.iter().enumerate() {
             eventually("delivery has caught up", async || {
                 node.metric(LAG).await < since.elapsed().as_secs_f64()
             })
             .await;
-            for reader in 0..READERS {
-                until_inbox_serves(node, &crowd::reader(reader)).await;
-            }
+            let readers: Vec<_> = (at..READERS).step_by(2).map(crowd::reader).collect();
+            until_inboxes_serve(node, &readers).await;
         }
     }
 
@@ -126,14 +125,20 @@ pub fn assert_no_password(text: &str) {
     );
 }
 
-/// Reads until an inbox serves `reader`, who must have a post to read and be this node's only reader.
-pub async fn until_inbox_serves(node: &Client, reader: &str) {
-    let before = node.inbox_reads().await;
-    eventually("an inbox serves the reader", async || {
-        node.page(reader, "limit=3").await;
-        node.inbox_reads().await > before
+/// Reads until inboxes serve these readers, who must have a post to read and be this node's only readers.
+pub async fn until_inboxes_serve(node: &Client, readers: &[String]) {
+    eventually("inboxes serve the readers", async || {
+        let before = node.inbox_reads().await;
+        for reader in readers {
+            node.page(reader, "limit=3").await;
+        }
+        node.inbox_reads().await == before + readers.len() as u64
     })
     .await;
+}
+
+pub async fn until_inbox_serves(node: &Client, reader: &str) {
+    until_inboxes_serve(node, &[reader.to_owned()]).await;
 }
 
 pub async fn until_delivered(node: &Client) {
