@@ -1,4 +1,5 @@
-//! What each thing costs, rounded from measurements on a 2 GHz server core.
+//! What each thing costs. Inbox sizes follow from their layout; cache sizes and CPU times are estimates for a
+//! 2 GHz server core.
 
 /// An inbox in the process, besides its entries.
 pub const INBOX_BYTES: f64 = 224.0;
