@@ -32,9 +32,12 @@ use crate::{
     node::{Attempt, Node, View},
 };
 
-/// One post can wake every stream. Only this many of them at a time may ask the database for what it needs,
-/// and as many again for a gap, so that requests keep their share of the pool.
-const LOADS_AT_ONCE: usize = 2;
+/// One post can wake every stream, and a restart brings them all back. This many loads keep the database's
+/// pool busy, and yet leave its queue short for requests.
+const LOADS_AT_ONCE: usize = 16;
+/// Joins and gaps wait in queues of their own, so that a new post is never behind thousands of them.
+const JOINS_AT_ONCE: usize = 16;
+const REPLAYS_AT_ONCE: usize = 4;
 /// Mailboxes filled before other tasks get a turn.
 const WORK_IN_A_TURN: usize = 4096;
 const NUDGE_EVERY: Duration = Duration::from_secs(1);
@@ -44,6 +47,7 @@ pub struct Live {
     metrics: Arc<Metrics>,
     index: Mutex<Index>,
     loads: Semaphore,
+    joins: Semaphore,
     replays: Semaphore,
 }
 
@@ -52,9 +56,9 @@ impl Live {
     pub fn start(config: &Config, node: Arc<Node>, metrics: Arc<Metrics>) -> Arc<Live> {
         let commits = node.subscribe();
         let index = Mutex::new(Index::new(node.mark().position, config.max_streams));
-        let (loads, replays) = (Semaphore::new(LOADS_AT_ONCE), Semaphore::new(LOADS_AT_ONCE));
+        let [loads, joins, replays] = [LOADS_AT_ONCE, JOINS_AT_ONCE, REPLAYS_AT_ONCE].map(Semaphore::new);
         metrics.live_stream_limit.set(config.max_streams as i64);
-        let live = Arc::new(Live { node, metrics, index, loads, replays });
+        let live = Arc::new(Live { node, metrics, index, loads, joins, replays });
         tokio::spawn(follow_commits(Arc::downgrade(&live), commits));
         live
     }

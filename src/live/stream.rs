@@ -140,6 +140,7 @@ impl Stream {
     async fn join(&mut self) -> Result<()> {
         let Stream { live, slot, reader: name, .. } = &*self;
         self.joined_at = loop {
+            let _turn = live.joins.acquire().await;
             live.index.lock().begin_join(*slot);
             let reader = live.resolve(|view| view.user(name)).await?;
             live.index.lock().name_reader(*slot, reader);
