@@ -85,7 +85,7 @@ async fn feeds_are_exact_while_redis_is_down_and_after_it_restarts_from_an_old_f
 async fn feeds_are_exact_while_redis_is_frozen() {
     let (_postgres, redis, mut service) = running().await;
     redis.process().signal("STOP");
-    until_said(&service.nodes[0], "no answer").await;
+    until_said(&service.nodes[0], "is unavailable").await;
     service.goes_on().await;
     redis.process().signal("CONT");
     until_said(&service.nodes[0], "is back").await;

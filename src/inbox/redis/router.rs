@@ -3,7 +3,10 @@
 //! No call waits for a connection, a redirect or a failover, since its caller can pull instead. A task
 //! does that waiting, and one Cluster shard's trouble leaves the other shards in use.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use foldhash::HashMap;
 use futures_util::future::join_all;
@@ -42,14 +45,23 @@ struct Keeper {
     keys: Keys,
     map: Map,
     routes: Arc<Routes>,
-    warned: bool,
+    is_troubled: bool,
+    /// When trouble was last seen, from the warning until the line that ends it.
+    last_trouble: Option<Instant>,
 }
 
 impl Router {
     /// Fails only if waiting would not help.
     pub async fn start(address: Address, keys: Keys) -> anyhow::Result<Router> {
         let routes = Arc::<Routes>::default();
-        let mut keeper = Keeper { address, keys, map: Map::default(), routes: routes.clone(), warned: false };
+        let mut keeper = Keeper {
+            address,
+            keys,
+            map: Map::default(),
+            routes: routes.clone(),
+            is_troubled: false,
+            last_trouble: None,
+        };
         let trouble = keeper.survey().await;
         match trouble.as_ref().map(|trouble| (trouble.kind, &trouble.cause)) {
             Some((Kind::Misconfigured, cause)) => {
@@ -93,7 +105,7 @@ impl Routes {
 impl Keeper {
     async fn run(mut self) {
         loop {
-            if !self.warned {
+            if !self.is_troubled {
                 let _ = tokio::time::timeout(HEALTHY_PAUSE, self.routes.trouble.notified()).await;
             }
             let trouble = self.survey().await;
@@ -139,15 +151,16 @@ impl Keeper {
         })
     }
 
-    /// One line when trouble starts, and one when it ends.
+    /// One line when trouble starts, and one when it has stayed away, so that a flapping server is one outage.
     fn report(&mut self, trouble: Option<Trouble>) {
         let redis = self.address.describe();
-        match (std::mem::replace(&mut self.warned, trouble.is_some()), trouble) {
-            (false, Some(Trouble { cause, .. })) => {
-                tracing::warn!("{redis} is unavailable ({cause}); feeds are served by pull until it is back")
+        self.is_troubled = trouble.is_some();
+        if let Some(Trouble { cause, .. }) = trouble {
+            if self.last_trouble.replace(Instant::now()).is_none() {
+                tracing::warn!("{redis} is unavailable ({cause}); feeds are served by pull until it is back");
             }
-            (true, None) => tracing::info!("{redis} is back"),
-            _ => {}
+        } else if self.last_trouble.take_if(|seen| seen.elapsed() >= HEALTHY_PAUSE).is_some() {
+            tracing::info!("{redis} is back");
         }
     }
 }

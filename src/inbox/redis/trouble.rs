@@ -46,6 +46,7 @@ impl From<RedisError> for Trouble {
             _ if says("max number of clients") || says("LOADING") => {
                 return Kind::Down.because("it takes no clients now");
             }
+            _ if error.is_timeout() => return Kind::Down.because("no answer to a new connection"),
             // The server's own words could quote the password.
             (ErrorKind::AuthenticationFailed, _) if !error.is_io_error() => {
                 return Kind::Misconfigured.because("it refused the user name or password");
