@@ -16,11 +16,15 @@ use tokio_util::sync::CancellationToken;
 
 use crate::support::{Client, encode, eventually, ids, micros};
 
-const AUTHORS: usize = 3;
+const WRITERS: usize = 3;
+/// Each posts seldom: a read pulls any author with an undelivered post, which would hide an inbox's holes.
+const AUTHORS: usize = 36;
 /// Enough to lie on every shard of a Cluster.
 pub const READERS: usize = 16;
+/// More than a second's posts, so that a page gets past those that delivery is still gathering.
+pub const INBOX: usize = 20;
 /// Two of these pass the end of an inbox.
-const PAGE: usize = 6;
+const PAGE: usize = 14;
 
 pub fn reader(number: usize) -> String {
     format!("reader-{}", number % READERS)
@@ -35,7 +39,7 @@ struct Shared {
     nodes: Vec<Client>,
     retries: bool,
     stop: CancellationToken,
-    may_read: Arc<RwLock<()>>,
+    pause: Arc<RwLock<()>>,
     /// Each with its time.
     posts: Mutex<Vec<(i64, String)>>,
     /// The first two pages of a walk, with the number of posts acknowledged before it began.
@@ -44,15 +48,15 @@ struct Shared {
 
 impl Crowd {
     /// Without `retries`, any answer but a success fails the test.
-    pub async fn gather(nodes: Vec<Client>, retries: bool, may_read: Arc<RwLock<()>>) -> Crowd {
+    pub async fn gather(nodes: Vec<Client>, retries: bool, pause: Arc<RwLock<()>>) -> Crowd {
         let follow =
             |at| json!({"follower": reader(at / AUTHORS), "followee": format!("author-{}", at % AUTHORS)});
         nodes[0].batch("follows", (0..READERS * AUTHORS).map(follow)).await;
         let (stop, posts, walks) = Default::default();
         let (shared, mut tasks) =
-            (Arc::new(Shared { nodes, retries, stop, may_read, posts, walks }), JoinSet::new());
-        for author in 0..AUTHORS {
-            tasks.spawn(shared.clone().write(author));
+            (Arc::new(Shared { nodes, retries, stop, pause, posts, walks }), JoinSet::new());
+        for writer in 0..WRITERS {
+            tasks.spawn(shared.clone().write(writer));
         }
         for first in [0, READERS / 2] {
             tasks.spawn(shared.clone().read(first));
@@ -93,20 +97,22 @@ impl Crowd {
 }
 
 impl Shared {
-    async fn write(self: Arc<Self>, author: usize) {
+    async fn write(self: Arc<Self>, writer: usize) {
         for turn in (0..).take_while(|_| !self.stop.is_cancelled()) {
-            let id = format!("post-{author}-{turn}");
+            let (id, author) = (format!("post-{writer}-{turn}"), (turn * WRITERS + writer) % AUTHORS);
+            let writing = self.pause.read().await;
             let body = json!({"id": id, "author": format!("author-{author}")});
             let post = self.call(turn, "POST", "/v1/posts", body).await;
             self.posts.lock().push((micros(&post["created_at"]), id));
-            sleep(Duration::from_millis(120)).await;
+            drop(writing);
+            sleep(Duration::from_millis(250)).await;
         }
     }
 
     async fn read(self: Arc<Self>, first: usize) {
         for turn in (first..).take_while(|_| !self.stop.is_cancelled()) {
             let path = format!("/v1/users/{}/feed?limit={PAGE}", reader(turn));
-            let reading = self.may_read.read().await;
+            let reading = self.pause.read().await;
             let (node, before) = (turn + turn / READERS, self.posts.lock().len());
             let page = self.call(node, "GET", &path, Value::Null).await;
             let mut walk = ids(&page);
@@ -116,7 +122,7 @@ impl Shared {
             }
             self.walks.lock().push((before, walk));
             drop(reading);
-            sleep(Duration::from_millis(60)).await;
+            sleep(Duration::from_millis(120)).await;
         }
     }
 

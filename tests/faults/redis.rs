@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::{
+    crowd::Crowd,
     servers::{Flow, Postgres, Proxy, Redis, Trap},
     service::{DELIVERIES, Expect, Service, node, servers, until_delivered, until_inbox_serves, until_said},
     support::eventually,
@@ -16,6 +17,23 @@ async fn running() -> (Postgres, Redis, Service) {
 
 fn number(redis: &Redis, field: &str) -> u64 {
     redis.info(field).parse().unwrap()
+}
+
+/// No fault does this to an inbox. It shows that the other tests' pages do come from inboxes.
+#[tokio::test(flavor = "multi_thread")]
+#[should_panic(expected = "a walk")]
+async fn the_crowd_notices_entries_taken_out_of_inboxes() {
+    let (postgres, redis) = servers();
+    let node = node(&postgres.url(), &redis.url()).spawn().await;
+    let mut crowd = Crowd::gather(vec![node.client.clone()], false, Default::default()).await;
+    let take_newest = "for _, key in ipairs(redis.call('KEYS', '*[0-9]')) do
+                           if redis.call('LLEN', key) > 2 then redis.call('RPOP', key) end
+                       end";
+    for _ in 0..6 {
+        ::redis::cmd("EVAL").arg(take_newest).arg(0).exec(&mut redis.connection().unwrap()).unwrap();
+        crowd.goes_on().await;
+    }
+    crowd.stop_and_check().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -17,7 +17,11 @@ pub const LAG: &str = "fanline_delivery_lag_seconds";
 /// A node whose every read tries Redis, and which keeps its port when it is started again.
 pub fn node(database: &str, redis: &str) -> Setup {
     let setup = Setup::new().on(&Storage::embedded()).flag("listen", format!("127.0.0.1:{}", free_port()));
-    setup.flag("database", database).flag("redis", redis).flag("strategy", "push").flag("inbox-size", 8)
+    setup
+        .flag("database", database)
+        .flag("redis", redis)
+        .flag("strategy", "push")
+        .flag("inbox-size", crowd::INBOX)
 }
 
 pub fn servers() -> (Postgres, Redis) {
@@ -38,8 +42,8 @@ pub struct Service {
     crowd: Crowd,
     history: AbortOnDropHandle<History>,
     stop: CancellationToken,
-    /// Taken whole to count the reads that inboxes serve.
-    may_read: Arc<RwLock<()>>,
+    /// Taken whole to stop the traffic, and count the reads that inboxes serve.
+    pause: Arc<RwLock<()>>,
 }
 
 impl Service {
@@ -57,12 +61,12 @@ impl Service {
     pub async fn cold(setups: [Setup; 2], expect: Expect) -> Service {
         let nodes: [Process; 2] = tokio::join!(setups[0].spawn(), setups[1].spawn()).into();
         let clients = clients(&nodes);
-        let may_read = Arc::<RwLock<()>>::default();
-        let crowd = Crowd::gather(clients.clone(), expect == Expect::Retries, may_read.clone()).await;
+        let pause = Arc::<RwLock<()>>::default();
+        let crowd = Crowd::gather(clients.clone(), expect == Expect::Retries, pause.clone()).await;
         let mut history = History::new(seeds(1).start, Mix::Social, clients);
         history.retries = expect == Expect::Retries;
         let stop = CancellationToken::new();
-        let (stopped, turns) = (stop.clone(), may_read.clone());
+        let (stopped, turns) = (stop.clone(), pause.clone());
         let history = AbortOnDropHandle::new(tokio::spawn(async move {
             while !stopped.is_cancelled() {
                 let reading = turns.read().await;
@@ -72,7 +76,7 @@ impl Service {
             }
             history
         }));
-        Service { nodes, setups, crowd, history, stop, may_read }
+        Service { nodes, setups, crowd, history, stop, pause }
     }
 
     pub async fn goes_on(&mut self) {
@@ -83,16 +87,12 @@ impl Service {
         self.nodes[node] = self.setups[node].spawn().await;
     }
 
-    /// Waits until delivery keeps up and every reader of the crowd is served by an inbox, half on each node.
+    /// Waits until everything is delivered and every reader of the crowd is served by an inbox, half on each node.
     pub async fn inboxes_serve(&mut self) {
         self.goes_on().await;
-        let since = std::time::Instant::now();
-        let _alone = self.may_read.write().await;
+        let _alone = self.pause.write().await;
         for (at, node) in self.nodes.iter().enumerate() {
-            eventually("delivery has caught up", async || {
-                node.metric(LAG).await < since.elapsed().as_secs_f64()
-            })
-            .await;
+            until_delivered(node).await;
             let readers: Vec<_> = (at..READERS).step_by(2).map(crowd::reader).collect();
             until_inboxes_serve(node, &readers).await;
         }
@@ -130,7 +130,7 @@ pub async fn until_inboxes_serve(node: &Client, readers: &[String]) {
     eventually("inboxes serve the readers", async || {
         let before = node.inbox_reads().await;
         for reader in readers {
-            node.page(reader, "limit=3").await;
+            node.page(reader, "limit=10").await;
         }
         node.inbox_reads().await == before + readers.len() as u64
     })
