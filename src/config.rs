@@ -4,7 +4,11 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use bytesize::ByteSize;
-use clap::{Parser, builder::TypedValueParser, value_parser};
+use clap::{
+    Parser,
+    builder::{BoolishValueParser, TypedValueParser},
+    value_parser,
+};
 
 use crate::{
     inbox::InboxLimits,
@@ -108,11 +112,11 @@ pub struct Config {
     pub log_format: LogFormat,
 
     /// Log a line for every request
-    #[arg(long, env = "FANLINE_ACCESS_LOG")]
+    #[arg(long, env = "FANLINE_ACCESS_LOG", value_parser = BoolishValueParser::new())]
     pub access_log: bool,
 
     /// Make this node's API key the one that a PostgreSQL installation expects
-    #[arg(long, env = "FANLINE_REPLACE_KEY")]
+    #[arg(long, env = "FANLINE_REPLACE_KEY", value_parser = BoolishValueParser::new())]
     pub replace_key: bool,
 
     /// From `FANLINE_API_KEY`. It is not a flag, since other users of a machine can read flags.

@@ -85,6 +85,7 @@ struct Source<'v> {
     /// Its next keys, oldest first. Empty while it is not open.
     keys: &'v [Key],
     whole: bool,
+    was_opened: bool,
 }
 
 impl<'v> Merge<'_, 'v> {
@@ -97,7 +98,7 @@ impl<'v> Merge<'_, 'v> {
         let source = |&author: &UserId| {
             let row = self.view.author(author);
             let bound = bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?;
-            Some(Source { bound, author, keys: &[], whole: false })
+            Some(Source { bound, author, keys: &[], whole: false, was_opened: false })
         };
         let mut sources: BinaryHeap<_> =
             self.authors.followed.iter().chain([&self.authors.own]).filter_map(source).collect();
@@ -124,8 +125,10 @@ impl<'v> Merge<'_, 'v> {
             self.take(Ref { key: *key, author: source.author }, false);
             source.keys = older;
         } else {
-            match self.view.outbox(source.author, self.order, self.below, self.room) {
-                Ok((keys, whole)) => (source.keys, source.whole) = (keys, whole),
+            // Most authors give a page little. One who has run through a window may fill the rest of it.
+            let needed = if source.was_opened { self.room } else { 0 };
+            match self.view.outbox(source.author, self.order, self.below, needed) {
+                Ok((keys, whole)) => (source.keys, source.whole, source.was_opened) = (keys, whole, true),
                 // Going on finds the other outboxes that the same load should fetch. A bound that lies within
                 // the page is nearly always a post, and stands in for it.
                 Err(missing) => {

@@ -90,7 +90,7 @@ pub fn cursor_json(cursor: Option<String>) -> String {
 
 impl Feeds {
     pub async fn page(&self, feed: Feed<'_>, request: PageRequest<'_>) -> Result<Vec<u8>> {
-        let walk = self.walk(feed, &request)?;
+        let mut walk = self.walk(feed, &request)?;
         let mut reading = self.node.reading().await?;
         let whose = |view: &View| match feed {
             Feed::Home { reader } => Ok(Some((Some(view.user(reader)?), Scope::Home))),
@@ -100,7 +100,10 @@ impl Feeds {
                 Ok((!viewer.is_blocked(author)).then(|| (viewer.user(), Scope::Author(author))))
             }
         };
-        let (viewer, scope) = reading.resolve(whose).await?.ok_or_else(super::lists::user_not_found)?;
+        // The head is taken with the names, or it could cover the first post of someone found not to exist.
+        let (whose, head) = reading.resolve(|view| Ok((whose(view)?, view.head()))).await?;
+        let (viewer, scope) = whose.ok_or_else(super::lists::user_not_found)?;
+        walk.head.get_or_insert(head);
 
         let mut page = PageWriter::new(request.limit);
         let scan = Scan { viewer, scope, filters: &request.filters, walk, limit: request.limit };

@@ -67,7 +67,7 @@ fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attem
     match viewer.view.get::<Reacted>(&user)?.to(post) {
         Some(kinds) => kinds.enumerate().for_each(write),
         None => {
-            let own = &viewer.view.get::<TalliesAmong>(&(post, [user].into()))?.these;
+            let own = &viewer.view.get::<TalliesAmong>(&(post, [user].into_iter().collect()))?.these;
             own.reactions.keys().map(String::as_str).enumerate().for_each(write);
         }
     }

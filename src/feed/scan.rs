@@ -34,6 +34,7 @@ pub struct Walk {
     pub since: Option<Position>,
     pub below: Key,
     /// Candidates passed so far, which says how much of the inbox to read.
+    #[serde(with = "postcard::fixint::le")]
     pub depth: u32,
 }
 

@@ -1,12 +1,12 @@
 //! Who may see what. Every way to reach a post, a reaction, a comment or a count comes through here.
 
-use std::{cell::OnceCell, sync::Arc, time::Duration};
+use std::{cell::OnceCell, time::Duration};
 
 use super::merge::Authors;
 use crate::{
     model::{Id, Position, Reach, Tallies, Time, UserId},
     node::{Attempt, Engagers, Friends, Item, TalliesAmong, View},
-    store::read::relations::Relations,
+    store::read::{Among, relations::Relations},
 };
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -16,6 +16,8 @@ pub struct Viewer<'a, 'v> {
     pub view: &'a View<'v>,
     user: Option<(UserId, &'v Relations)>,
     now: OnceCell<Time>,
+    hidden: OnceCell<Among>,
+    pub(super) reposters: OnceCell<Among>,
 }
 
 /// Why a viewer may not see a post.
@@ -38,7 +40,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     pub fn new(view: &'a View<'v>, user: Option<UserId>) -> Attempt<Self> {
         let user = user.map(|user| Ok((user, view.get::<Relations>(&user)?))).transpose()?;
-        Ok(Viewer { view, user, now: OnceCell::new() })
+        Ok(Viewer { view, user, now: OnceCell::new(), hidden: OnceCell::new(), reposters: OnceCell::new() })
     }
 
     /// `None` for the key.
@@ -158,10 +160,11 @@ impl<'a, 'v> Viewer<'a, 'v> {
         // On a famous post, look up the few users who matter and not the many who reacted.
         if in_circle {
             let circle = self.friends()?.iter().copied().chain(self.user()).chain([item.author]);
-            let circle: Arc<[UserId]> = circle.filter(|user| self.sees_user(*user)).collect();
+            let circle = circle.filter(|user| self.sees_user(*user)).collect();
             return Ok(Some(self.view.get::<TalliesAmong>(&(post, circle))?.these.clone()));
         }
-        let TalliesAmong { these, everyone } = self.view.get(&(post, hidden.concat().into()))?;
+        let hidden = self.hidden.get_or_init(|| Among(hidden.concat().into())).clone();
+        let TalliesAmong { these, everyone } = self.view.get(&(post, hidden))?;
         let mut counts = everyone.clone();
         counts.comments -= these.comments;
         these.reactions.iter().for_each(|(kind, count)| counts.add(kind, -count));

@@ -10,10 +10,12 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use subtle::ConstantTimeEq;
 
 use super::token::{Token, Verifier};
-use crate::model::{Code, Id, Result};
+use crate::model::{AudienceSpec, Code, Id, Result, limits};
 
 /// Users whose allowance is full again are forgotten after this many requests with tokens.
 const FORGET_EVERY: u32 = 1 << 14;
+/// Ten full audience lists.
+const AUDIENCE_BURST: u32 = 10 * limits::AUDIENCE_USERS as u32;
 
 #[derive(Clone, Debug)]
 pub enum Caller {
@@ -25,6 +27,7 @@ pub struct Guard {
     key: Vec<u8>,
     tokens: Verifier,
     rates: DefaultKeyedRateLimiter<Id>,
+    audience_names: DefaultKeyedRateLimiter<Id>,
     admitted: AtomicU32,
 }
 
@@ -33,7 +36,16 @@ impl Guard {
         let at_least_one = |count| NonZeroU32::new(count).unwrap_or(NonZeroU32::MIN);
         let quota = Quota::per_second(at_least_one(token_rate)).allow_burst(at_least_one(token_rate * 5));
         let rates = RateLimiter::keyed(quota);
-        Guard { key: key.into(), tokens: Verifier::new(key), rates, admitted: AtomicU32::new(0) }
+        let names = Quota::per_second(at_least_one(token_rate * 10));
+        let audience_names =
+            RateLimiter::keyed(names.allow_burst(at_least_one(AUDIENCE_BURST.max(token_rate))));
+        Guard {
+            key: key.into(),
+            tokens: Verifier::new(key),
+            rates,
+            audience_names,
+            admitted: AtomicU32::new(0),
+        }
     }
 
     pub fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
@@ -53,11 +65,24 @@ impl Guard {
         credential.ct_eq(&self.key).into()
     }
 
+    /// Each name in an audience may be a new user, whom every node must hold, so a token's are rationed.
+    pub fn admit_audience(&self, caller: &Caller, audience: Option<&AudienceSpec>) -> Result<()> {
+        let Some((user, audience)) = caller.user().zip(audience) else { return Ok(()) };
+        audience.check()?;
+        match NonZeroU32::new(audience.names() as u32)
+            .map(|names| self.audience_names.check_key_n(user, names))
+        {
+            None | Some(Ok(Ok(()))) => Ok(()),
+            _ => Err(Code::RateLimited.because("audience: this user has named too many users lately")),
+        }
+    }
+
     /// Verifies a user token and counts the request against its user.
     pub fn admit(&self, token: &[u8]) -> Result<Token> {
         let token = self.tokens.verify(token)?;
         if self.admitted.fetch_add(1, Ordering::Relaxed).is_multiple_of(FORGET_EVERY) {
             self.rates.retain_recent();
+            self.audience_names.retain_recent();
         }
         match self.rates.check_key(&token.user) {
             Ok(()) => Ok(token),

@@ -32,6 +32,7 @@ pub async fn create_post(
     if new.created_at.is_some() {
         caller.must_be_key("created_at")?;
     }
+    app.0.guard.admit_audience(&caller, new.audience.as_ref())?;
     let (post, is_new) = app.create_post(new).await?;
     Ok(json(created_or_ok(is_new), post))
 }
@@ -84,6 +85,7 @@ pub async fn edit_post(
     Ids([id]): Ids<1>,
     Body(edit, _held): Body<PostEdit>,
 ) -> Result<Response> {
+    app.0.guard.admit_audience(&caller, edit.audience.as_ref())?;
     Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
 }
 

@@ -19,7 +19,7 @@ use tokio::{
 
 /// Longer than common load balancers keep an idle connection.
 const IDLE: Duration = Duration::from_secs(75);
-/// Past this, a connection that cannot take its answer at once is dropped.
+/// While others hold more than this, a connection that cannot take its answer at once is dropped.
 const MOST_UNSENT_BYTES: usize = 128 << 20;
 
 static UNSENT_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -131,7 +131,8 @@ impl AsyncWrite for Watched<'_> {
         let offered: usize = slices.iter().map(|slice| slice.len()).sum();
         if offered > self.unsent && !matches!(outcome, Poll::Ready(Ok(written)) if written == offered) {
             let more = offered - std::mem::replace(&mut self.unsent, offered);
-            if UNSENT_BYTES.fetch_add(more, Ordering::Relaxed) + more > MOST_UNSENT_BYTES {
+            let others = UNSENT_BYTES.fetch_add(more, Ordering::Relaxed) + more - offered;
+            if others > MOST_UNSENT_BYTES {
                 return Poll::Ready(Err(io::Error::other("too many answers are waiting for slow clients")));
             }
         }

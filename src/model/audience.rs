@@ -34,6 +34,10 @@ impl AudienceSpec {
         self.except.as_deref().unwrap_or_default()
     }
 
+    pub fn names(&self) -> usize {
+        self.only().len() + self.except().len()
+    }
+
     pub fn check(&self) -> Result<()> {
         let refuse = |detail: String| Err(Code::InvalidField.because(detail));
         match (self.to, &self.only) {

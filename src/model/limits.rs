@@ -10,6 +10,8 @@ pub const REQUEST_BYTES: usize = 1 << 20;
 pub const BATCH_BYTES: usize = 32 << 20;
 pub const BATCH_ITEMS: usize = 10_000;
 pub const AUDIENCE_USERS: usize = 5_000;
+/// The names in all the audience lists of one batch. Each may be a new user, whom every node must hold.
+pub const BATCH_AUDIENCE_USERS: usize = 200_000;
 /// Blocks made by one user, and likewise mutes.
 pub const BLOCKS: usize = 10_000;
 /// Seen marks kept for one user; the oldest marks make room for new ones.

@@ -68,7 +68,11 @@ impl NewPost {
     pub fn fingerprint(&self) -> i64 {
         let data: serde_json::Value = serde_json::from_str(self.data.as_str()).unwrap_or_default();
         let placing = (self.created_at.map(|time| time.0), &self.audience, &self.repost_of);
-        fingerprint(&(&self.author, self.text(), self.kind(), data, placing))
+        // Parsing rounds these.
+        let digits = self.data.as_str().split(|character: char| !character.is_ascii_digit());
+        let mut long_numbers: Vec<_> = digits.filter(|digits| digits.len() > 15).collect();
+        long_numbers.sort_unstable();
+        fingerprint(&(&self.author, self.text(), self.kind(), data, long_numbers, placing))
     }
 }
 
@@ -234,6 +238,12 @@ impl Batch {
         }
         if self.size() > limits::BATCH_ITEMS {
             return Err(Code::InvalidField.because(format!("body: {}", too_many_items())));
+        }
+        let names: usize = self.posts.iter().flat_map(|post| &post.audience).map(AudienceSpec::names).sum();
+        if names > limits::BATCH_AUDIENCE_USERS {
+            let most = limits::BATCH_AUDIENCE_USERS;
+            return Err(Code::TooLarge
+                .because(format!("posts: their audiences name {names} users; the limit is {most}")));
         }
         each("posts", &self.posts, NewPost::check)?;
         each("reactions", &self.reactions, |reaction| check_time(reaction.created_at))?;

@@ -1,6 +1,6 @@
 //! Everything that a read can ask a [`View`](super::View) for, and how each is loaded.
 
-use std::{hash::Hash, sync::Arc};
+use std::hash::Hash;
 
 use foldhash::HashMap;
 
@@ -9,11 +9,12 @@ use super::{
     shelf::{HeapBytes, Shelf},
 };
 use crate::{
-    model::{Id, Key, Position, Ref, Result, Tallies, Time, UserId},
+    model::{Id, Position, Ref, Result, Tallies, UserId},
     store::{
         read::{
+            Among,
             engagement::{self, Engagement},
-            posts,
+            posts::{self, RepostWindow},
             relations::{self, Relations},
             signals, users,
         },
@@ -187,12 +188,12 @@ pub struct TalliesAmong {
 }
 
 impl Fact for TalliesAmong {
-    type Key = (Position, Arc<[UserId]>);
+    type Key = (Position, Among);
 
     fn load(db: &mut dyn Connection, keys: &[Self::Key]) -> Result<Vec<Self>> {
         let load = |(post, users): &Self::Key| {
             let everyone = engagement::tallies(db, &[*post])?.remove(0);
-            Ok(TalliesAmong { these: engagement::tallies_among(db, *post, users)?, everyone })
+            Ok(TalliesAmong { these: engagement::tallies_among(db, *post, &users.0)?, everyone })
         };
         keys.iter().map(load).collect()
     }
@@ -210,24 +211,15 @@ impl Fact for Reposts {
     }
 }
 
-/// The reposts and quotes of a much reposted post, within a window.
+/// Some reposts of a much reposted post.
 #[derive(Clone)]
 pub struct RepostsAmong(pub Box<[Ref]>);
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Window {
-    pub original: Position,
-    pub authors: Arc<[UserId]>,
-    pub from: Time,
-    pub below: Key,
-}
-
 impl Fact for RepostsAmong {
-    type Key = Window;
+    type Key = RepostWindow;
 
-    fn load(db: &mut dyn Connection, windows: &[Window]) -> Result<Vec<Self>> {
-        let load = |it: &Window| posts::reposts_among(db, it.original, &it.authors, it.from, it.below);
-        windows.iter().map(load).map(|reposts| Ok(RepostsAmong(reposts?.into()))).collect()
+    fn load(db: &mut dyn Connection, windows: &[RepostWindow]) -> Result<Vec<Self>> {
+        windows.iter().map(|window| Ok(RepostsAmong(posts::reposts_among(db, window)?.into()))).collect()
     }
 }
 
@@ -322,6 +314,26 @@ file! {
 impl Facts {
     pub fn drop_items(&mut self) {
         self.items.clear();
+        self.engagers.clear();
+        self.reposts.clear();
+        self.tallies_among.clear();
+    }
+
+    /// Forgets who the viewer is and whom they know, if the log may have changed that since `read_at`, so that
+    /// a newer post is not judged by older blocks. Says whether it did.
+    pub fn drop_overtaken(&mut self, shelves: &Shelves, read_at: Position) -> bool {
+        let is_overtaken = self
+            .names
+            .iter()
+            .any(|(name, user)| *user == UserId::STRANGER && shelves.names.changed_after(name, read_at))
+            || self.relations.keys().any(|user| shelves.relations.changed_after(user, read_at))
+            || self.friends.keys().any(|user| shelves.friends.changed_after(user, read_at));
+        if is_overtaken {
+            self.names.retain(|_, user| *user != UserId::STRANGER);
+            self.relations.clear();
+            self.friends.clear();
+        }
+        is_overtaken
     }
 }
 

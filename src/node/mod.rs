@@ -15,7 +15,7 @@ mod state;
 
 use std::sync::Arc;
 
-pub use facts::{Affinities, Engagers, Friends, Reacted, Reposts, RepostsAmong, Seen, TalliesAmong, Window};
+pub use facts::{Affinities, Engagers, Friends, Reacted, Reposts, RepostsAmong, Seen, TalliesAmong};
 use follower::Follower;
 pub use item::{Fields, Item};
 use outbox::OutboxSizes;

@@ -22,6 +22,9 @@ use crate::{
 /// Keys asked for in one load. A wider read takes several turns, so that others get theirs.
 const MOST_KEYS_IN_A_LOAD: usize = 32_768;
 
+/// How often one request reloads a viewer whom the log keeps changing. Its first load was already fresh.
+const MOST_REFRESHES: u8 = 4;
+
 /// The view has noted what it lacks. Only a view makes one, so an attempt that fails always makes progress.
 pub struct Missing(());
 
@@ -37,6 +40,9 @@ pub struct Reading<'n> {
 #[derive(Default)]
 struct Loaded {
     facts: Facts,
+    /// No fact that decides visibility was read before this.
+    read_from: Option<Position>,
+    refreshes: u8,
     outboxes: HashMap<OutboxId, Vec<Outbox>>,
 }
 
@@ -95,6 +101,11 @@ impl<'n> Reading<'n> {
         if *self.generation.get_or_insert(state.generation) != state.generation {
             return Err(restored());
         }
+        if let Some(loaded) = self.loaded.as_mut().filter(|loaded| loaded.refreshes < MOST_REFRESHES)
+            && loaded.read_from.is_some_and(|from| loaded.facts.drop_overtaken(&state.shelves, from))
+        {
+            (loaded.read_from, loaded.refreshes) = (None, loaded.refreshes + 1);
+        }
         let (loaded, sizes) = (self.loaded.as_deref(), self.node.outbox_sizes);
         let view = View { state: &state, loaded, sizes, lacking: RefCell::default() };
         Ok(attempt(&view)
@@ -122,6 +133,7 @@ impl<'n> Reading<'n> {
         }
         let loaded = self.loaded.get_or_insert_default();
         loaded.facts.extend(facts);
+        loaded.read_from.get_or_insert(read_at);
         outboxes.into_iter().for_each(|(id, stretch)| loaded.outboxes.entry(id).or_default().push(stretch));
         Ok(())
     }

@@ -49,9 +49,14 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
 
     /// Takes a value read at a position that the node has applied, unless the log has overtaken it.
     pub fn install(&mut self, key: K, value: V, read_at: Position) {
-        if self.changed[self.bucket(&key)] <= read_at {
+        if !self.changed_after(&key, read_at) {
             self.cache.insert(key, value);
         }
+    }
+
+    /// May say so of a key that did not change.
+    pub fn changed_after(&self, key: &K, position: Position) -> bool {
+        self.changed[self.bucket(key)] > position
     }
 
     pub fn forget(&mut self, key: &K, at: Position) {

@@ -2,6 +2,9 @@
 //!
 //! Shared SQL is spelt as PostgreSQL spells it: `$1` for a parameter and `= ANY($1)` for a list. Every
 //! number is a 64-bit integer, and so is every flag.
+//!
+//! `x BETWEEN $1 AND $1`, with `x` first in the order, is `x = $1` that leaves PostgreSQL one index to choose.
+//! Otherwise it may plan, while a table is small, to walk everyone's rows by the second column, and keep that plan.
 
 use std::borrow::Cow;
 

@@ -79,7 +79,10 @@ impl Backend for Sqlite {
 impl SqliteConnection {
     fn prepare(&mut self, sql: &str) -> Result<CachedStatement<'_>> {
         if !self.respelt.contains_key(sql) {
-            self.respelt.insert(sql.to_owned(), sql.replace("= ANY(", "IN rarray(").replace('$', "?"));
+            self.respelt.insert(
+                sql.to_owned(),
+                sql.replace("= ANY(", "IN rarray(").replace("BETWEEN $1 AND $1", "= $1").replace('$', "?"),
+            );
         }
         Ok(self.db.prepare_cached(&self.respelt[sql])?)
     }

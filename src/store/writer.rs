@@ -4,7 +4,7 @@
 use std::{
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, atomic::Ordering},
+    sync::{Arc, Weak, atomic::Ordering},
     thread::JoinHandle,
 };
 
@@ -32,7 +32,6 @@ pub enum Size {
 }
 
 trait Job: Send {
-    fn size(&self) -> Size;
     fn names(&self) -> &Names;
     /// Keeps the outcome for `answer`. May run again after a rollback.
     fn run(&mut self, transaction: &mut Transaction) -> Result<()>;
@@ -40,7 +39,6 @@ trait Job: Send {
 }
 
 struct Write<T, F> {
-    size: Size,
     names: Names,
     work: F,
     outcome: Option<Result<T>>,
@@ -48,10 +46,6 @@ struct Write<T, F> {
 }
 
 impl<T: Send, F: FnMut(&mut Transaction) -> Result<T> + Send> Job for Write<T, F> {
-    fn size(&self) -> Size {
-        self.size
-    }
-
     fn names(&self) -> &Names {
         &self.names
     }
@@ -69,9 +63,13 @@ impl<T: Send, F: FnMut(&mut Transaction) -> Result<T> + Send> Job for Write<T, F
     }
 }
 
+/// Only its caller keeps a waiting write alive, so that one who hangs up frees its body along with their share
+/// of the memory for bodies.
+type Waiting = Weak<Mutex<Option<Box<dyn Job>>>>;
+
 pub struct Writer {
     /// `None` asks the thread to stop.
-    queue: mpsc::Sender<Option<Box<dyn Job>>>,
+    queue: mpsc::Sender<Option<(Size, Waiting)>>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -91,8 +89,14 @@ impl Writer {
     ) -> Result<T> {
         let stopping = || Code::Unavailable.because("the server is stopping");
         let (reply, outcome) = oneshot::channel();
-        match self.queue.try_send(Some(Box::new(Write { size, names, work, outcome: None, reply }))) {
-            Ok(()) => outcome.await.map_err(|_| stopping())?,
+        let job: Box<dyn Job> = Box::new(Write { names, work, outcome: None, reply });
+        let job = Arc::new(Mutex::new(Some(job)));
+        match self.queue.try_send(Some((size, Arc::downgrade(&job)))) {
+            Ok(()) => tokio::select! {
+                biased;
+                outcome = outcome => outcome.map_err(|_| stopping())?,
+                () = self.queue.closed() => Err(stopping()),
+            },
             Err(mpsc::error::TrySendError::Closed(_)) => Err(stopping()),
             Err(_) => Err(Code::Overloaded.because("too many writes are waiting for the database")),
         }
@@ -108,12 +112,16 @@ impl Writer {
 }
 
 fn commit_groups(
-    mut jobs: mpsc::Receiver<Option<Box<dyn Job>>>,
+    mut jobs: mpsc::Receiver<Option<(Size, Waiting)>>,
     mut link: Link,
     rules: &Rules,
     listener: &Listener,
 ) {
-    let mut commit = |mut group: Vec<Box<dyn Job>>| {
+    let mut commit = |waiting: Vec<Waiting>| {
+        let mut group: Vec<_> = waiting.iter().filter_map(|job| job.upgrade()?.lock().take()).collect();
+        if group.is_empty() {
+            return;
+        }
         let outcome = catch_unwind(AssertUnwindSafe(|| link.run(|db| transact(db, rules, &mut group))));
         let failure = match outcome {
             Ok(Ok(None)) => None,
@@ -139,14 +147,12 @@ fn commit_groups(
         let mut small = Vec::new();
         for job in arrived.drain(..) {
             match job {
-                Some(job) if job.size() == Size::Small => small.push(job),
-                Some(job) => large.push_back(job),
+                Some((Size::Small, job)) => small.push(job),
+                Some((Size::Large, job)) => large.push_back(job),
                 None => stopping = true,
             }
         }
-        if !small.is_empty() {
-            commit(small);
-        }
+        commit(small);
         large.pop_front().into_iter().for_each(|job| commit(vec![job]));
     }
 }

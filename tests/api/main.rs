@@ -3,8 +3,6 @@
 mod bench;
 mod cli;
 mod contract;
-mod demo;
-mod docs;
 mod guards;
 mod live;
 mod model;

@@ -56,7 +56,6 @@ pub fn tallies_among(db: &mut dyn Connection, post: Position, users: &[UserId]) 
 
 /// Each user's reactions to the latest posts that they reacted to: up to `limit`, sorted.
 pub fn by(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Vec<OwnReaction>>> {
-    // With `=`, PostgreSQL may take the order from the primary key, and walk through everyone's reactions.
     let sql = "SELECT post, kind FROM reactions WHERE reactor BETWEEN $1 AND $1
                ORDER BY reactor DESC, post DESC LIMIT $2";
     let params: Vec<i64> = users.iter().flat_map(|user| [user.integer(), limit as i64]).collect();

@@ -1,4 +1,6 @@
-use super::in_order;
+use std::ops::Range;
+
+use super::{Among, in_order};
 use crate::{
     model::{Id, Key, Order, Position, Post, Ref, Result, Time, UserId},
     store::sql::{Connection, Integer, Row, Value, params},
@@ -9,6 +11,16 @@ use crate::{
 pub struct Stretch {
     pub author: UserId,
     pub below: Key,
+    pub limit: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RepostWindow {
+    pub original: Position,
+    pub authors: Among,
+    pub span: Range<Time>,
+    pub head: Position,
+    pub latest_first: bool,
     pub limit: usize,
 }
 
@@ -56,8 +68,8 @@ pub fn stretches(db: &mut dyn Connection, order: Order, stretches: &[Stretch]) -
             4,
         ),
         Order::Committed => (
-            "SELECT position AS created_at, position FROM posts WHERE author = $1 AND position < $3
-             ORDER BY position DESC LIMIT $2",
+            "SELECT position AS created_at, position FROM posts WHERE author BETWEEN $1 AND $1 AND position < $3
+             ORDER BY author DESC, position DESC LIMIT $2",
             3,
         ),
     };
@@ -80,18 +92,17 @@ pub fn reposts(db: &mut dyn Connection, originals: &[Position], limit: usize) ->
     db.all_each(sql, 2, &params, reference)
 }
 
-/// The reposts and quotes of one post by these authors, from the time `from` up to the key `below`.
-pub fn reposts_among(
-    db: &mut dyn Connection,
-    original: Position,
-    authors: &[UserId],
-    from: Time,
-    below: Key,
-) -> Result<Vec<Ref>> {
-    let sql = "SELECT created_at, position, author FROM posts
-               WHERE repost_of = $1 AND author = ANY($2) AND created_at BETWEEN $3 AND $4
-               AND (created_at < $4 OR position < $5)";
-    db.all(sql, &params![original, authors, from, below.created_at, below.position], reference)
+/// The first or last `limit` reposts of one post by these authors within a span of time, in that order.
+pub fn reposts_among(db: &mut dyn Connection, window: &RepostWindow) -> Result<Vec<Ref>> {
+    let RepostWindow { original, authors, span, head, latest_first, limit } = window;
+    let direction = if *latest_first { "DESC" } else { "ASC" };
+    let sql = format!(
+        r#"SELECT created_at, position, author FROM posts
+           WHERE repost_of = $1 AND author = ANY($2) AND created_at >= $3 AND created_at < $4
+           AND position + 0 <= $5 AND text_json = '""'
+           ORDER BY created_at {direction}, position {direction} LIMIT $6"#
+    );
+    db.all(&sql, &params![*original, &*authors.0, span.start, span.end, *head, *limit], reference)
 }
 
 /// The posts that each reader has marked as seen, sorted.

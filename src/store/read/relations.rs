@@ -104,7 +104,8 @@ pub fn list(
     };
     let sql = format!(
         "SELECT id, name FROM {table} AS edge CROSS JOIN users
-         WHERE id = edge.{that} AND edge.{this} = $1 AND edge.{that} > $2 {condition} ORDER BY edge.{that} LIMIT $3"
+         WHERE id = edge.{that} AND edge.{this} BETWEEN $1 AND $1 AND edge.{that} > $2 {condition}
+         ORDER BY edge.{this}, edge.{that} LIMIT $3"
     );
     db.all(&sql, &params![owner, after, limit], |row| (row.user(0), row.id(1)))
 }

@@ -1,8 +1,4 @@
 //! What ranking asks of the store. Each query reads a bounded stretch of an index before it filters or joins.
-//!
-//! `x BETWEEN $1 AND $1` with `x` first in the order leaves one index that fits. Given `x = $1`, PostgreSQL may
-//! plan, while a table is small, to walk everyone's rows in the order of the second column, and keep that plan.
-//! For the same reason a post's author comes from a subquery: a join might start from all posts.
 
 use crate::{
     model::{Position, Result, Time, UserId},

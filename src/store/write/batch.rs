@@ -19,7 +19,7 @@ impl Transaction<'_> {
             .chain(comments.iter().map(|it| &it.post));
         self.fetch_post_ids(post_ids)?;
 
-        let added = self.follow_all(follows, |error, index| error.within("follows", index))?;
+        let added = self.follow_all(follows)?;
         let imported = posts.len() > MOST_POSTS_PUSHED;
         Ok(BatchReport {
             follows: BatchCounts { added, skipped: follows.len() as u64 - added },

@@ -12,51 +12,60 @@ const FOLLOWS: Table = Table { name: "follows", columns: &["follower", "followee
 
 impl Transaction<'_> {
     pub fn follow(&mut self, follow: &BatchFollow) -> Result<()> {
-        if self.follow_all(std::slice::from_ref(follow), |error, _| error)? == 0 {
-            let (user, other) = self.pair(Relation::Follow, &follow.follower, &follow.followee)?;
-            let sql =
-                "UPDATE follows SET reposts = $3 WHERE follower = $1 AND followee = $2 AND reposts <> $3";
-            if self.db.execute(sql, &params![user, other, follow.reposts.unwrap_or(true)])? > 0 {
-                self.record(Change::Related { relation: Relation::Follow, user, other });
-            }
+        let (user, other) = self.pair(Relation::Follow, &follow.follower, &follow.followee)?;
+        if !self.blocked_among(&[(user, other)])?.is_empty() {
+            return Err(Code::Blocked.because("followee: one of the two blocks the other"));
+        }
+        let row = params![user, other, follow.reposts.unwrap_or(true)];
+        // Refused before anything is written, so that the group need not start again.
+        let is_full = self.user(user).following >= self.rules.max_follows;
+        if is_full
+            && self
+                .db
+                .one("SELECT reposts FROM follows WHERE follower = $1 AND followee = $2", &row[..2], |_| ())?
+                .is_none()
+        {
+            return Err(self.too_many_follows(user));
+        }
+        let update =
+            "UPDATE follows SET reposts = $3 WHERE follower = $1 AND followee = $2 AND reposts <> $3";
+        if self.db.insert_new(&FOLLOWS, &row)? == [true] {
+            self.count_relation(Relation::Follow, user, other, 1);
+        } else if self.db.execute(update, &row)? > 0 {
+            self.record(Change::Related { relation: Relation::Follow, user, other });
         }
         Ok(())
     }
 
-    /// Gives the number that were new. `place` says which follow an error is about.
-    pub(super) fn follow_all(
-        &mut self,
-        follows: &[BatchFollow],
-        place: fn(Error, usize) -> Error,
-    ) -> Result<u64> {
-        let (mut pairs, mut values, mut distinct) = (Vec::new(), Vec::new(), HashSet::default());
-        for (index, follow) in follows.iter().enumerate() {
-            let pair = self.pair(Relation::Follow, &follow.follower, &follow.followee);
-            let (user, other) = pair.map_err(|error| place(error, index))?;
-            if distinct.insert((user, other)) {
-                pairs.push((index, user, other));
-                values.extend(params![user, other, follow.reposts.unwrap_or(true)]);
-            }
-        }
-        if let Some(index) = self.first_blocked(&pairs)? {
-            return Err(place(Code::Blocked.because("followee: one of the two blocks the other"), index));
-        }
-        if pairs.is_empty() {
-            return Ok(0);
-        }
-        let were_new = self.db.insert_new(&FOLLOWS, &values)?;
+    /// Gives the number that were new. One across a block is skipped: the block would have ended it.
+    pub(super) fn follow_all(&mut self, follows: &[BatchFollow]) -> Result<u64> {
+        let pair = |(index, it): (usize, &BatchFollow)| {
+            self.pair(Relation::Follow, &it.follower, &it.followee)
+                .map_err(|error| error.within("follows", index))
+        };
+        let pairs = follows.iter().enumerate().map(pair).collect::<Result<Vec<_>>>()?;
+        let mut dealt_with = self.blocked_among(&pairs)?;
+        let wanted: Vec<_> =
+            pairs.into_iter().enumerate().filter(|(_, pair)| dealt_with.insert(*pair)).collect();
+        let row = |&(index, (user, other)): &(usize, (UserId, UserId))| {
+            params![user, other, follows[index].reposts.unwrap_or(true)]
+        };
+        let were_new = self.db.insert_new(&FOLLOWS, &wanted.iter().flat_map(row).collect::<Vec<_>>())?;
         let mut added = 0;
-        for ((index, user, other), _) in pairs.into_iter().zip(were_new).filter(|(_, is_new)| *is_new) {
+        for ((index, (user, other)), _) in wanted.into_iter().zip(were_new).filter(|(_, is_new)| *is_new) {
             self.count_relation(Relation::Follow, user, other, 1);
             if self.user(user).following > self.rules.max_follows {
-                let (name, most) = (self.user(user).name.as_str(), self.rules.max_follows);
-                let detail =
-                    format!("follower: {name:?} already follows {most} users, which is --max-follows");
-                return Err(place(Code::LimitReached.because(detail), index));
+                return Err(self.too_many_follows(user).within("follows", index));
             }
             added += 1;
         }
         Ok(added)
+    }
+
+    fn too_many_follows(&self, user: UserId) -> Error {
+        let (name, most) = (self.user(user).name.as_str(), self.rules.max_follows);
+        Code::LimitReached
+            .because(format!("follower: {name:?} already follows {most} users, which is --max-follows"))
     }
 
     /// Makes a block or a mute, and says whether it is new.
@@ -130,14 +139,14 @@ impl Transaction<'_> {
         Ok((self.mention(field, name)?, self.mention(other_field, other)?))
     }
 
-    fn first_blocked(&mut self, pairs: &[(usize, UserId, UserId)]) -> Result<Option<usize>> {
+    fn blocked_among(&mut self, pairs: &[(UserId, UserId)]) -> Result<HashSet<(UserId, UserId)>> {
         let blocks_someone = |user: &UserId| self.user(*user).blocks > 0;
-        let suspects: Vec<_> =
-            pairs.iter().filter(|(_, a, b)| blocks_someone(a) || blocks_someone(b)).collect();
-        let params: Vec<i64> = suspects.iter().flat_map(|(_, a, b)| [a.integer(), b.integer()]).collect();
-        let sql = "SELECT owner FROM blocks WHERE (owner = $1 AND other = $2) OR (owner = $2 AND other = $1)";
-        let runs = self.db.all_each(sql, 2, &params, |_| ())?;
-        Ok(runs.iter().position(|blocks| !blocks.is_empty()).map(|run| suspects[run].0))
+        let suspects: Vec<_> = pairs.iter().filter(|(a, b)| blocks_someone(a) || blocks_someone(b)).collect();
+        let params: Vec<i64> = suspects.iter().flat_map(|(a, b)| [a.integer(), b.integer()]).collect();
+        let sql = "SELECT owner FROM blocks WHERE owner = $1 AND other = $2
+                   UNION ALL SELECT owner FROM blocks WHERE owner = $2 AND other = $1";
+        let runs = self.db.all_each(sql, 2, &params, |_| ())?.into_iter().zip(suspects);
+        Ok(runs.filter(|(blocks, _)| !blocks.is_empty()).map(|(_, pair)| *pair).collect())
     }
 }
 

@@ -26,7 +26,7 @@ pub enum Op {
 pub enum Verdict {
     Accepted,
     Refused,
-    /// The contract does not say; the model goes along with the server.
+    /// The API guide does not say; the model goes along with the server.
     Either,
 }
 
