@@ -16,6 +16,8 @@ pub fn from_cell(field: &str, cell: &Cell) -> Result<Id, String> {
     let text = cell.value();
     if cell.is_empty() {
         Err(format!("{field}: the cell is empty"))
+    } else if cell.is_null() {
+        Err(format!("{field}: NULL is a database's empty cell; put it in quotes if it is an id"))
     } else if SPREADSHEET_ERRORS.contains(&text) {
         Err(format!("{field}: {text} is a spreadsheet's error, not an id"))
     } else if is_rounded(text) {

@@ -41,6 +41,11 @@ impl Cell {
         &self.text
     }
 
+    /// How database tools show that there is no value. In quotes it is a word like any other.
+    pub fn is_null(&self) -> bool {
+        !self.quoted && self.value() == "NULL"
+    }
+
     /// `\N` is how PostgreSQL and MySQL write NULL.
     pub fn is_empty(&self) -> bool {
         self.value().is_empty() || (!self.quoted && self.value() == "\\N")
@@ -88,6 +93,7 @@ impl Separator {
             }
             if let Some(mut inside) = start.strip_prefix('"').filter(|it| !self.quote_is_text(it)) {
                 let mut text = String::new();
+                let mut on_last_line = 0;
                 rest = loop {
                     if let Some(after) = unquote(inside, &mut text) {
                         break after;
@@ -99,7 +105,15 @@ impl Separator {
                     bytes += continued.text.len() + 1;
                     text.push_str(continued.after);
                     inside = &continued.text;
+                    on_last_line = self.count(inside);
                 };
+                if self.may_join_rows(first, &text, on_last_line) {
+                    return Err(first.bad(format!(
+                        "the quote in column {} may be part of a text, or join the rows below into one; \
+                         export the file as CSV with commas, or as JSON Lines",
+                        cells.len() + 1
+                    )));
+                }
                 cells.push(Cell { text, quoted: true });
                 if !spaces {
                     rest = rest.trim_start_matches(padding);
@@ -126,6 +140,18 @@ impl Separator {
     fn quote_is_text(self, inside: &str) -> bool {
         let goes_on = |after: &str| !after.split('\t').next().unwrap_or_default().trim().is_empty();
         self == Separator::Tab && unquote(inside, &mut String::new()).is_some_and(goes_on)
+    }
+
+    /// Tabs and pipes are often written with no quoting. Then `"open` and, rows later, `5 foot 3"` enclose
+    /// what looks like one cell, but its first and last lines each have the separators of a whole row.
+    fn may_join_rows(self, first: &Line, cell: &str, on_last_line: usize) -> bool {
+        matches!(self, Separator::Tab | Separator::Pipe)
+            && on_last_line > 0
+            && (1..=on_last_line.min(self.count(cell))).contains(&self.count(&first.text))
+    }
+
+    fn count(self, text: &str) -> usize {
+        text.matches(|it| self.matches(it)).count()
     }
 
     /// The cells of one line by itself; none if its quotes do not suit this separator.
@@ -177,10 +203,23 @@ pub fn is_filler(cells: &[Cell], header: &[Cell]) -> bool {
         || cells.iter().map(Cell::value).eq(header.iter().map(Cell::value))
 }
 
-/// Whether a line only draws or spaces a table: `,,,` or `----+----`, or Excel's `sep=;`.
+/// Whether a line only draws or spaces a table: `,,,` or `----+----`, Excel's `sep=;` or psql's `(3 rows)`.
 pub fn is_decoration(line: &Line) -> bool {
     let only = |characters: &str| line.text.chars().all(|it| it.is_whitespace() || characters.contains(it));
-    only(",;|\"") || (only("-+|:=") && line.text.contains("---")) || is_separator_hint(line)
+    only(",;|\"")
+        || (only("-+|:=") && line.text.contains("---"))
+        || is_separator_hint(line)
+        || is_row_count(line)
+}
+
+/// As psql, sqlcmd and mysql end a result.
+fn is_row_count(line: &Line) -> bool {
+    let Some((count, words)) = line.text.trim().split_once(" row") else { return false };
+    let words = words.strip_prefix('s').unwrap_or(words);
+    match count.strip_prefix('(') {
+        Some(count) => ids::is_integer(count) && matches!(words, ")" | " affected)"),
+        None => ids::is_integer(count) && words.starts_with(" in set (") && words.ends_with(" sec)"),
+    }
 }
 
 fn is_separator_hint(line: &Line) -> bool {

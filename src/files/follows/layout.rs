@@ -77,6 +77,9 @@ pub fn find(head: &[Line], options: &FollowOptions) -> Result<Option<Layout>, Ba
         }
         if let Some((header, columns)) = sample.commented_header(head, first) {
             (layout.header, layout.columns) = (header, columns);
+        } else if sample.rows[first].iter().all(|cell| cell.value().starts_with(char::is_alphabetic)) {
+            // Above ids that are words, only its `id` shows that `id,fan,star` is a header.
+            sample.check_names(first, Columns::FIRST_TWO)?;
         }
     }
     Ok(Some(layout))
@@ -106,7 +109,13 @@ impl<'a> Sample<'a> {
                  or --no-header if this is a follow too",
             ));
         }
+        self.check_names(at, columns)?;
         Ok(Layout { columns, header: self.rows[at].clone(), ..self.starting_at(at, line.number) })
+    }
+
+    fn check_names(&self, at: usize, columns: Columns) -> Result<(), BadLine> {
+        let header: Vec<&str> = self.rows[at].iter().map(Cell::value).collect();
+        names::check(&header, columns).map_err(|cause| self.lines[at].bad(cause))
     }
 
     fn known_header(&self) -> Option<(usize, Columns)> {

@@ -13,6 +13,7 @@ use anyhow::Context;
 use layout::Layout;
 use matrix::Matrix;
 use names::Columns;
+use separator::arrow;
 use serde_json::value::RawValue;
 
 use super::{
@@ -219,6 +220,12 @@ fn from_cells(layout: &Layout, cells: &[table::Cell]) -> Result<[Id; 2], String>
     let (width, found) = (columns.width(), cells.len());
     if found < width {
         return Err(format!("expected {width} columns separated by {separator}, and found {found}"));
+    }
+    if let Some(arrow) = [columns.follower, columns.followee].iter().find_map(|&at| arrow(cells, at)) {
+        return Err(format!(
+            "{} joins two ids and is not one; replace it with a space, leaving the follower first",
+            excerpt(arrow)
+        ));
     }
     let id = |field, at: usize| ids::from_cell(field, &cells[at]);
     Ok([id("follower", columns.follower)?, id("followee", columns.followee)?])

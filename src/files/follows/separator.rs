@@ -17,6 +17,17 @@ fn has_single_words(cells: &[Cell]) -> bool {
     cells.len() >= 2 && !cells[..2].iter().any(|cell| cell.value().contains([' ', '\t', ';', ',', '|']))
 }
 
+/// The `->` of `1 -> 2`, or the like, whether it was split off as the cell `at` or left inside it.
+pub fn arrow(cells: &[Cell], at: usize) -> Option<&str> {
+    let is_drawn = |word: &str| !word.is_empty() && word.chars().all(|it| "-–—=<>:→←↔⇒⟶➔".contains(it));
+    let text = Some(&cells[at]).filter(|cell| !cell.is_quoted())?.value();
+    let is_between = at > 0 && cells.get(at + 1).is_some_and(|next| !next.is_empty());
+    if is_drawn(text) {
+        return is_between.then_some(text);
+    }
+    text.split(' ').find(|word| matches!(*word, "->" | "-->" | "=>" | "<-" | "<->" | "→"))
+}
+
 /// `rows` is not empty.
 pub fn find(rows: &[&Line]) -> Result<Separator, BadLine> {
     let count = |separator: Separator, test: &dyn Fn(&[Cell]) -> bool| {

@@ -42,6 +42,20 @@ fn every_way_to_save_the_same_follows_reads_the_same() {
         "followed_user_id,following_user_id\nB,A\nC,B\n",
         "follower_name,follower_id,followee_name,followee_id\nx,A,y,B\ny,B,z,C\n",
         "target_account_id\taccount_id\nB\tA\nC\tB\n",
+        "id,follower_id,author_id\n7,A,B\n8,B,C\n",
+        "id,user_id,author_id\n7,A,B\n8,B,C\n",
+        "user_id,author_id\nA,B\nB,C\n",
+        "publisher,subscriber\nB,A\nC,B\n",
+        "id,creator_id,user_id\n7,B,A\n8,C,B\n",
+        "id,followable_type,followable_id,follower_id\n7,User,B,A\n8,User,C,B\n",
+        "creator_id,follower,followee\n7,A,B\n8,B,C\n",
+        "source,target,followers,following\nA,B,7,8\nB,C,9,7\n",
+        "following,user_id,friend_id\n7,A,B\n8,B,C\n",
+        "followers,follower,following\n7,A,B\n8,B,C\n",
+        "following,followers\nB,A\nC,B\n",
+        "source -> target\nA -> B\nB -> C\n",
+        " follower | followee\n---+---\n A | B\n B | C\n(2 rows)\n\n",
+        "A B\n(1 row)\nB C\n(1 rows affected)\n2 rows in set (0.00 sec)\n",
         "id_1,id_2\nA,B\nB,C\n",
         "# ToNodeId\tFromNodeId\nB\tA\nC\tB\n",
         "sep=;\nA;B\nB;C\n",
@@ -85,6 +99,8 @@ fn ids_are_kept_exactly() {
     assert_eq!(read("9,10\n010,1e3\n18446744073709551617,-0\n"), exact);
     assert_eq!(read("[9,10]\n[\"010\",\"1e3\"]\n[18446744073709551617,-0]\n"), exact);
     assert_eq!(read("1.0,\"2.0\"\n1,\"3.0\"\n").unwrap(), "1.0>2.0 1>3.0");
+    assert_eq!(read("\"NULL\",null\n1,\"->\",2\n3,-\n").unwrap(), "NULL>null 1>-> 3>-");
+    assert_eq!(read("[\"NULL\", 1]").unwrap(), "NULL>1");
     assert_eq!(read("auth0|1,auth0|2\n").unwrap(), "auth0|1>auth0|2");
     assert_eq!(read("auth0|1 auth0|2\n").unwrap(), "auth0|1>auth0|2");
     assert_eq!(read("Ada K Lovelace,Bob C Ray\n").unwrap(), "Ada K Lovelace>Bob C Ray");
@@ -122,7 +138,18 @@ fn a_long_opening_comment_hides_nothing() {
 #[test]
 fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
     let long_line = format!("1,2\n3,{}", "4".repeat(5 << 20));
-    let refused: [(&[u8], &str); 23] = [
+    let refused: [(&[u8], &str); 34] = [
+        (b"id,fan,star\n1,2,3\n", "line 1: the column \"id\" numbers the rows"),
+        (b"id,fan,star\n1,ada,bob\n", "line 1: the column \"id\" numbers the rows"),
+        (b"id,follower_id,star_id\n1,2,3\n", "line 1: the column \"id\" numbers the rows"),
+        (b"Unnamed: 0,u,v\n0,2,3\n", "line 1: the column \"Unnamed: 0\" numbers the rows"),
+        (b"user,followers,following\nada,2,3\n", "line 1: \"followers\" and \"following\" look like"),
+        (b"1 -> 2\n2 -> 3\n", "line 1: \"->\" joins two ids"),
+        (b"ada\t<-\tbob\n", "line 1: \"<-\" joins two ids"),
+        (b"1 2\n2 -- 3\n", "line 2: \"--\" joins two ids"),
+        (b"1 -> 2,5\n", "line 1: \"->\" joins two ids"),
+        (b"1,2\n3,NULL\n", "line 2: followee: NULL is a database's empty cell"),
+        (b"1\t2\t\"a\n3\t4\tb\"\n", "line 1: the quote in column 3 may be part of a text"),
         (b"", "the file has no rows"),
         (b"ada\nbob\n", "line 1: expected two ids"),
         (b"ada\nbob,cyd\ncyd,ada\n", "line 1: expected 2 columns"),

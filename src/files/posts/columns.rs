@@ -1,6 +1,9 @@
 //! Finds the header of a table of posts, and reads its rows.
 
-use super::object;
+use super::{
+    names::{FIELDS, assign, candidates, unused},
+    object,
+};
 use crate::{
     files::{
         BadLine, Separator, excerpt, ids,
@@ -15,18 +18,6 @@ use crate::{
 /// The most lines that may stand above the header.
 const TITLE_LINES: usize = 10;
 
-/// Each field of a post, with the other names that its column goes by, the surest first.
-const FIELDS: [(&str, &[&[&str]]); 8] = [
-    ("author", &[&["authorid"], &["userid", "accountid"], &["user", "username", "account", "screenname"]]),
-    ("id", &[&["postid", "tweetid", "statusid"]]),
-    ("text", &[&["content", "body", "message", "fulltext", "tweet", "caption"]]),
-    ("kind", &[&["type"]]),
-    ("data", &[]),
-    ("created_at", &[&["created", "postedat", "publishedat"], &["timestamp", "datetime"], &["date", "time"]]),
-    ("audience", &[&["visibility", "privacy"]]),
-    ("repost_of", &[]),
-];
-
 pub struct Columns {
     pub separator: Separator,
     pub line: u64,
@@ -35,6 +26,8 @@ pub struct Columns {
     fields: [Option<usize>; FIELDS.len()],
     /// The header has spaces around its names, so those around a text are not part of it either.
     padded: bool,
+    /// Lines above the header that are taken for its title.
+    titles: Vec<u64>,
 }
 
 impl Columns {
@@ -59,7 +52,29 @@ impl Columns {
         let [author, id, .., repost_of] = fields;
         check_ids(head, separator, line, &Vec::from_iter([author, id, repost_of].into_iter().flatten()))?;
         let padded = header.iter().any(|name| name.untrimmed().starts_with(' '));
-        Ok(Some(Columns { separator, line, header, fields, padded }))
+        let above = Vec::from_iter(top.iter().copied().filter(|it| it.number < line));
+        let titles = above.iter().map(|it| it.number).collect();
+        let columns = Columns { separator, line, header, fields, padded, titles };
+        match above.iter().find(|it| columns.is_row_above(it, head)) {
+            Some(row) => Err(row.bad(format!(
+                "this looks like a post, but the header is below it, on line {line}; \
+                 move the header to the top, or put # before this line if it is a title"
+            ))),
+            None => Ok(Some(columns)),
+        }
+    }
+
+    /// Whether a line above the header is a post, as against a title.
+    fn is_row_above(&self, line: &Line, head: &[Line]) -> bool {
+        let mut below = head.iter().filter(|it| it.number > line.number).cloned().map(Ok);
+        let cells = self.separator.split(line, &mut below).unwrap_or_default();
+        let filled = |cells: &[Cell]| cells.iter().filter(|cell| !cell.is_empty()).count();
+        let has_content = |post: NewPost| post.text.is_some() || post.repost_of.is_some();
+        let is_full = self.fits(&cells) && filled(&cells) == filled(&self.header);
+        // `Exported,2026-01-31` has two cells too, and only a gap tells it from a post.
+        let is_set_apart =
+            head.iter().any(|it| (line.number..self.line).contains(&it.number) && is_decoration(it));
+        (is_full || self.read(&cells).is_ok_and(has_content)) && (filled(&cells) > 2 || !is_set_apart)
     }
 
     pub fn describe(&self) -> String {
@@ -69,7 +84,9 @@ impl Columns {
             name => Some(format!("{} as {field}", excerpt(name))),
         });
         let used = used.collect::<Vec<_>>().join(", ");
-        let read = format!("separated by {}, header on line {}; columns {used}", self.separator, self.line);
+        let titles: String = self.titles.iter().map(|line| format!(", title on line {line}")).collect();
+        let read =
+            format!("separated by {}, header on line {}{titles}; columns {used}", self.separator, self.line);
         let ignored: Vec<String> = unused(&self.header, &self.fields).map(excerpt).collect();
         if ignored.is_empty() { read } else { format!("{read}; ignoring {}", ignored.join(", ")) }
     }
@@ -90,8 +107,8 @@ impl Columns {
         let [author, id, text, kind, data, created_at, audience, repost_of] =
             self.fields.map(|at| at.map(|at| &cells[at]).filter(|cell| !cell.is_empty()));
         // Database tools write NULL. It can be a text, but none of these.
-        let [id, data, created_at, audience, repost_of] =
-            [id, data, created_at, audience, repost_of].map(|cell| cell.filter(|it| it.value() != "NULL"));
+        let [id, kind, data, created_at, audience, repost_of] =
+            [id, kind, data, created_at, audience, repost_of].map(|cell| cell.filter(|it| !it.is_null()));
         let within = |field: &'static str| move |cause| format!("{field}: {cause}");
         let data = data.map(|cell| Json::parse(cell.value()).map_err(within("data: expected JSON")));
         Ok(NewPost {
@@ -107,60 +124,4 @@ impl Columns {
             repost_of: repost_of.map(|cell| ids::from_cell("repost_of", cell)).transpose()?,
         })
     }
-}
-
-/// The columns with the surest name that the header has for a field.
-fn candidates(field: usize, header: &[Cell]) -> Vec<usize> {
-    let (name, others) = FIELDS[field];
-    let named = |names: &[&str]| -> Vec<usize> {
-        (0..header.len()).filter(|&at| names.contains(&plain_name(header[at].value()).as_str())).collect()
-    };
-    let mut groups =
-        std::iter::once(named(&[&plain_name(name)])).chain(others.iter().map(|names| named(names)));
-    groups.find(|columns| !columns.is_empty()).unwrap_or_default()
-}
-
-fn unused<'a>(header: &'a [Cell], fields: &'a [Option<usize>]) -> impl Iterator<Item = &'a str> {
-    let columns =
-        header.iter().enumerate().filter(|(at, name)| !fields.contains(&Some(*at)) && !name.is_empty());
-    columns.map(|(_, name)| name.value())
-}
-
-/// A post cannot be imported a second time with more fields, so a column that may be one is not ignored.
-fn assign(header: &[Cell]) -> Result<[Option<usize>; FIELDS.len()], String> {
-    let mut fields = [None; FIELDS.len()];
-    for (at, (field, _)) in FIELDS.iter().enumerate() {
-        fields[at] = match candidates(at, header)[..] {
-            [] => None,
-            [column] => Some(column),
-            [one, other, ..] => {
-                let [one, other] = [one, other].map(|at| excerpt(header[at].value()));
-                return Err(format!(
-                    "both {one} and {other} could be {field}; give just one column that name"
-                ));
-            }
-        };
-    }
-    let [_, _, text, _, data, _, _, repost_of] = fields;
-    for name in unused(header, &fields) {
-        let missing = FIELDS.iter().zip(fields).filter(|(_, at)| at.is_none()).map(|((field, _), _)| *field);
-        let misspelt = missing
-            .filter(|field| field.len() > 4)
-            .find(|field| is_slip(&plain_name(name), &plain_name(field)));
-        if let Some(field) = misspelt.or(text.or(data).or(repost_of).is_none().then_some("text")) {
-            let name = excerpt(name);
-            return Err(format!(
-                "the column {name} is unknown and there is no {field}; rename it or remove it"
-            ));
-        }
-    }
-    Ok(fields)
-}
-
-/// Whether two names differ in at most two neighbouring letters.
-fn is_slip(one: &str, other: &str) -> bool {
-    let same = |(a, b): &(u8, u8)| a == b;
-    let start = one.bytes().zip(other.bytes()).take_while(same).count();
-    let end = one.bytes().rev().zip(other.bytes().rev()).take_while(same).count();
-    one.len().abs_diff(other.len()) <= 1 && start + end + 2 >= one.len().max(other.len())
 }

@@ -1,6 +1,7 @@
 //! Reads a post file: JSON Lines, or a table with a header.
 
 mod columns;
+mod names;
 mod object;
 #[cfg(test)]
 mod tests;

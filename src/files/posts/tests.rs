@@ -22,7 +22,8 @@ fn every_way_to_save_the_same_post_reads_the_same() {
         "id,author,text,created_at\n18446744073709551617,7,\"#1, \"\"yes\"\"\",2026-01-31T09:30:00Z\n",
         "Text;Created At;AUTHOR;Id;Remarks;\r\n#1, \"yes\";1769851800000; 7 ;18446744073709551617;x;\r\n;;;;;\r\n",
         "Posts by author\n\npost_id\tuser_id\tbody\ttimestamp\tdata\n# c\n18446744073709551617\t7\t#1, \"yes\"\t1769851800\t\\N\n",
-        " id | author | text | created_at\n----+---+---+---\n 18446744073709551617 | 7 | #1, \"yes\" | 2026-01-31 09:30:00\n",
+        " id | author | text | created_at\n----+---+---+---\n 18446744073709551617 | 7 | #1, \"yes\" | 2026-01-31 09:30:00\n(1 row)\n",
+        "Exported;May;;\n\nid;author;text;inserted_at;kind;private_notes\n18446744073709551617;7;#1, \"yes\";1769851800;NULL;x\n",
     ];
     let time = "2026-01-31T09:30:00.000000Z";
     let post =
@@ -37,6 +38,25 @@ fn a_text_keeps_its_spaces_quotes_and_line_breaks() {
     let posts = read("author\ttext\na\t two \na\t\"one\r\n\r\n# two\"\na\t\"Hi\" she said\n").unwrap();
     let texts: Vec<_> = posts.iter().map(|post| post["text"].as_str().unwrap()).collect();
     assert_eq!(texts, [" two ", "one\r\n\r\n# two", "\"Hi\" she said"]);
+}
+
+#[test]
+fn a_column_that_is_plainly_the_time_is_read_and_other_times_are_not() {
+    let time =
+        |name: &str| read(&format!("author,text,{name}\na,Hi,1769851800\n")).unwrap()[0]["created_at"].take();
+    for name in ["inserted_at", "created_utc", "pub_date", "Date Created", "published_at", "timestamp_ms"] {
+        assert_eq!(time(name), "2026-01-31T09:30:00.000000Z", "{name}");
+    }
+    for name in ["updated_at", "user_created_at", "created_by", "published"] {
+        assert_eq!(time(name), Value::Null, "{name}");
+    }
+}
+
+#[test]
+fn null_in_quotes_is_an_id_and_a_quoted_text_may_hold_tabs() {
+    let posts = read("id\tauthor\ttext\n\"NULL\"\t\"NULL\"\tNULL\n1\ta\t\"if x:\n\ty\"\n").unwrap();
+    assert_eq!(posts[0], json!({"id": "NULL", "author": "NULL", "text": "NULL"}));
+    assert_eq!(posts[1]["text"], "if x:\n\ty");
 }
 
 #[test]
@@ -68,6 +88,16 @@ fn a_derived_id_depends_on_its_row_alone_and_identical_rows_stay_apart() {
 fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
     let large = format!("author,text\nada,{}", "x".repeat(70_000));
     let refused = [
+        ("author\ttext\na\t\"open\na\tmid\na\t5 foot 3\"\n", "line 2: the quote in column 2 may be part"),
+        ("text|author\n\"open|a\n5 foot 3\"|a\n", "line 2: the quote in column 1 may be part"),
+        ("id,author,text,inserted_at,is_private\n", "line 1: the column \"is_private\" seems to say who"),
+        ("author,text,Protected\n", "line 1: the column \"Protected\" seems to say who"),
+        ("author,text,visibility_level\n", "line 1: the column \"visibility_level\" seems to say who"),
+        ("author,text,is_public\n", "line 1: the column \"is_public\" seems to say who"),
+        ("author,text,pub_date,inserted_at\n", "line 1: both \"pub_date\" and \"inserted_at\" could be"),
+        ("ada,Hi\nauthor,text\nbob,Yo\n", "line 1: this looks like a post"),
+        ("1,ada,\"a\nb\",\n\nid,author,text,kind\n", "line 1: this looks like a post"),
+        ("author,text\nNULL,Hi\n", "line 2: author: NULL is a database's empty cell"),
         ("ada,Hello\n", "line 1: expected a header with an author column"),
         ("id,author,words\n1,ada,Hello\n", "line 1: the column \"words\" is unknown and there is no text"),
         (
