@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressFinish};
 use reqwest::Method;
+use serde::de::IgnoredAny;
 
 use crate::{
     client::{
@@ -36,6 +37,11 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let client = args.target.client()?;
+    // The feed of a mistyped name is empty in SQL too, and would pass.
+    for user in &args.users {
+        let found = client.json::<IgnoredAny>(client.request(Method::GET, &["users", user])).await;
+        found.with_context(|| format!("cannot check {}", terminal::safe(user)))?;
+    }
     let rounds = if args.users.is_empty() { args.sample } else { args.users.len() as u64 };
     let bar = ProgressBar::new(rounds).with_finish(ProgressFinish::AndClear);
     let (mut same, mut different, mut unsettled) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());

@@ -68,3 +68,11 @@ async fn an_empty_server_passes_and_a_token_may_not_check() {
     run(&server, &["check"]).await.says("no users");
     server.as_user("ada").get("/v1/check?user=ada").await.problem(403);
 }
+
+#[tokio::test]
+async fn a_user_who_does_not_exist_fails_the_check() {
+    let server = TestServer::start().await;
+    server.follow("ada", "bob").await;
+    let ran = run(&server, &["check", "ada", "nobody-typo"]).await.fails_with("cannot check nobody-typo");
+    assert_eq!(ran.out, "");
+}
