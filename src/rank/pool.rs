@@ -20,7 +20,7 @@ pub struct Pool<'r> {
     order: Order,
     now: Time,
     candidates: Vec<Candidate>,
-    /// For an external scorer: the candidates' JSON, with commas between.
+    /// For an external scorer: the candidates' JSON, end to end.
     batch: Vec<u8>,
     values: Vec<f64>,
 }
@@ -66,7 +66,6 @@ impl<'r> Pool<'r> {
                 formula.score(&self.values)
             }
             Scorer::External(_) => {
-                self.batch.extend((!self.batch.is_empty()).then_some(b','));
                 write_ranked_item(&mut self.batch, viewer, item, reason)?;
                 self.write_features(&subject).map(|()| 0.0)?
             }
@@ -91,7 +90,11 @@ impl<'r> Pool<'r> {
     pub async fn rank(mut self, reader: &Id) -> Ranked {
         let (recalled, mut scored) = (self.candidates.len(), true);
         if let (Scorer::External(scorer), 1..) = (self.scorer, recalled) {
-            match scorer.score(reader, &self.batch, recalled).await {
+            let mut start = 0;
+            let ends = self.candidates.iter().map(|candidate| candidate.batch_end);
+            let items: Vec<_> =
+                ends.map(|end| &self.batch[std::mem::replace(&mut start, end)..end]).collect();
+            match scorer.score(reader, &items).await {
                 Some(scores) => {
                     let mut scores = scores.into_iter();
                     self.candidates

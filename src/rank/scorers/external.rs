@@ -8,7 +8,7 @@ use reqwest::{Client, header::CONTENT_TYPE, redirect::Policy};
 use serde::Deserialize;
 use url::Url;
 
-use super::breaker::Breaker;
+use super::{batch, breaker::Breaker};
 use crate::model::Id;
 
 const LONGEST_ANSWER: usize = 1 << 20;
@@ -38,14 +38,18 @@ impl External {
         Ok(External { ranking: ranking.into(), url, deadline, client, breaker, warned_at })
     }
 
-    /// One score for each of the `count` JSON objects in `batch`, or `None` if the scorer failed.
-    pub async fn score(&self, reader: &Id, batch: &[u8], count: usize) -> Option<Vec<Option<f64>>> {
+    /// One score for each of the JSON objects in `candidates`, or `None` if the scorer failed.
+    pub async fn score(&self, reader: &Id, candidates: &[&[u8]]) -> Option<Vec<Option<f64>>> {
         if !self.breaker.lock().admits(Instant::now()) {
             return None;
         }
+        let Some(joined) = batch::join(candidates) else {
+            self.warn(&anyhow!("even abridged, the candidates are over 1 MiB; lower `candidates`"));
+            return None;
+        };
         let reader = serde_json::to_vec(reader).expect("an id is JSON");
-        let body = [br#"{"reader":"#, &reader[..], br#","candidates":["#, batch, b"]}"].concat();
-        let outcome = tokio::time::timeout(self.deadline, self.ask(body, count)).await;
+        let body = [br#"{"reader":"#, &reader[..], br#","candidates":["#, &joined[..], b"]}"].concat();
+        let outcome = tokio::time::timeout(self.deadline, self.ask(body, candidates.len())).await;
         match outcome.unwrap_or_else(|_| Err(anyhow!("no answer within {:?}", self.deadline))) {
             Ok(scores) => {
                 if self.breaker.lock().succeeded() {
@@ -54,7 +58,10 @@ impl External {
                 Some(scores)
             }
             Err(cause) => {
-                self.breaker.lock().failed(Instant::now());
+                // Otherwise one user's large posts could switch the scorer off for everyone.
+                if !batch::is_oversized(candidates) {
+                    self.breaker.lock().failed(Instant::now());
+                }
                 self.warn(&cause);
                 None
             }

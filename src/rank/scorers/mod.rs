@@ -1,5 +1,6 @@
 //! What gives candidates their scores.
 
+mod batch;
 mod breaker;
 mod external;
 

@@ -181,3 +181,28 @@ async fn a_page_is_filled_from_further_windows_when_the_scorer_drops_whole_ones(
     let page = server.page("r", "rank=x").await;
     assert_eq!((json!(ids(&page)), &page["next"]), (json!(["b0", "b1", "b2"]), &json!(null)));
 }
+
+#[tokio::test]
+async fn large_posts_are_abridged_to_fit_a_batch_and_never_switch_the_scorer_off() {
+    let (scorer, url) = Scripted::start(oldest_first).await;
+    let server = configured(&Setup::new(), &ranking("x", &url).replace("= 16", "= 200")).await;
+    let large = |n| json!({"id": n, "author": "big", "text": "é\n".repeat(20_000), "data": {"spam": true}});
+    server.batch("posts", (0..20).map(|n| large(format!("big{n}")))).await;
+    server.follow("fan", "big").await;
+    assert_eq!(server.page("fan", "rank=x").await["degraded"], false);
+    let request = scorer.requests.lock().remove(0);
+    assert!(request["candidates"].to_string().len() <= 1 << 20);
+    let candidates = request["candidates"].as_array().unwrap();
+    let abridged: Vec<_> = candidates.iter().filter(|it| it["abridged"] == true).collect();
+    assert_eq!((candidates.len(), abridged.len()), (20, 8));
+    assert_eq!(abridged[0]["text"], "é\n".repeat(63) + "é");
+    assert!(abridged[0]["data"]["spam"] == true && abridged[0]["features"].is_object());
+
+    *scorer.answer.lock() = |all| if all.len() > 2 { broken(all) } else { oldest_first(all) };
+    fill(&server, "a", 2, 0).await;
+    for _ in 0..6 {
+        assert_eq!(server.page("fan", "rank=x&limit=1").await["degraded"], true);
+    }
+    assert_eq!(server.feed_with("r", "rank=x").await, ["a1", "a0"]);
+    assert_eq!(scorer.requests.lock().len(), 7);
+}
