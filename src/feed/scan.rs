@@ -193,6 +193,7 @@ impl Scan<'_> {
         let candidates = merge(view, authors, inbox, Range { since, below, count })?;
         progress.end = (candidates.len() < count).then_some(End::OfFeed);
 
+        view.prefetch(candidates.iter().map(|candidate| candidate.post.key.position));
         let mut missing = None;
         for candidate in candidates {
             let is_full = progress.taken == self.limit;

@@ -81,6 +81,11 @@ impl Item {
         }
     }
 
+    /// Reads a byte of each cache line that a page would copy.
+    pub(super) fn touch(&self) -> u8 {
+        self.json.iter().step_by(64).take(16).fold(0, |sum, byte| sum ^ byte)
+    }
+
     pub fn fields(&self) -> Fields {
         serde_json::from_slice(&[&self.json[..self.counts_at as usize], b"}"].concat())
             .expect("an item is JSON")

@@ -187,6 +187,13 @@ impl<'a> View<'a> {
         self.get::<Option<Item>>(&position).map(Option::as_ref)
     }
 
+    /// Brings these posts into the processor's cache. Waiting for memory is most of what a warm page costs,
+    /// and in tight loops the waits overlap.
+    pub fn prefetch(&self, posts: impl Iterator<Item = Position>) {
+        let items: Vec<_> = posts.map(|post| self.state.shelves.items.peek(&post)).collect();
+        std::hint::black_box(items.into_iter().flatten().flatten().fold(0, |sum, item| sum ^ item.touch()));
+    }
+
     pub fn item_named(&self, id: &Id) -> Attempt<Option<&'a Item>> {
         self.get::<Option<Position>>(id)?.map_or(Ok(None), |position| self.item(position))
     }

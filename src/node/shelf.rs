@@ -43,6 +43,11 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
         self.cache.get(key)
     }
 
+    /// Does not count as a use, and so writes nothing.
+    pub fn peek(&self, key: &K) -> Option<&V> {
+        self.cache.peek(key)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.cache.weight()
     }
