@@ -72,7 +72,7 @@ impl Lab {
             let stage = self.stage(dataset, Backend::Embedded).await?;
             let system = stage.start(&[]).await?;
             for batch in batches {
-                system.api().post("/v1/batch", &batch).await?;
+                system.api().post("/v1/batch?import=true", &batch).await?;
             }
             system.child.stop().await?;
             stage.close().await

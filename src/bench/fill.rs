@@ -10,8 +10,11 @@ use super::Api;
 use crate::{
     files::{FollowFile, FollowOptions},
     generate::{Graph, GraphBuilder, Network},
-    model::{Batch, BatchFollow, Id, limits::BATCH_ITEMS},
+    model::{Batch, BatchFollow, Id},
 };
+
+/// As many generated posts as fit a request with room to spare.
+const ITEMS_AT_ONCE: usize = 50_000;
 
 pub fn read_graph(path: &Path, options: FollowOptions) -> Result<Graph> {
     let mut builder = GraphBuilder::default();
@@ -36,7 +39,7 @@ pub async fn fill(api: &Api, network: &Network) -> Result<()> {
         .with_style(ProgressStyle::with_template("{bar:30} {percent}%  {eta} left")?)
         .with_finish(ProgressFinish::AndClear);
     let send = async |batch: Batch| {
-        api.post("/v1/batch", &batch).await?;
+        api.post("/v1/batch?import=true", &batch).await?;
         progress.inc(batch.size() as u64);
         anyhow::Ok(())
     };
@@ -54,6 +57,7 @@ pub fn batches<T>(
     mut items: impl Iterator<Item = T>,
     batch: fn(Vec<T>) -> Batch,
 ) -> impl Iterator<Item = Batch> {
-    let next = move || Some(Vec::from_iter(items.by_ref().take(BATCH_ITEMS))).filter(|some| !some.is_empty());
+    let next =
+        move || Some(Vec::from_iter(items.by_ref().take(ITEMS_AT_ONCE))).filter(|some| !some.is_empty());
     std::iter::from_fn(next).map(batch)
 }

@@ -21,6 +21,8 @@ use crate::{
 /// A Redis script has a fixed cost, which only large steps make up for.
 const GATHER_FOR_REDIS: Duration = Duration::from_secs(1);
 const GATHER_IN_PROCESS: Duration = Duration::from_millis(100);
+/// In process a round takes a core from reads, so it is kept to a few milliseconds.
+const MOST_DELIVERIES_IN_PROCESS: usize = 8_192;
 /// Just under the time between two rounds with Redis, so that each of them has one.
 const HEARTBEAT: Duration = Duration::from_millis(900);
 const LAG_PATIENCE: Duration = Duration::from_secs(1);
@@ -54,11 +56,14 @@ impl Delivery {
         inboxes: Arc<dyn InboxStore>,
         metrics: Arc<Metrics>,
     ) -> Delivery {
-        let gather = if inboxes.is_remote() { GATHER_FOR_REDIS } else { GATHER_IN_PROCESS };
+        let (gather, most) = match inboxes.is_remote() {
+            true => (GATHER_FOR_REDIS, usize::MAX),
+            false => (GATHER_IN_PROCESS, MOST_DELIVERIES_IN_PROCESS),
+        };
         Delivery {
             id: rand::random(),
             gather: config.tuning.gather.unwrap_or(gather),
-            budget: config.tuning.round_deliveries,
+            budget: config.tuning.round_deliveries.min(most),
             shed_after: config.tuning.shed_after,
             delivered: Mutex::new([node.mark().position; PARTITIONS]),
             node,
@@ -116,12 +121,14 @@ impl Delivery {
                 shared_at = Some(Instant::now());
             }
             // The stores log their own outages, and the lag shows what they cost.
+            let began = Instant::now();
             let has_backlog = self.deliver(share).await.unwrap_or(false);
             let is_shedding = self.known_lag().await > self.shed_after;
             self.node.store.shed_pushes(is_shedding);
             self.metrics.shedding.set(is_shedding.into());
             match has_backlog {
-                true => tokio::task::yield_now().await,
+                true if self.inboxes.is_remote() => tokio::task::yield_now().await,
+                true => tokio::time::sleep(began.elapsed()).await,
                 false => drop(ticks.tick().await),
             }
         }

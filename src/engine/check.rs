@@ -109,6 +109,7 @@ fn judge(db: &mut dyn Connection, reader: &Id, live: &Walked) -> Result<(Verdict
     let mut known = live.before;
     loop {
         let Some(commits) = log::after(db, known)? else { return Ok((Verdict::Unsettled, None)) };
+        let commits = commits.collect::<Result<Vec<_>>>()?;
         let mut plain = PlainFeed::new(db, reader, live.head, live.began)?;
         let Some(last) = commits.last() else {
             // Time alone can take a post past its author's `history_days`.

@@ -5,7 +5,7 @@ use std::{cell::OnceCell, time::Duration};
 use super::merge::Authors;
 use crate::{
     model::{Id, Position, Reach, Tallies, Time, UserId},
-    node::{Attempt, Engagers, Friends, Item, TalliesAmong, View},
+    node::{Attempt, Engagers, Friends, Item, Reacted, TalliesAmong, View},
     store::read::{Among, relations::Relations},
 };
 
@@ -39,7 +39,9 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn new(view: &'a View<'v>, user: Option<UserId>) -> Attempt<Self> {
-        let user = user.map(|user| Ok((user, view.get::<Relations>(&user)?))).transpose()?;
+        // A viewer who must be loaded will soon be shown a post with reactions, so theirs come in the same load.
+        let relations = |user| view.get::<Relations>(&user).inspect_err(|_| _ = view.get::<Reacted>(&user));
+        let user = user.map(|user| Ok((user, relations(user)?))).transpose()?;
         Ok(Viewer { view, user, now: OnceCell::new(), hidden: OnceCell::new(), reposters: OnceCell::new() })
     }
 

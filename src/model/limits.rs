@@ -9,6 +9,8 @@ pub const JSON_DEPTH: usize = 32;
 pub const REQUEST_BYTES: usize = 1 << 20;
 pub const BATCH_BYTES: usize = 32 << 20;
 pub const BATCH_ITEMS: usize = 10_000;
+/// An import's batches are larger, since each commit rewrites most pages of the indexes that it touches.
+pub const IMPORT_ITEMS: usize = 200_000;
 pub const AUDIENCE_USERS: usize = 5_000;
 /// The names in all the audience lists of one batch. Each may be a new user, whom every node must hold.
 pub const BATCH_AUDIENCE_USERS: usize = 200_000;

@@ -232,11 +232,11 @@ impl Batch {
         self.follows.len() + self.posts.len() + engagement + self.blocks.len() + self.mutes.len()
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, is_import: bool) -> Result<()> {
         fn each<T>(list: &str, items: &[T], check: impl Fn(&T) -> Result<()>) -> Result<()> {
             items.iter().enumerate().try_for_each(|(at, item)| check(item).map_err(|e| e.within(list, at)))
         }
-        if self.size() > limits::BATCH_ITEMS {
+        if self.size() > if is_import { limits::IMPORT_ITEMS } else { limits::BATCH_ITEMS } {
             return Err(Code::InvalidField.because(format!("body: {}", too_many_items())));
         }
         let names: usize = self.posts.iter().flat_map(|post| &post.audience).map(AudienceSpec::names).sum();
@@ -319,7 +319,11 @@ fn named<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
 }
 
 fn too_many_items() -> String {
-    format!("a batch holds at most {} items in all", limits::BATCH_ITEMS)
+    format!(
+        "a batch holds at most {} items in all, or {} with import=true",
+        limits::BATCH_ITEMS,
+        limits::IMPORT_ITEMS
+    )
 }
 
 /// Stops at the limit, before a body of tiny items has become many times its size in memory.
@@ -335,7 +339,7 @@ fn bounded<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> R
 
         fn visit_seq<A: serde::de::SeqAccess<'de>>(mut self, mut items: A) -> Result<Vec<T>, A::Error> {
             while let Some(item) = items.next_element()? {
-                if self.0.len() == limits::BATCH_ITEMS {
+                if self.0.len() == limits::IMPORT_ITEMS {
                     return Err(serde::de::Error::custom(too_many_items()));
                 }
                 self.0.push(item);

@@ -73,6 +73,7 @@ fn catch_up(state: &RwLock<State>, link: &mut Link) -> Result<()> {
         };
         let at_end = commits.len() < log::COMMITS_IN_A_READ;
         for commit in commits {
+            let commit = commit?;
             // The writer may have applied this commit already.
             let mark = commit.mark;
             state.write().apply_after(previous, commit);

@@ -47,15 +47,22 @@ pub fn first_after(db: &mut dyn Connection, position: Position) -> Result<Option
 }
 
 /// The next commits, or `None` if `known` is no longer in the log. One query, and so one snapshot.
-pub fn after(db: &mut dyn Connection, known: Mark) -> Result<Option<Vec<Commit>>> {
+/// Each is decoded only when it is taken, since it is then many times its stored size.
+pub fn after(
+    db: &mut dyn Connection,
+    known: Mark,
+) -> Result<Option<impl ExactSizeIterator<Item = Result<Commit>> + use<>>> {
     let sql = "SELECT position, tag, CASE WHEN position > $1 THEN changes END FROM log
                WHERE position >= $1 ORDER BY position LIMIT $2";
     let rows = db.all(sql, &params![known.position, COMMITS_IN_A_READ + 1], |row| match mark(row) {
-        mark if mark.position == known.position => Ok(Commit { mark, changes: Vec::new() }),
-        _ => commit(row),
+        mark if mark.position == known.position => (mark, Vec::new()),
+        mark => (mark, row.bytes(2).to_vec()),
     })?;
-    let mut commits = rows.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
-    Ok(commits.next().filter(|first| first.mark == known).map(|_| commits.collect()))
+    let mut rows = rows.into_iter();
+    Ok(rows
+        .next()
+        .filter(|(first, _)| *first == known)
+        .map(|_| rows.map(|(mark, bytes)| decode(mark, &bytes))))
 }
 
 /// The pushed posts after `from`, in order of commit: all of them, or at least `enough`.
@@ -63,7 +70,8 @@ pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> R
     let sql = "SELECT position, tag, changes FROM log WHERE position > $1 AND pushes > 0 ORDER BY position LIMIT $2";
     let (mut posts, mut read_to) = (Vec::new(), from);
     loop {
-        let commits = db.all(sql, &params![read_to, COMMITS_IN_A_READ], commit)?;
+        let commits =
+            db.all(sql, &params![read_to, COMMITS_IN_A_READ], |row| decode(mark(row), row.bytes(2)))?;
         let at_end = commits.len() < COMMITS_IN_A_READ;
         for commit in commits {
             let commit = commit?;
@@ -96,9 +104,8 @@ fn mark(row: &dyn Row) -> Mark {
     Mark { position: row.position(0), tag: row.int(1) }
 }
 
-fn commit(row: &dyn Row) -> Result<Commit> {
-    let mark = mark(row);
-    let entries: Vec<(i64, Change)> = postcard::from_bytes(row.bytes(2))
+fn decode(mark: Mark, bytes: &[u8]) -> Result<Commit> {
+    let entries: Vec<(i64, Change)> = postcard::from_bytes(bytes)
         .map_err(|_| Code::Unavailable.because("the change log has entries from a newer release"))?;
     let changes = entries.into_iter().map(|(back, change)| (Position(mark.position.0 - back), change));
     Ok(Commit { mark, changes: changes.collect() })

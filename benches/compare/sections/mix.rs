@@ -20,6 +20,8 @@ const RIVALS: [(&str, Rival); 3] = [
     ("PostgreSQL alone, LATERAL", Rival::PostgresAlone(Query::Lateral)),
     ("Redis recipe", Rival::RedisRecipe),
 ];
+/// In windows, the same for Fanline and its rivals.
+const WARM_UP: u32 = 2;
 const CEILING: &str = "HTTP ceiling";
 
 struct Row {
@@ -46,6 +48,8 @@ pub async fn run(lab: &Lab, dataset: &Dataset, findings: &mut Findings) -> Resul
             let pages = check_under_load(system.api(), network, Shares::USUAL, lab.window()).await?;
             ensure!(pages.wrong.is_empty(), "{name} differs from plain SQL: {:?}", pages.wrong);
             checked += pages.pages;
+            drive(system.api(), lab.windows(WARM_UP), Mix::scripts(network, Shares::USUAL, "warm-up"))
+                .await?;
         }
         rows.extend(measure(lab, &systems, network, Shares::USUAL).await?);
     }
@@ -53,7 +57,7 @@ pub async fn run(lab: &Lab, dataset: &Dataset, findings: &mut Findings) -> Resul
         let (system, _stage) = rival.start(lab, dataset).await?;
         system.read_each(&network.graph, &network.readers, "").await?;
         witness.examine(name, system.api(), network).await?;
-        drive(system.api(), lab.window(), Mix::scripts(network, Shares::USUAL, "warm-up")).await?;
+        drive(system.api(), lab.windows(WARM_UP), Mix::scripts(network, Shares::USUAL, "warm-up")).await?;
         rows.extend(measure(lab, &[(name.into(), system)], network, Shares::USUAL).await?);
     }
     if let Some(bytes) = rows.first().map(|row| row.flat_out.page_bytes) {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Far enough below the server's limit that the largest row still fits on top.
-const BATCH_BYTES: usize = limits::BATCH_BYTES / 4;
+const BATCH_BYTES: usize = limits::BATCH_BYTES / 2;
 /// After a bad row, so many more rows are read, to name up to `BAD_ROWS` at once.
 const LOOK_AHEAD: usize = 100_000;
 const BAD_ROWS: usize = 10;
@@ -64,8 +64,8 @@ impl Batch {
         self.items.push((line, self.json.len()));
     }
 
-    fn is_full(&self) -> bool {
-        self.items.len() == limits::BATCH_ITEMS || self.json.len() >= BATCH_BYTES
+    fn is_full(&self, most: usize) -> bool {
+        self.items.len() == most || self.json.len() >= BATCH_BYTES
     }
 
     pub fn is_empty(&self) -> bool {
@@ -91,14 +91,18 @@ pub fn cut<R: Row>(
     rows: &mut impl Iterator<Item = Result<R, BadLine>>,
     send: impl Fn(Batch) -> bool,
 ) -> Vec<BadLine> {
-    let mut batch = Batch::default();
+    // Batches start small, so that a short file never holds up other writes, and grow for speed.
+    let (mut batch, mut most) = (Batch::default(), limits::BATCH_ITEMS);
     let first_bad = loop {
         match rows.next().transpose() {
             Ok(Some(row)) => batch.push(row),
             end => break end.err(),
         }
-        if batch.is_full() && !send(std::mem::take(&mut batch)) {
-            return Vec::new();
+        if batch.is_full(most) {
+            most = (4 * most).min(limits::IMPORT_ITEMS);
+            if !send(std::mem::take(&mut batch)) {
+                return Vec::new();
+            }
         }
     };
     // Even an empty batch is sent, so that a wrong address or key never passes for success.

@@ -53,8 +53,10 @@ async fn send<R: Row>(
 ) -> Result<Option<BadLine>> {
     let mut refused = None;
     loop {
-        let request =
-            client.request(Method::POST, &["batch"]).header(header::CONTENT_TYPE, "application/json");
+        let request = client
+            .request(Method::POST, &["batch"])
+            .query(&[("import", true)])
+            .header(header::CONTENT_TYPE, "application/json");
         match client.json(request.body(batch.body(R::LIST))).await.map(|report| R::counts(&report)) {
             Ok(stored) => {
                 counts.added += stored.added;

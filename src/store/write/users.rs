@@ -1,8 +1,6 @@
 //! Users' rows within a transaction, and their profiles.
 
-use std::collections::BTreeSet;
-
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Transaction, json};
 use crate::{
@@ -14,6 +12,8 @@ use crate::{
     },
 };
 
+const ROWS_AT_ONCE: usize = 4096;
+
 #[derive(Default)]
 pub(super) struct Users {
     /// `None` for a name that is known not to exist.
@@ -21,12 +21,15 @@ pub(super) struct Users {
     rows: HashMap<UserId, UserRow>,
     last_number: Option<UserId>,
     unwritten: Vec<UserId>,
-    changed: BTreeSet<UserId>,
+    changed: HashSet<UserId>,
 }
 
 impl Users {
     fn keep(&mut self, row: UserRow) {
-        self.numbers.insert(row.name.clone(), Some(row.id));
+        match self.numbers.get_mut(&row.name) {
+            Some(number) => *number = Some(row.id),
+            None => _ = self.numbers.insert(row.name.clone(), Some(row.id)),
+        }
         self.rows.entry(row.id).or_insert(row);
     }
 }
@@ -36,7 +39,9 @@ impl Transaction<'_> {
         let numbers = &mut self.users.numbers;
         let is_new =
             |name: &&Id| !numbers.contains_key(*name) && numbers.insert((*name).clone(), None).is_none();
-        let unknown: Vec<&Id> = names.into_iter().filter(is_new).collect();
+        let mut unknown: Vec<&Id> = names.into_iter().filter(is_new).collect();
+        // In the order of the index, as rows are written below, so that a large batch walks it once.
+        unknown.sort_unstable();
         if !unknown.is_empty() {
             users::named(self.db, unknown)?.into_iter().for_each(|row| self.users.keep(row));
         }
@@ -109,9 +114,12 @@ impl Transaction<'_> {
     }
 
     pub(super) fn update_changed_users(&mut self) -> Result<()> {
-        let values: Vec<_> =
-            self.users.changed.iter().flat_map(|user| self.users.rows[user].values()).collect();
-        if values.is_empty() { Ok(()) } else { self.db.update(&UserRow::UPDATE, &values) }
+        let mut changed = Vec::from_iter(self.users.changed.drain());
+        changed.sort_unstable();
+        changed.chunks(ROWS_AT_ONCE).try_for_each(|users| {
+            let values: Vec<_> = users.iter().flat_map(|user| self.users.rows[user].values()).collect();
+            self.db.update(&UserRow::UPDATE, &values)
+        })
     }
 
     pub(super) fn record_user_change(&mut self, user: UserId) {
