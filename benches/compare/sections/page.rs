@@ -20,7 +20,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         findings.run(dataset.name, &pages);
 
         let systems = [&fanline, &start_ceiling(pages.page_bytes).await?];
-        let costs = in_turns(3, async |which| first_page_cpu(lab, systems[which], network).await).await?;
+        let costs = in_turns(7, async |which| first_page_cpu(lab, systems[which], network).await).await?;
         findings.ratio(
             format!("Warm first page / HTTP ceiling, {}", dataset.name),
             costs,

@@ -1,7 +1,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use fanline::bench::{Api, Kind, Request, System, amount, process_status};
+use fanline::{
+    bench::{Api, Kind, Request, System, amount, process_status},
+    generate::User,
+};
 use serde_json::json;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -25,6 +28,15 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let readers = Vec::from_iter(followers.step_by(stride).take(lab.size(10_000, 200)));
 
     let resident = || process_status(systems[0].child.id, "VmRSS").context("memory is read from /proc");
+    let post_as = async |some: &[User], word: &str| {
+        let post =
+            |&reader: &User| json!({"author": graph.name(reader), "text": format!("{word} {reader}.")});
+        systems[0].api().post("/v1/batch", &json!({"posts": Vec::from_iter(some.iter().map(post))})).await
+    };
+    // The same writes come first with no stream open, so that SQLite's caches are not counted as the streams'.
+    for some in readers.chunks(100) {
+        post_as(some, "Before").await?;
+    }
     let (before, mut streams) = (resident()?, Vec::new());
     for some in readers.chunks(50) {
         let opening = some.iter().map(|&reader| open(systems[0].api(), feed_of(graph, reader)));
@@ -32,10 +44,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     }
     // A stream's memory counts once it has carried an item.
     for (some, streams) in readers.chunks(100).zip(streams.chunks_mut(100)) {
-        let posts = some
-            .iter()
-            .map(|&reader| json!({"author": graph.name(reader), "text": format!("From {reader}.")}));
-        systems[0].api().post("/v1/batch", &json!({"posts": Vec::from_iter(posts)})).await?;
+        post_as(some, "From").await?;
         for (reader, stream) in some.iter().zip(streams) {
             read_until(stream, &format!("From {reader}.")).await?;
         }

@@ -128,3 +128,21 @@ async fn a_reader_sees_all_of_a_batch_or_none_of_it() {
     };
     tokio::join!(writing, reading);
 }
+
+#[tokio::test]
+async fn a_follow_that_a_block_has_ended_is_skipped_when_it_is_sent_again() {
+    let server = TestServer::start().await;
+    let batch = json!({"follows": [{"follower": "a", "followee": "b"}], "blocks": [{"blocker": "b", "blocked": "a"}]});
+    server.post("/v1/batch", batch.clone()).await.is(200);
+    assert_eq!(server.post("/v1/batch", batch).await.is(200)["follows"], json!({"added": 0, "skipped": 1}));
+    assert_eq!(server.user("a").await["following"], 0);
+}
+
+#[tokio::test]
+async fn only_an_import_may_hold_more_than_ten_thousand_items() {
+    let server = TestServer::start().await;
+    let batch = json!({"follows": vec![json!({"follower": "a", "followee": "b"}); 10_001]});
+    server.post("/v1/batch", batch.clone()).await.problem(422);
+    let report = server.post("/v1/batch?import=true", batch).await.is(200);
+    assert_eq!(report["follows"], json!({"added": 1, "skipped": 10_000}));
+}

@@ -183,3 +183,12 @@ async fn up_to_200_posts_are_read_at_once_without_those_that_the_viewer_may_not_
     assert_eq!(ids(&server.get(&many(200)).await.is(200)), ["open"]);
     server.get(&many(201)).await.bad_input("id");
 }
+
+#[tokio::test]
+async fn numbers_that_differ_only_past_a_doubles_precision_are_other_content() {
+    let server = TestServer::start().await;
+    let post = |number: &str| format!(r#"{{"id": "p", "author": "ada", "data": {{"n": {number}}}}}"#);
+    server.call_raw("POST", "/v1/posts", post("18446744073709551617")).await.is(201);
+    server.call_raw("POST", "/v1/posts", post("18446744073709551617")).await.is(200);
+    server.call_raw("POST", "/v1/posts", post("18446744073709551618")).await.problem(409);
+}

@@ -170,3 +170,27 @@ async fn a_repost_among_thousands_by_strangers_is_still_judged_exactly() {
     scene.repost("y", 3 * HOUR).await;
     assert_eq!(scene.feed().await, ["x"]);
 }
+
+#[tokio::test]
+async fn repeats_of_a_much_reposted_post_are_judged_as_the_plain_rule_does_across_dates() {
+    use rand::{RngExt, SeedableRng};
+    let scene = Scene::new().await;
+    let mut random = rand::rngs::StdRng::seed_from_u64(7);
+    // Clumps, with gaps of about a day between them. Most are hidden, so that a first load settles nothing.
+    let (mut at, mut reposts) = (scene.written_at, Vec::new());
+    for n in 0..400 {
+        at += if n % 60 == 59 { DAY + random.random_range(-3..3) * HOUR } else { random.random_range(0..2) };
+        reposts.push((format!("r{n}"), at, random.random_bool(0.06)));
+    }
+    let request = |(id, at, is_public): &(String, i64, bool)| {
+        let audience = if *is_public { json!({"to": "public"}) } else { json!({"to": "only", "only": []}) };
+        json!({"id": id, "author": "x", "repost_of": "original", "created_at": time(*at), "audience": audience})
+    };
+    scene.server.batch("posts", reposts.iter().map(request)).await;
+
+    let public: Vec<_> = reposts.iter().filter(|(.., is_public)| *is_public).collect();
+    let is_first = |n: &usize| public[..*n].iter().all(|earlier| public[*n].1 - earlier.1 > DAY);
+    let expected: Vec<_> = (0..public.len()).rev().filter(is_first).map(|n| public[n].0.clone()).collect();
+    assert!((2..7).contains(&expected.len()), "some gaps must be over a day and some under: {expected:?}");
+    assert_eq!(scene.feed().await, expected);
+}

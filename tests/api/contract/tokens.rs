@@ -149,3 +149,20 @@ async fn health_and_documentation_need_no_key() {
     nobody.get("/metrics").await.problem(401);
     server.get("/metrics").await.is(200);
 }
+
+#[test]
+fn a_token_cannot_name_users_in_audiences_without_end() {
+    use fanline::{
+        http::{
+            auth::{Caller, Guard},
+            token::Token,
+        },
+        model::{AudienceSpec, Time},
+    };
+    let guard = Guard::new(crate::support::KEY, 1);
+    let user = Caller::User(Token { user: "ada".parse().unwrap(), may_write: true, expires: Time(i64::MAX) });
+    let names = Some(vec!["someone".parse().unwrap(); 5_000]);
+    let audience = AudienceSpec { except: names, ..AudienceSpec::default() };
+    let admitted = |caller| (0..20).filter(|_| guard.admit_audience(caller, Some(&audience)).is_ok()).count();
+    assert_eq!((admitted(&user), admitted(&Caller::Key)), (10, 20));
+}
