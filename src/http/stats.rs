@@ -12,6 +12,8 @@ use crate::{
 
 /// A count is reused for this many times as long as it took, so that asking often costs little.
 const REUSE: u32 = 20;
+/// With fewer users than this, a count is cheap and never stale.
+const SMALL_NETWORK: u64 = 10_000;
 
 struct Counted {
     stats: Stats,
@@ -45,7 +47,8 @@ async fn get_stats(
     // The query holds the lock, so that callers who hang up cannot start one count after another.
     let count = app.store.read(move |db| {
         let (began, as_of, stats) = (Instant::now(), log::end(db)?, Stats::count(db)?);
-        *latest = Some(Counted { stats: stats.clone(), as_of, reuse_until: began + began.elapsed() * REUSE });
+        let reuse = if stats.users < SMALL_NETWORK { 0 } else { REUSE };
+        *latest = Some(Counted { stats: stats.clone(), as_of, reuse_until: began + began.elapsed() * reuse });
         Ok(stats)
     });
     count.await.map(Json)

@@ -88,12 +88,15 @@ async fn a_post_reaches_more_streams_than_may_ask_the_database_at_once() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn an_open_stream_takes_less_than_32_kib() {
-    const FIRST: usize = 200;
-    const MORE: usize = 1500;
+    // The allocator takes memory some megabytes at a time, which only many streams average out.
+    const FIRST: usize = 1000;
+    const MORE: usize = 5000;
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let server = Setup::new().spawn().await;
     let follow = |n| json!({"follower": format!("r{}", n / 4), "followee": format!("a{}", n % 4)});
-    server.batch("follows", (0..4 * (FIRST + MORE)).map(follow)).await;
+    for first in (0..FIRST + MORE).step_by(1000) {
+        server.batch("follows", (4 * first..4 * (first + 1000)).map(follow)).await;
+    }
     let (mut streams, mut resident) = (vec![], vec![]);
     for count in [FIRST, FIRST + MORE] {
         while streams.len() < count {
