@@ -92,12 +92,6 @@ impl Feeds {
         sink: &mut impl Sink,
     ) -> Result<Scanned> {
         let reader = scan.viewer.filter(|reader| scan.scope == Scope::Home && *reader != UserId::STRANGER);
-        let inbox = match reader {
-            Some(reader) if self.should_try_inbox(reading, &scan)? => self.read_inbox(reader, &scan).await?,
-            _ => Inbox::NotTried,
-        };
-        let coverage = if let Inbox::Found(coverage) = &inbox { Some(coverage) } else { None };
-
         let mut progress = Progress {
             walk: scan.walk,
             taken: 0,
@@ -106,6 +100,21 @@ impl Feeds {
             inbox_served: false,
             end: None,
         };
+        let is_within_inbox = scan.walk.since.is_none() && (scan.walk.depth as usize) < self.inbox_size;
+        let inbox = match reader.filter(|_| is_within_inbox && self.strategy != Strategy::Pull) {
+            // A pull from warm caches costs less than a round trip.
+            Some(_)
+                if self.strategy == Strategy::Hybrid
+                    && self.inboxes.is_remote()
+                    && scan.pulls_warm(reading, &mut progress, sink)? =>
+            {
+                Inbox::NotTried
+            }
+            Some(reader) => self.read_inbox(reader, &scan).await?,
+            None => Inbox::NotTried,
+        };
+        let coverage = if let Inbox::Found(coverage) = &inbox { Some(coverage) } else { None };
+
         while progress.end.is_none() && progress.rejected < SCAN_BUDGET {
             let checkpoint = sink.checkpoint();
             let attempt = |view: &View| {
@@ -126,22 +135,6 @@ impl Feeds {
         let head = progress.walk.head.expect("the first attempt fixed it");
         let next = (progress.end != Some(End::OfFeed)).then_some(progress.walk);
         Ok(Scanned { head, next, rejected: progress.rejected })
-    }
-
-    fn should_try_inbox(&self, reading: &mut Reading, scan: &Scan) -> Result<bool> {
-        if scan.walk.since.is_some() || scan.walk.depth as usize >= self.inbox_size {
-            return Ok(false);
-        }
-        let pull = |view: &View| {
-            let range = Range { since: None, below: scan.walk.below, count: scan.limit + 1 };
-            merge(view, Viewer::new(view, scan.viewer)?.home_authors(), None, range)
-        };
-        Ok(match self.strategy {
-            Strategy::Pull => false,
-            // A pull from warm caches costs less than a round trip.
-            Strategy::Hybrid if self.inboxes.is_remote() => reading.probe(pull)?.is_none(),
-            Strategy::Hybrid | Strategy::Push => true,
-        })
     }
 
     async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
@@ -165,6 +158,28 @@ enum Inbox {
 }
 
 impl Scan<'_> {
+    /// Whether the node's own outboxes can choose the page. If it has the posts too, the first stretch is done.
+    fn pulls_warm(
+        &self,
+        reading: &mut Reading,
+        progress: &mut Progress,
+        sink: &mut impl Sink,
+    ) -> Result<bool> {
+        let checkpoint = sink.checkpoint();
+        let whole = |view: &View| {
+            let walk = Walk { head: self.walk.head.or(Some(view.head())), ..self.walk };
+            self.advance(view, None, Progress { walk, ..*progress }, sink)
+        };
+        if let Some(advanced) = reading.probe(whole)? {
+            *progress = advanced;
+            return Ok(true);
+        }
+        sink.rewind(checkpoint);
+        let range = Range { since: None, below: self.walk.below, count: self.limit + 1 };
+        let choose = |view: &View| merge(view, Viewer::new(view, self.viewer)?.home_authors(), None, range);
+        Ok(reading.probe(choose)?.is_some())
+    }
+
     fn advance(
         &self,
         view: &View,

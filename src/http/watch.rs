@@ -54,7 +54,6 @@ impl Watch {
     /// Returns when the client has kept the server waiting too long.
     pub async fn stalled(&self, read_timeout: Duration) {
         loop {
-            sleep(read_timeout / 8).await;
             let (phase, since) = *self.0.lock();
             let limit = match phase {
                 Phase::Idle => IDLE,
@@ -62,8 +61,10 @@ impl Watch {
                 Phase::Handling => Duration::MAX,
                 Phase::Blocked => 3 * read_timeout,
             };
-            if since.elapsed() > limit {
-                return;
+            // No phase that begins meanwhile can run out sooner, and idle streams should seldom wake.
+            match limit.checked_sub(since.elapsed()) {
+                Some(left) => sleep(left.min(read_timeout)).await,
+                None => return,
             }
         }
     }

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::{
-    Item,
+    Item, Reacted,
     shelf::{HeapBytes, Shelf},
 };
 use crate::{
@@ -24,7 +24,6 @@ use crate::{
 
 /// A post with more reactions, comments or reposts than this is asked about by viewer, not kept whole.
 const FEW: usize = 256;
-const OWN_REACTIONS_KEPT: usize = 1024;
 /// How many of a reader's reactions, and of their comments, count towards affinity.
 const AFFINITY_SAMPLE: usize = 256;
 
@@ -100,46 +99,6 @@ impl Fact for Seen {
 
     fn load(db: &mut dyn Connection, readers: &[UserId]) -> Result<Vec<Seen>> {
         Ok(posts::seen(db, readers)?.into_iter().map(|posts| Seen(posts.into())).collect())
-    }
-}
-
-/// A user's reactions to every post after `floor`, sorted.
-#[derive(Clone)]
-pub struct Reacted {
-    floor: Position,
-    reactions: Vec<(Position, Box<str>)>,
-}
-
-impl Reacted {
-    /// `None` if the post is older than what is kept.
-    pub fn to(&self, post: Position) -> Option<impl Iterator<Item = &str>> {
-        let from = self.reactions.partition_point(|(it, _)| *it < post);
-        let kinds = self.reactions[from..].iter().take_while(move |(it, _)| *it == post);
-        (post > self.floor).then(|| kinds.map(|(_, kind)| &**kind))
-    }
-
-    pub(super) fn record(&mut self, post: Position, kind: &str, added: bool) {
-        match (self.reactions.binary_search_by(|(it, its_kind)| (*it, &**its_kind).cmp(&(post, kind))), added)
-        {
-            (Err(index), true) if post > self.floor => self.reactions.insert(index, (post, kind.into())),
-            (Ok(index), false) => drop(self.reactions.remove(index)),
-            _ => {}
-        }
-        if self.reactions.len() > OWN_REACTIONS_KEPT {
-            self.floor = self.floor.max(self.reactions.remove(0).0);
-        }
-    }
-}
-
-impl Fact for Reacted {
-    type Key = UserId;
-
-    fn load(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Reacted>> {
-        let reacted = |reactions: Vec<(Position, _)>| {
-            let floor = if reactions.len() == OWN_REACTIONS_KEPT { reactions[0].0 } else { Position(0) };
-            Reacted { floor, reactions }
-        };
-        Ok(engagement::by(db, users, OWN_REACTIONS_KEPT)?.into_iter().map(reacted).collect())
     }
 }
 
@@ -366,7 +325,6 @@ heap_bytes! {
     Friends: |it| size_of_val(&*it.0);
     Affinities: |it| size_of_val(&*it.0);
     Seen: |it| size_of_val(&*it.0);
-    Reacted: |it| it.reactions.capacity() * (size_of::<(Position, Box<str>)>() + 16);
     Engagers: |it| it.0.as_ref().map_or(0, |all| all.len() * (size_of::<Engagement>() + 16));
     Reposts: |it| it.0.as_deref().map_or(0, size_of_val);
 }

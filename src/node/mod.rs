@@ -8,6 +8,7 @@ mod facts;
 mod follower;
 mod item;
 mod outbox;
+mod reacted;
 mod reading;
 mod recent;
 mod shelf;
@@ -15,11 +16,12 @@ mod state;
 
 use std::sync::Arc;
 
-pub use facts::{Affinities, Engagers, Friends, Reacted, Reposts, RepostsAmong, Seen, TalliesAmong};
+pub use facts::{Affinities, Engagers, Friends, Reposts, RepostsAmong, Seen, TalliesAmong};
 use follower::Follower;
 pub use item::{Fields, Item};
 use outbox::OutboxSizes;
 use parking_lot::RwLock;
+pub use reacted::Reacted;
 pub use reading::{Attempt, Missing, Reading, View};
 pub use recent::Recent;
 use state::State;

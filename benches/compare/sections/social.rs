@@ -50,8 +50,13 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
 async fn ranking(lab: &Lab, system: &System, findings: &mut Findings) -> Result<()> {
     let network = &lab.main().network;
     let readers = lab.main().with_feeds_over(250, network.readers.iter().copied());
-    let chronological =
-        Vec::from_iter(readers.iter().take(1_000).map(|&reader| feed_of(&network.graph, reader)));
+    let mut chronological = Vec::new();
+    for feed in readers.iter().take(1_000).map(|&reader| feed_of(&network.graph, reader)) {
+        // A mute may have shortened it.
+        if system.api().get(&format!("{feed}?limit=200")).await?["next"].is_string() {
+            chronological.push(feed);
+        }
+    }
     let first = Vec::from_iter(chronological.iter().map(|feed| format!("{feed}?rank=top")));
     let costs = in_turns(3, async |which| {
         let mut later = Vec::new();
