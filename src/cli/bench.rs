@@ -30,8 +30,8 @@ pub struct Args {
     #[arg(long, value_parser = value_parser!(u64).range(..=1_000_000_000))]
     posts: Option<u64>,
 
-    /// The share of users who read their feeds
-    #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = share)]
+    /// The share of users who read their feeds, such as 0.2 or 20%
+    #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = super::share)]
     active: f64,
 
     /// The same seed gives the same network and the same requests
@@ -185,13 +185,6 @@ impl Args {
             flags: flags.into_iter().flatten().collect(),
         }
     }
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| *share > 0.0 && *share <= 1.0)
-        .ok_or("expected a share above 0 and at most 1")
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

@@ -102,3 +102,12 @@ fn run() -> anyhow::Result<()> {
     runtime.shutdown_timeout(std::time::Duration::from_secs(1));
     outcome
 }
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
+        None => text.parse(),
+    };
+    let is_possible = |share: &f64| *share > 0.0 && *share <= 1.0;
+    share.ok().filter(is_possible).ok_or("expected a share above 0 and at most 1, such as 0.2 or 20%")
+}

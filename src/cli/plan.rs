@@ -35,7 +35,7 @@ pub struct Args {
     posts_per_second: Option<f64>,
 
     /// The share of users who read their feeds, such as 0.2 or 20%
-    #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = share)]
+    #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = super::share)]
     active: f64,
 
     /// The posts that exist at the start [default: the server's, or none]
@@ -98,12 +98,4 @@ fn read(path: &Path, flags: &FollowFlags) -> Result<Stats> {
 
 fn rate(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|rate| (0.0..=1e9).contains(rate)).ok_or("expected a number such as 500 or 0.5")
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    let share = match text.strip_suffix('%') {
-        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
-        None => text.parse(),
-    };
-    share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share such as 0.2 or 20%")
 }

@@ -70,7 +70,7 @@ fn summary(server: &Server) -> String {
     };
     let lines = [
         ("Data", engine.store.describe()),
-        ("Inboxes", if config.redis.is_some() { "in Redis" } else { "in this process" }.into()),
+        ("Inboxes", engine.inboxes.describe().into()),
         ("API key", key),
         ("Strategy", strategy),
         ("Memory", config.memory.to_string()),

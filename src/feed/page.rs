@@ -90,7 +90,8 @@ pub fn cursor_json(cursor: Option<String>) -> String {
 
 impl Feeds {
     pub async fn page(&self, feed: Feed<'_>, request: PageRequest<'_>) -> Result<Vec<u8>> {
-        let mut walk = self.walk(feed, &request)?;
+        let since = request.since.map(|head| self.open_head(feed, "since", head)).transpose()?;
+        let resumed = request.cursor.map(|cursor| self.resume(feed, cursor, since)).transpose()?;
         let mut reading = self.node.reading().await?;
         let whose = |view: &View| match feed {
             Feed::Home { reader } => Ok(Some((Some(view.user(reader)?), Scope::Home))),
@@ -103,7 +104,7 @@ impl Feeds {
         // The head is taken with the names, or it could cover the first post of someone found not to exist.
         let (whose, head) = reading.resolve(|view| Ok((whose(view)?, view.head()))).await?;
         let (viewer, scope) = whose.ok_or_else(super::lists::user_not_found)?;
-        walk.head.get_or_insert(head);
+        let walk = resumed.unwrap_or(Walk::begin(head, since));
 
         let mut page = PageWriter::new(request.limit);
         let scan = Scan { viewer, scope, filters: &request.filters, walk, limit: request.limit };
@@ -111,7 +112,7 @@ impl Feeds {
         let next = scanned.next.map(|walk| self.signer.sign(&feed.binding("next"), &walk));
         Ok(page.finish(&[
             ("next", &cursor_json(next)),
-            ("head", &cursor_json(Some(self.head(feed, scanned.head)))),
+            ("head", &cursor_json(Some(self.head(feed, walk.head)))),
         ]))
     }
 
@@ -123,9 +124,7 @@ impl Feeds {
         self.signer.open(&feed.binding("head"), parameter, head)
     }
 
-    fn walk(&self, feed: Feed, request: &PageRequest) -> Result<Walk> {
-        let since = request.since.map(|head| self.open_head(feed, "since", head)).transpose()?;
-        let Some(cursor) = request.cursor else { return Ok(Walk::begin(since)) };
+    fn resume(&self, feed: Feed, cursor: &str, since: Option<Position>) -> Result<Walk> {
         let walk: Walk = self.signer.open(&feed.binding("next"), "cursor", cursor)?;
         match since.is_none() || since == walk.since {
             true => Ok(walk),

@@ -29,8 +29,8 @@ pub enum Scope<'a> {
 /// Where a walk stands: all that a cursor holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Walk {
-    /// No later post is part of the walk. `None` until the first page fixes it.
-    pub head: Option<Position>,
+    /// No later post is part of the walk.
+    pub head: Position,
     pub since: Option<Position>,
     pub below: Key,
     /// Candidates passed so far, which says how much of the inbox to read.
@@ -39,8 +39,8 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub fn begin(since: Option<Position>) -> Walk {
-        Walk { head: None, since, below: Key::MAX, depth: 0 }
+    pub fn begin(head: Position, since: Option<Position>) -> Walk {
+        Walk { head, since, below: Key::MAX, depth: 0 }
     }
 }
 
@@ -54,7 +54,6 @@ pub struct Scan<'a> {
 }
 
 pub struct Scanned {
-    pub head: Position,
     /// `None` only at the true end.
     pub next: Option<Walk>,
     /// The candidates that filters left out.
@@ -119,7 +118,6 @@ impl Feeds {
             let checkpoint = sink.checkpoint();
             let attempt = |view: &View| {
                 sink.rewind(checkpoint);
-                progress.walk.head.get_or_insert(view.head());
                 scan.advance(view, coverage, progress, sink)
             };
             progress = reading.resolve(attempt).await?;
@@ -132,9 +130,8 @@ impl Feeds {
         if let Some(reader) = reader.filter(|_| !matches!(inbox, Inbox::NotTried) && !progress.inbox_counts) {
             self.builder.request(reader);
         }
-        let head = progress.walk.head.expect("the first attempt fixed it");
         let next = (progress.end != Some(End::OfFeed)).then_some(progress.walk);
-        Ok(Scanned { head, next, rejected: progress.rejected })
+        Ok(Scanned { next, rejected: progress.rejected })
     }
 
     async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
@@ -166,11 +163,7 @@ impl Scan<'_> {
         sink: &mut impl Sink,
     ) -> Result<bool> {
         let checkpoint = sink.checkpoint();
-        let whole = |view: &View| {
-            let walk = Walk { head: self.walk.head.or(Some(view.head())), ..self.walk };
-            self.advance(view, None, Progress { walk, ..*progress }, sink)
-        };
-        if let Some(advanced) = reading.probe(whole)? {
+        if let Some(advanced) = reading.probe(|view| self.advance(view, None, *progress, sink))? {
             *progress = advanced;
             return Ok(true);
         }
@@ -212,11 +205,10 @@ impl Scan<'_> {
         let mut missing = None;
         for candidate in candidates {
             let is_full = progress.taken == self.limit;
-            let is_taken =
-                self.admit(&viewer, candidate, head.unwrap_or(Position::MAX)).and_then(|item| match item {
-                    Some(item) if !is_full => sink.push(&viewer, item, candidate.from_inbox).map(|()| true),
-                    item => Ok(item.is_some()),
-                });
+            let is_taken = self.admit(&viewer, candidate, head).and_then(|item| match item {
+                Some(item) if !is_full => sink.push(&viewer, item, candidate.from_inbox).map(|()| true),
+                item => Ok(item.is_some()),
+            });
             // Going on as if it had passed finds the rest of what the same load should fetch.
             match is_taken.map_err(|lack| missing = Some(lack)) {
                 Ok(false) => progress.rejected += 1,

@@ -48,7 +48,7 @@ pub struct FeedParameters {
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Kinds(pub Vec<String>);
+pub struct Kinds(Vec<String>);
 
 impl TryFrom<String> for Kinds {
     type Error = String;
@@ -64,6 +64,14 @@ impl TryFrom<String> for Kinds {
     }
 }
 
+pub fn filters(kinds: Option<Kinds>, exclude_kinds: Option<Kinds>, unseen: Option<bool>) -> Filters {
+    Filters {
+        kinds: kinds.map(|kinds| kinds.0),
+        exclude_kinds: exclude_kinds.map(|kinds| kinds.0).unwrap_or_default(),
+        unseen: unseen.unwrap_or(false),
+    }
+}
+
 impl FeedParameters {
     /// For the feeds that only their reader has.
     pub fn must_be_own(&self, caller: &Caller, reader: &Id) -> Result<()> {
@@ -75,17 +83,11 @@ impl FeedParameters {
     }
 
     pub fn request(&self) -> PageRequest<'_> {
-        let list = |kinds: &Option<Kinds>| kinds.as_ref().map(|kinds| kinds.0.clone());
-        let filters = Filters {
-            kinds: list(&self.kinds),
-            exclude_kinds: list(&self.exclude_kinds).unwrap_or_default(),
-            unseen: self.unseen.unwrap_or(false),
-        };
         PageRequest {
             limit: self.limit.0,
             cursor: self.cursor.as_deref(),
             since: self.since.as_deref(),
-            filters,
+            filters: filters(self.kinds.clone(), self.exclude_kinds.clone(), self.unseen),
         }
     }
 }

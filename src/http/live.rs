@@ -18,10 +18,10 @@ use super::{
     App,
     auth::Caller,
     extract::{Ids, parse_query},
-    feeds::Kinds,
+    feeds::{Kinds, filters},
 };
 use crate::{
-    feed::{filter::Filters, page::Feed},
+    feed::page::Feed,
     live::{self, Opening},
     model::{Code, Id, Result, Time},
 };
@@ -93,11 +93,7 @@ fn read_request(
     let resume = resume.or(query.since.as_deref().map(|head| ("since", head)));
     let open = |(parameter, head)| app.feeds.open_head(Feed::Home { reader: &reader }, parameter, head);
     let after = resume.map(open).transpose()?;
-    let filters = Filters {
-        kinds: query.kinds.map(|kinds| kinds.0),
-        exclude_kinds: query.exclude_kinds.map(|kinds| kinds.0).unwrap_or_default(),
-        unseen: query.unseen.unwrap_or(false),
-    };
+    let filters = filters(query.kinds, query.exclude_kinds, query.unseen);
     let expires = if let Caller::User(token) = &caller { Some(token.expires) } else { None };
     Ok((Opening { reader, after, filters, by_token: expires.is_some() }, expires))
 }

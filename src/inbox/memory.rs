@@ -110,6 +110,10 @@ impl Partition {
 
 #[async_trait]
 impl InboxStore for MemoryInboxes {
+    fn describe(&self) -> &str {
+        "in this process"
+    }
+
     fn is_remote(&self) -> bool {
         false
     }

@@ -88,6 +88,9 @@ pub struct InboxLimits {
 /// An error means that the store is unavailable, and that the step may or may not have happened.
 #[async_trait]
 pub trait InboxStore: Send + Sync {
+    /// Says where the inboxes are, with no credentials.
+    fn describe(&self) -> &str;
+
     /// Whether a read costs a round trip, and so more than a pull from warm caches.
     fn is_remote(&self) -> bool;
 

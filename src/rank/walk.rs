@@ -65,9 +65,7 @@ impl RankedWalk<'_> {
             }
         };
         match cursor {
-            None => {
-                self.first_page(&mut reading, user, Walk { head: Some(head), ..Walk::begin(since) }).await
-            }
+            None => self.first_page(&mut reading, user, Walk::begin(head, since)).await,
             Some(Cursor::Chronological(walk)) => {
                 check_since(walk.since)?;
                 self.chronological_page(&mut reading, user, walk).await
@@ -84,7 +82,7 @@ impl RankedWalk<'_> {
 
     async fn first_page(&self, reading: &mut Reading<'_>, user: UserId, walk: Walk) -> Result<Vec<u8>> {
         let frontier = if self.discover.is_some() { Frontier::default() } else { Frontier::at(walk) };
-        let mut window = Window::empty(walk.head.unwrap_or_default(), walk.since, frontier);
+        let mut window = Window::empty(walk.head, walk.since, frontier);
         let rejected = self.refill(reading, user, &mut window, None).await?;
         if window.scored || self.discover.is_some() {
             match self
@@ -227,7 +225,7 @@ impl RankedWalk<'_> {
         let mut page = PageWriter::new(limit);
         let scan = Scan { viewer: Some(user), scope: Scope::Home, filters, walk, limit };
         let scanned = self.feeds.scan(reading, scan, &mut page).await?;
-        Ok(self.finish(page, scanned.next.map(Cursor::Chronological), scanned.head, true))
+        Ok(self.finish(page, scanned.next.map(Cursor::Chronological), walk.head, true))
     }
 
     fn finish(&self, page: PageWriter, next: Option<Cursor>, head: Position, degraded: bool) -> Vec<u8> {

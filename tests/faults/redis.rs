@@ -30,7 +30,7 @@ async fn the_crowd_notices_entries_taken_out_of_inboxes() {
                            if redis.call('LLEN', key) > 2 then redis.call('RPOP', key) end
                        end";
     for _ in 0..6 {
-        ::redis::cmd("EVAL").arg(take_newest).arg(0).exec(&mut redis.connection().unwrap()).unwrap();
+        redis.query::<()>(::redis::cmd("EVAL").arg(take_newest).arg(0)).unwrap();
         crowd.goes_on().await;
     }
     crowd.stop_and_check().await;

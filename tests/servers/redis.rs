@@ -2,7 +2,7 @@
 
 use std::{process::Command, time::Duration};
 
-use ::redis::{FromRedisValue, RedisResult};
+use ::redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisResult};
 use tempfile::TempDir;
 
 use super::process::{Process, free_port, program};
@@ -37,19 +37,27 @@ impl Redis {
         format!("redis://:{PASSWORD}@127.0.0.1:{}", self.port)
     }
 
-    pub fn connection(&self) -> RedisResult<::redis::Connection> {
-        let patience = Duration::from_secs(20);
-        let connection = ::redis::Client::open(self.url())?.get_connection_with_timeout(patience)?;
-        connection.set_read_timeout(Some(patience))?;
-        Ok(connection)
+    /// Not by the blocking client, whose timed reads fail whenever a child's exit signals this process.
+    pub fn query<T: FromRedisValue + Send>(&self, command: &Cmd) -> RedisResult<T> {
+        let (client, patience) = (::redis::Client::open(self.url())?, Some(Duration::from_secs(20)));
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(patience).set_response_timeout(patience);
+        let ask = async {
+            command
+                .query_async(&mut client.get_multiplexed_async_connection_with_config(&config).await?)
+                .await
+        };
+        // On a thread of its own, since the caller may be inside a runtime.
+        let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        std::thread::scope(|scope| scope.spawn(|| runtime().block_on(ask)).join().unwrap())
     }
 
     /// Runs a command whose words are separated by spaces.
-    pub fn try_run<T: FromRedisValue>(&self, command: &str) -> RedisResult<T> {
-        ::redis::Cmd::new().arg(command.split(' ').collect::<Vec<_>>()).query(&mut self.connection()?)
+    pub fn try_run<T: FromRedisValue + Send>(&self, command: &str) -> RedisResult<T> {
+        self.query(Cmd::new().arg(command.split(' ').collect::<Vec<_>>()))
     }
 
-    pub fn run<T: FromRedisValue>(&self, command: &str) -> T {
+    pub fn run<T: FromRedisValue + Send>(&self, command: &str) -> T {
         self.try_run(command).unwrap_or_else(|error| panic!("{command}: {error}"))
     }
 

@@ -57,11 +57,6 @@ impl RedisInboxes {
         Ok(RedisInboxes { router: Router::start(address, keys.clone()).await?, keys, limits, description })
     }
 
-    /// Says where the inboxes are, with no credentials.
-    pub fn describe(&self) -> &str {
-        &self.description
-    }
-
     /// The start of a call to a script whose keys are a reader's watermark and inbox.
     fn on_inbox(&self, lua: &Lua, reader: UserId) -> redis::Cmd {
         let mut call = lua.call(2);
@@ -81,6 +76,10 @@ fn partition_of_snapshot(id: u128) -> usize {
 
 #[async_trait]
 impl InboxStore for RedisInboxes {
+    fn describe(&self) -> &str {
+        &self.description
+    }
+
     fn is_remote(&self) -> bool {
         true
     }

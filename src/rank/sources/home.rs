@@ -125,7 +125,7 @@ impl Frontier {
             return Ok(1);
         }
         let (floor, before) = (self.rest.map_or(Key::MIN, |rest| rest.below), pool.checkpoint());
-        let walk = Walk { head: Some(recall.head), below, ..Walk::begin(recall.since) };
+        let walk = Walk { below, ..Walk::begin(recall.head, recall.since) };
         let mut sink = AboveFloor { pool, floor, head: recall.head };
         let scanned = recall.scan(reading, Scope::Author(author), walk, limit, &mut sink).await?;
         let left = scanned.next.filter(|next| next.below > floor);
