@@ -12,7 +12,7 @@ use clap::{
 
 use crate::{
     inbox::InboxLimits,
-    model::{Reach, Strategy, TierRules, check_kind},
+    model::{PushRates, Reach, Strategy, TierRules, check_kind},
     rank,
 };
 
@@ -148,6 +148,8 @@ pub struct Tuning {
     pub round_deliveries: usize,
     /// New posts are not pushed while delivery is further behind than this.
     pub shed_after: Duration,
+    /// By default, as suits the inbox store.
+    pub push_rates: Option<PushRates>,
     pub builds_per_second: u32,
     /// The references that a build pulls. Deliveries fill the rest of the inbox.
     pub build_entries: usize,
@@ -169,6 +171,7 @@ impl Default for Tuning {
             gather: None,
             round_deliveries: 100_000,
             shed_after: Duration::from_secs(30),
+            push_rates: None,
             builds_per_second: 500,
             build_entries: 128,
             outbox_window: 32,
@@ -207,6 +210,11 @@ impl Config {
             stay: self.tier_stay,
             posts_per_minute: self.pull_rate,
         }
+    }
+
+    pub fn push_rates(&self) -> PushRates {
+        let usual = if self.redis.is_some() { PushRates::REDIS } else { PushRates::IN_PROCESS };
+        self.tuning.push_rates.unwrap_or(usual)
     }
 
     pub fn inbox_limits(&self) -> InboxLimits {

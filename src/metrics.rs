@@ -20,6 +20,7 @@ type Labels = Vec<(&'static str, String)>;
 
 pub struct Metrics {
     pub deliveries: Counter,
+    pub posts_over_budget: Counter,
     pub builds: Counter,
     pub commits: Counter,
     pub delivery_lag: Gauge<f64, AtomicU64>,
@@ -77,6 +78,11 @@ impl Default for Metrics {
         }
         Metrics {
             deliveries: add(all, "inbox_deliveries", "References that this node appended to inboxes"),
+            posts_over_budget: add(
+                all,
+                "posts_over_push_budget",
+                "Posts that hybrid left to be pulled, to save CPU",
+            ),
             builds: add(all, "inbox_builds", "Inboxes that this node built"),
             commits: add(all, "commits", "Transactions that this node flushed, each a group of writes"),
             delivery_lag: add(all, "delivery_lag_seconds", "The age of the oldest commit not yet delivered"),

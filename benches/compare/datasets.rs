@@ -39,6 +39,17 @@ impl Dataset {
         users.filter(|&user| feed(user) > posts).collect()
     }
 
+    pub fn write_follows(&self, folder: &Path) -> Result<PathBuf> {
+        let graph = &self.network.graph;
+        let lines = graph.follows().map(|(from, to)| format!("{} {}\n", graph.name(from), graph.name(to)));
+        write(folder.join("follows.txt"), lines.collect())
+    }
+
+    pub fn write_posts(&self, folder: &Path) -> Result<PathBuf> {
+        let line = |post| serde_json::to_string(&self.network.request_for(post)).map(|json| json + "\n");
+        write(folder.join("posts.jsonl"), self.network.history().map(line).collect::<Result<_, _>>()?)
+    }
+
     fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (SCHEMAS, self.network.graph.followees(), self.network.habits.posts).hash(&mut hasher);
@@ -116,6 +127,13 @@ impl Lab {
     fn kept(&self, dataset: &Dataset, kind: &str) -> PathBuf {
         self.cache.join(format!("{}-{kind}-{:016x}", dataset.name.replace(' ', "-"), dataset.fingerprint()))
     }
+}
+
+/// Flushed, so that no measured commit pays for it.
+fn write(path: PathBuf, text: String) -> Result<PathBuf> {
+    fs::write(&path, text)?;
+    fs::File::open(&path)?.sync_all()?;
+    Ok(path)
 }
 
 fn run(command: &mut Command) -> Result<()> {

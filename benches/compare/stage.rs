@@ -1,8 +1,11 @@
 //! The stores of one server under test. Each server has its own, so that their costs are its alone.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fanline::bench::{Child, Meter, System};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -80,6 +83,16 @@ impl<'a> Stage<'a> {
     /// The same server with no limit on the rate of inbox builds, for sections that need very many inboxes.
     pub async fn start_eager(&self, flags: &[&str]) -> Result<System> {
         self.launch(self.with_stores(&mut Role::EagerFanline.command(&self.key)?).args(flags)).await
+    }
+
+    /// Runs `fanline import WHAT FILE`, and gives the seconds that it took.
+    pub async fn import(&self, system: &System, what: &str, file: &Path) -> Result<f64> {
+        let mut import = Child::command(&self.lab.options.fanline, &self.key);
+        import.args(["import", what]).arg(file).arg(format!("--url=http://{}", system.api().address));
+        let start = Instant::now();
+        let output = import.output().await?;
+        ensure!(output.status.success(), "the import failed: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(start.elapsed().as_secs_f64())
     }
 
     pub async fn launch(&self, command: &mut Command) -> Result<System> {

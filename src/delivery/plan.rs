@@ -82,7 +82,7 @@ fn advance(
         partition,
         from: Some(from),
         to: Watermark { epoch: from.epoch, position, seen: end },
-        pushes: pushes[partition].drain().collect(),
+        pushes: std::mem::take(&mut pushes[partition]),
     };
     Ok(partitions.iter().map(step).collect())
 }
@@ -93,20 +93,17 @@ fn follower_counts(db: &mut dyn Connection, posts: &[Ref]) -> Result<HashMap<Use
 }
 
 /// For each partition, each reader's new references. A reader counts as following themself.
-fn fan_out(
-    db: &mut dyn Connection,
-    posts: &[Ref],
-    partitions: u32,
-) -> Result<Vec<HashMap<UserId, Vec<Ref>>>> {
+fn fan_out(db: &mut dyn Connection, posts: &[Ref], partitions: u32) -> Result<Vec<Vec<(UserId, Ref)>>> {
     let authors = authors(posts);
     let followers: HashMap<_, _> =
         authors.iter().zip(relations::followers_in(db, &authors, partitions)?).collect();
-    let mut pushes = vec![HashMap::<UserId, Vec<Ref>>::default(); PARTITIONS];
+    let mut pushes = vec![Vec::new(); PARTITIONS];
     for post in posts {
         for reader in followers[&post.author].iter().chain([&post.author]) {
-            pushes[partition_of(*reader)].entry(*reader).or_insert_with(|| Vec::with_capacity(1)).push(*post);
+            pushes[partition_of(*reader)].push((*reader, *post));
         }
     }
+    pushes.iter_mut().for_each(|pushes| pushes.sort_by_key(|(reader, _)| *reader));
     Ok(pushes)
 }
 

@@ -15,7 +15,7 @@ use crate::{
 impl Engine {
     pub async fn react(&self, post: Id, kind: Id, user: Id) -> Result<()> {
         self.visible_post("id", &post, Some(&user)).await?;
-        let names = Names::of([&user], [&post]);
+        let names = Names::of_reaction(&user, &post);
         let react = move |transaction: &mut Transaction| transaction.react(&post, &user, &kind, None);
         self.store.write(Size::Small, names, react).await.map(drop)
     }

@@ -6,7 +6,10 @@ mod housekeeping;
 mod posts;
 mod users;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use anyhow::Context;
 use tokio::task::JoinSet;
@@ -96,7 +99,8 @@ impl Engine {
         if self.config.strategy != Strategy::Pull {
             metrics.delivery_lag.set(self.delivery.lag().await.as_secs_f64());
         }
-        metrics.commits.inner().fetch_max(self.store.commits(), std::sync::atomic::Ordering::Relaxed);
+        metrics.commits.inner().fetch_max(self.store.commits(), Relaxed);
+        metrics.posts_over_budget.inner().fetch_max(self.store.push_budget().refusals(), Relaxed);
         metrics.users.set(self.node.users() as i64);
         metrics.cache_bytes.set(self.node.cache_bytes() as i64);
         metrics.inbox_bytes.set(self.inboxes.local_bytes() as i64);

@@ -101,11 +101,10 @@ impl Feeds {
         };
         let is_within_inbox = scan.walk.since.is_none() && (scan.walk.depth as usize) < self.inbox_size;
         let inbox = match reader.filter(|_| is_within_inbox && self.strategy != Strategy::Pull) {
-            // A pull from warm caches costs less than a round trip.
             Some(_)
                 if self.strategy == Strategy::Hybrid
                     && self.inboxes.is_remote()
-                    && scan.pulls_warm(reading, &mut progress, sink)? =>
+                    && scan.is_cheaper_pulled(reading, &mut progress, sink)? =>
             {
                 Inbox::NotTried
             }
@@ -135,6 +134,7 @@ impl Feeds {
     }
 
     async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
+        self.node.store.push_budget().count_read();
         let entries = scan.walk.depth as usize + scan.limit + scan.limit / 2 + 2;
         Ok(match self.inboxes.read(reader, entries).await {
             Ok(Some(slice)) => {
@@ -155,8 +155,9 @@ enum Inbox {
 }
 
 impl Scan<'_> {
-    /// Whether the node's own outboxes can choose the page. If it has the posts too, the first stretch is done.
-    fn pulls_warm(
+    /// A pull from warm caches costs less than a round trip, and one that warms them soon pays for itself. A reader
+    /// who is new to this node always tries the inbox. If nothing is lacking, this also does the first stretch.
+    fn is_cheaper_pulled(
         &self,
         reading: &mut Reading,
         progress: &mut Progress,
@@ -169,7 +170,10 @@ impl Scan<'_> {
         }
         sink.rewind(checkpoint);
         let range = Range { since: None, below: self.walk.below, count: self.limit + 1 };
-        let choose = |view: &View| merge(view, Viewer::new(view, self.viewer)?.home_authors(), None, range);
+        let choose = |view: &View| {
+            let authors = Viewer::new(view, self.viewer)?.home_authors();
+            if view.has_room_for_outboxes() { Ok(()) } else { merge(view, authors, None, range).map(drop) }
+        };
         Ok(reading.probe(choose)?.is_some())
     }
 

@@ -65,12 +65,13 @@ impl Weighter<u128, Snapshot> for ByBytes {
 }
 
 impl Inbox {
-    fn append(&mut self, references: &[Ref], cap: usize) {
+    fn append(&mut self, references: impl ExactSizeIterator<Item = Ref>, cap: usize) {
         let total = self.entries.len() + references.len();
         if total >= cap {
             self.old_end = OldEnd::Trimmed;
         }
-        let references = &references[references.len().saturating_sub(cap)..];
+        let too_old = references.len().saturating_sub(cap);
+        let references = references.skip(too_old);
         let kept = total.min(cap);
         self.entries.drain(..self.entries.len() + references.len() - kept);
         // Doubling would leave a full inbox with up to twice the memory that it can use.
@@ -132,9 +133,9 @@ impl InboxStore for MemoryInboxes {
             return Ok(None);
         }
         let mut appended = 0;
-        for (reader, references) in &step.pushes {
-            if let Some(mut inbox) = partition.inboxes.peek_mut(reader) {
-                inbox.append(references, self.limits.entries);
+        for (reader, references) in step.by_reader() {
+            if let Some(mut inbox) = partition.inboxes.peek_mut(&reader) {
+                inbox.append(references.iter().map(|(_, post)| *post), self.limits.entries);
                 appended += references.len() as u64;
             }
         }
@@ -159,10 +160,10 @@ impl InboxStore for MemoryInboxes {
             if inbox.old_end != OldEnd::Nonce(ticket.nonce) {
                 return Ok(false);
             }
-            let mut appended = std::mem::take(&mut inbox.entries);
+            let appended = std::mem::take(&mut inbox.entries);
             inbox.old_end = if whole { OldEnd::Whole } else { OldEnd::Trimmed };
-            inbox.append(oldest_first, self.limits.entries);
-            inbox.append(appended.make_contiguous(), self.limits.entries);
+            inbox.append(oldest_first.iter().copied(), self.limits.entries);
+            inbox.append(appended.into_iter(), self.limits.entries);
             inbox.header = Some(Header { epoch: ticket.watermark.epoch, built: ticket.watermark.position });
         }
         partition.evict_to_budget();

@@ -48,8 +48,14 @@ pub struct Step {
     /// `None` matches a watermark that is missing or broken.
     pub from: Option<Watermark>,
     pub to: Watermark,
-    /// Each reader once, with their references in order of commit.
-    pub pushes: Vec<(UserId, Vec<Ref>)>,
+    /// By reader, and then in order of commit.
+    pub pushes: Vec<(UserId, Ref)>,
+}
+
+impl Step {
+    pub fn by_reader(&self) -> impl Iterator<Item = (UserId, &[(UserId, Ref)])> {
+        self.pushes.chunk_by(|a, b| a.0 == b.0).map(|pushes| (pushes[0].0, pushes))
+    }
 }
 
 /// The right to finish one build.

@@ -11,6 +11,14 @@ pub enum Relation {
     Mute,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Edit {
+    /// A follow begins with reposts shown.
+    Began,
+    Ended,
+    Changed,
+}
+
 /// Says what became stale, and holds no text of a post.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
@@ -27,11 +35,12 @@ pub enum Change {
     ErasureFinished {
         user: UserId,
     },
-    /// A follow, block or mute of `other` by `user` began, ended or changed.
+    /// A follow, block or mute of `other` by `user`.
     Related {
         relation: Relation,
         user: UserId,
         other: UserId,
+        edit: Edit,
     },
     Posted {
         key: Key,

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, mpsc},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::RwLock;
@@ -16,6 +16,7 @@ use crate::{
 
 /// How often a node that has no reads looks for other nodes' writes.
 const IDLE_POLL: Duration = Duration::from_millis(100);
+const LONGEST_GATHER: Duration = Duration::from_micros(500);
 
 pub struct Follower {
     requests: mpsc::Sender<oneshot::Sender<Result<()>>>,
@@ -35,6 +36,7 @@ impl Follower {
                 };
                 // Those who wait together share a query, which starts after the last of them arrived.
                 let waiting: Vec<_> = first.into_iter().chain(queue.try_iter()).collect();
+                let (began, is_crowded) = (Instant::now(), waiting.len() > 1);
                 let outcome = catch_up(&state, &mut link);
                 match (&outcome, std::mem::replace(&mut was_well, outcome.is_ok())) {
                     (Err(error), true) => tracing::warn!("cannot follow the change log: {error}"),
@@ -43,6 +45,10 @@ impl Follower {
                 }
                 for reply in waiting {
                     let _ = reply.send(outcome.clone());
+                }
+                // Reads are overlapping. Gathering for as long as a query takes halves the number of queries.
+                if is_crowded {
+                    std::thread::sleep(began.elapsed().min(LONGEST_GATHER));
                 }
             }
         };

@@ -2,7 +2,7 @@
 
 use super::shelf::{HeapBytes, Shelf};
 use crate::{
-    model::{Key, Order, Position, Ref, UserId},
+    model::{AuthorRow, Key, Order, Position, Ref, UserId},
     store::read::posts::Stretch,
 };
 
@@ -80,6 +80,11 @@ impl Outboxes {
         self.0.bytes()
     }
 
+    /// Whether a load would add to what is cached, and not only take the place of something else.
+    pub fn have_room(&self) -> bool {
+        self.0.bytes() < self.0.budget() / 8 * 7
+    }
+
     /// Keeps a stretch if it starts at the top, or just where the cached window ends.
     pub fn install(&mut self, id: OutboxId, stretch: &Outbox, read_at: Position) {
         let newer: &[Key] = match self.get(id) {
@@ -92,6 +97,18 @@ impl Outboxes {
         };
         let keys = [&stretch.keys, newer].concat();
         self.0.install(id, Outbox { below: Key::MAX, keys, whole: stretch.whole }, read_at);
+    }
+
+    /// Starts a window at the author's newest key if there is none, before a new post goes on top. A page can then
+    /// take that post, which no inbox has yet, and see that the one before is too old, without a load.
+    ///
+    /// The key may be of a deleted post, which reads pass over as they do in an inbox.
+    pub fn start(&mut self, author: UserId, row: &AuthorRow, at: Position) {
+        let (id, whole) = ((author, Order::Created), row.newest == Key::MIN);
+        if self.0.peek(&id).is_none() {
+            let keys = if whole { Vec::new() } else { vec![row.newest] };
+            self.0.install(id, Outbox { below: Key::MAX, keys, whole }, at);
+        }
     }
 
     pub fn add(&mut self, post: Ref, at: Position) {

@@ -167,6 +167,10 @@ impl<'a> View<'a> {
         self.state.authors.get(user.0 as usize).unwrap_or(&AuthorRow::NEW)
     }
 
+    pub fn has_room_for_outboxes(&self) -> bool {
+        self.state.outboxes.have_room()
+    }
+
     pub fn being_erased(&self) -> &'a [UserId] {
         &self.state.being_erased
     }

@@ -52,6 +52,10 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
         self.cache.weight()
     }
 
+    pub fn budget(&self) -> u64 {
+        self.cache.capacity()
+    }
+
     /// Takes a value read at a position that the node has applied, unless the log has overtaken it.
     pub fn install(&mut self, key: K, value: V, read_at: Position) {
         if !self.changed_after(&key, read_at) {

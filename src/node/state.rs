@@ -6,12 +6,14 @@ use tokio::sync::broadcast;
 
 use super::{Item, Recent, facts::Shelves, outbox::Outboxes};
 use crate::{
-    model::{AuthorRow, Change, Commit, Id, Mark, Position, Ref, Relation, Tallies, UserId},
+    model::{AuthorRow, Change, Commit, Edit, Id, Mark, Position, Ref, Relation, Tallies, UserId},
     store::write::Committed,
 };
 
 /// Outboxes' part of the caches' budget, in percent.
 const OUTBOX_SHARE: u64 = 14;
+/// A commit with more changes than this is an import, and only what is needed is done to the caches.
+const FEW_CHANGES: usize = 2_048;
 
 pub struct State {
     /// Changes whenever the node starts afresh, so that nothing read before is mixed with what comes after.
@@ -83,13 +85,15 @@ impl State {
         for post in posts {
             let position = post.key.position;
             self.shelves.items.install(position, Some(Item::new(&post, Tallies::default())), position);
+            self.shelves.post_ids.install(post.id, Some(position), position);
         }
     }
 
     /// Does nothing unless the commit is the next one.
     pub fn apply_after(&mut self, previous: Mark, commit: Commit) {
         if self.recent.end() == previous {
-            commit.changes.iter().for_each(|(position, change)| self.apply(*position, change));
+            let is_small = commit.changes.len() <= FEW_CHANGES;
+            commit.changes.iter().for_each(|(position, change)| self.apply(*position, change, is_small));
             self.recent.push_mark(commit.mark);
             self.announce(commit);
         }
@@ -100,7 +104,7 @@ impl State {
         let _ = self.subscribers.send(Arc::new(commit));
     }
 
-    fn apply(&mut self, at: Position, change: &Change) {
+    fn apply(&mut self, at: Position, change: &Change, is_small: bool) {
         let shelves = &mut self.shelves;
         match *change {
             Change::UserAdded { user, ref name } => {
@@ -119,8 +123,12 @@ impl State {
                 (row.history_days, row.erased) = (history_days, erased);
             }
             Change::ErasureFinished { user } => self.being_erased.retain(|it| *it != user),
-            Change::Related { relation, user, other } => {
-                shelves.relations.forget(&user, at);
+            Change::Related { relation, user, other, edit } => {
+                if relation == Relation::Follow && edit != Edit::Changed && is_small {
+                    shelves.relations.update(&user, at, |it| it.set_follow(other, edit == Edit::Began, at));
+                } else {
+                    shelves.relations.forget(&user, at);
+                }
                 match relation {
                     Relation::Follow => [user, other].iter().for_each(|end| shelves.friends.forget(end, at)),
                     Relation::Block => shelves.relations.forget(&other, at),
@@ -128,7 +136,11 @@ impl State {
                 }
             }
             Change::Posted { key, author, pushed, repost_of } => {
-                self.authors[author.0 as usize].record_post(key, pushed);
+                let row = &mut self.authors[author.0 as usize];
+                if is_small {
+                    self.outboxes.start(author, row, at);
+                }
+                row.record_post(key, pushed);
                 self.outboxes.add(Ref { key, author }, at);
                 repost_of.iter().for_each(|original| shelves.reposts.forget(original, at));
             }

@@ -86,6 +86,10 @@ fn spell(migration: &str, dialect: Dialect) -> String {
         ("{bytes}", "BLOB", "BYTEA"),
         ("{exact_text}", "TEXT", "TEXT COLLATE \"C\""),
         ("{clustered}", "WITHOUT ROWID", ""),
+        // With room in its page, a row is updated without touching the indexes.
+        ("{often_updated}", "", "WITH (fillfactor = 80)"),
+        // Each of SQLite's indexes ends with the row's key already.
+        ("{then_position}", "", ", position"),
     ];
     words.iter().fold(migration.to_owned(), |sql, (word, sqlite, postgres)| {
         sql.replace(word, if dialect == Dialect::Sqlite { sqlite } else { postgres })

@@ -26,7 +26,10 @@ use write::{Names, Rules, Transaction};
 use writer::Writer;
 pub use writer::{Listener, Size};
 
-use crate::{config::Config, model::Result};
+use crate::{
+    config::Config,
+    model::{PushBudget, Result},
+};
 
 pub struct Store {
     pub installation: Installation,
@@ -94,6 +97,10 @@ impl Store {
     /// While set, new posts are left to be pulled.
     pub fn shed_pushes(&self, shedding: bool) {
         self.rules.shedding.store(shedding, Ordering::Relaxed);
+    }
+
+    pub fn push_budget(&self) -> &PushBudget {
+        &self.rules.push_budget
     }
 
     pub fn commits(&self) -> u64 {

@@ -75,7 +75,12 @@ pub trait Connection: Send {
     /// Gives the number of rows changed.
     fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64>;
 
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()>;
+    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        self.insert_or(table, values, "")
+    }
+
+    /// `on_conflict` is that clause of the statement. No key comes twice.
+    fn insert_or(&mut self, table: &Table, values: &[Value], on_conflict: &str) -> Result<()>;
 
     /// Inserts the rows whose key, the first two columns and both integers, is new, and says which they
     /// were. No key comes twice.
@@ -93,6 +98,11 @@ pub trait Connection: Send {
     /// Begins a transaction that holds the log's lock until it ends, and gives the database's clock as
     /// of taking the lock.
     fn begin_write(&mut self) -> Result<Time>;
+
+    /// A hint that lasts until this transaction ends.
+    fn expect_many_rows(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// Begins a transaction that excludes every other node's migration. No table need exist.
     fn begin_migration(&mut self) -> Result<()>;

@@ -6,6 +6,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Weak, atomic::Ordering},
     thread::JoinHandle,
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -20,6 +21,9 @@ use crate::model::{Code, Error, Result};
 
 const MOST_WAITING: usize = 4096;
 const MOST_IN_A_GROUP: usize = 1024;
+/// In a smaller group, most of the work is the commit's own and not that of its writes.
+const AMPLE_GROUP: usize = 32;
+const LONGEST_GATHER: Duration = Duration::from_millis(5);
 
 /// Told of each commit before its writers are answered.
 pub type Listener = Box<dyn Fn(Committed) + Send>;
@@ -117,12 +121,12 @@ fn commit_groups(
     rules: &Rules,
     listener: &Listener,
 ) {
-    let mut commit = |waiting: Vec<Waiting>| {
+    let mut commit = |size: Size, waiting: Vec<Waiting>| {
         let mut group: Vec<_> = waiting.iter().filter_map(|job| job.upgrade()?.lock().take()).collect();
         if group.is_empty() {
             return;
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| link.run(|db| transact(db, rules, &mut group))));
+        let outcome = catch_unwind(AssertUnwindSafe(|| link.run(|db| transact(db, rules, size, &mut group))));
         let failure = match outcome {
             Ok(Ok(None)) => None,
             Ok(Ok(Some(committed))) => {
@@ -152,17 +156,28 @@ fn commit_groups(
                 None => stopping = true,
             }
         }
-        commit(small);
-        large.pop_front().into_iter().for_each(|job| commit(vec![job]));
+        let (began, writes) = (Instant::now(), small.len());
+        commit(Size::Small, small);
+        if let Some(job) = large.pop_front() {
+            commit(Size::Large, vec![job]);
+        } else if writes > 1 && writes.max(jobs.len()) < AMPLE_GROUP {
+            // Writes are overlapping. Gathering for as long as a commit takes halves the number of commits.
+            std::thread::sleep(began.elapsed().min(LONGEST_GATHER));
+        }
     }
 }
 
 /// A write that is refused must leave nothing behind. Nearly all are refused before they change anything;
 /// after one that is not, the group starts again without it, which spares every write a savepoint.
-fn transact(db: &mut dyn Connection, rules: &Rules, group: &mut [Box<dyn Job>]) -> Result<Option<Committed>> {
+fn transact(
+    db: &mut dyn Connection,
+    rules: &Rules,
+    size: Size,
+    group: &mut [Box<dyn Job>],
+) -> Result<Option<Committed>> {
     let mut left_out = vec![false; group.len()];
     'group: loop {
-        let mut transaction = Transaction::begin(db, rules)?;
+        let mut transaction = Transaction::begin(db, rules, size)?;
         let jobs = group.iter().zip(&left_out).filter(|(_, left_out)| !**left_out);
         transaction.prefetch(&jobs.map(|(job, _)| job.names()).collect::<Vec<_>>())?;
         for (job, left_out) in group.iter_mut().zip(&mut left_out).filter(|(_, left_out)| !**left_out) {

@@ -1,7 +1,4 @@
-use std::time::Instant;
-
-use anyhow::{Result, ensure};
-use fanline::bench::Child;
+use anyhow::Result;
 
 use crate::{
     bare,
@@ -11,21 +8,11 @@ use crate::{
 };
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let (graph, stage) = (&lab.main().network.graph, Stage::empty(lab, Backend::Embedded).await?);
-    let written = stage.folder().join("follows.txt");
-    if lab.graph_file().is_none() {
-        let lines = graph.follows().map(|(from, to)| format!("{} {}\n", graph.name(from), graph.name(to)));
-        std::fs::write(&written, lines.collect::<String>())?;
-    }
+    let stage = Stage::empty(lab, Backend::Embedded).await?;
+    let file =
+        lab.graph_file().map_or_else(|| lab.main().write_follows(stage.folder()), |file| Ok(file.into()))?;
     let system = stage.start(&[]).await?;
-    let mut import = Child::command(&lab.options.fanline, &stage.key);
-    import.args(["import", "follows"]).arg(lab.graph_file().unwrap_or(&written));
-    import.arg(format!("--url=http://{}", system.api().address));
-
-    let start = Instant::now();
-    let output = import.output().await?;
-    let seconds = start.elapsed().as_secs_f64();
-    ensure!(output.status.success(), "the import failed: {}", String::from_utf8_lossy(&output.stderr));
+    let seconds = stage.import(&system, "follows", &file).await?;
     system.child.stop().await?;
 
     let bare = bare::sqlite(&stage.sqlite_file(), &[("users", "true"), ("follows", "true")])?;

@@ -13,6 +13,7 @@ mod scale;
 mod social;
 mod streams;
 mod sweep;
+mod threshold;
 mod witness;
 mod writers;
 
@@ -40,6 +41,8 @@ pub enum Section {
     MixCelebrities,
     /// Push, pull and hybrid over follows, read-to-write ratio, depth and cache size
     Sweep,
+    /// The mix at several values of --pull-above
+    Threshold,
     /// A cold reader with 5,000 follows against one with 300
     Cold,
     /// An author with 1,000,000 followers, and a post with as many likes
@@ -74,6 +77,7 @@ impl Section {
             Section::Mix => mix::run(lab, lab.main(), findings).await,
             Section::MixCelebrities => mix::run(lab, lab.celebrities(), findings).await,
             Section::Sweep => sweep::run(lab, findings).await,
+            Section::Threshold => threshold::run(lab, findings).await,
             Section::Cold => cold::run(lab, findings).await,
             Section::Celebrity => celebrity::run(lab, findings).await,
             Section::Burst => burst::run(lab, findings).await,

@@ -1,7 +1,5 @@
-use std::time::Instant;
-
 use anyhow::{Context, Result};
-use fanline::bench::{Mix, Shares, fill};
+use fanline::bench::{Mix, Shares};
 
 use crate::{
     findings::{Bound::AtMost, Findings},
@@ -17,9 +15,11 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let mut stages = Vec::new();
     let imports = in_turns(1, async |which| {
         let stage = Stage::empty(lab, Backend::Embedded).await?;
-        let (system, start) = (stage.start(&[]).await?, Instant::now());
-        fill(system.api(), &datasets[which].network).await?;
-        let seconds = start.elapsed().as_secs_f64();
+        let (files, dataset) = (lab.folder()?, datasets[which]);
+        let (follows, posts) = (dataset.write_follows(files.path())?, dataset.write_posts(files.path())?);
+        let system = stage.start(&[]).await?;
+        let seconds = stage.import(&system, "follows", &follows).await?
+            + stage.import(&system, "posts", &posts).await?;
         system.child.stop().await?;
         stages.push(stage);
         Ok(seconds)
@@ -53,7 +53,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     findings.ratio("A read, with ten times the users and posts / without", reads, "µs CPU", AtMost(1.5));
     findings.ratio("Resident memory", memory, "MiB", AtMost(12.0));
     findings.ratio("Start-up, until the first page", start_ups, "ms", AtMost(12.0));
-    findings.ratio("Import of follows and posts", imports, "s", AtMost(12.0));
+    findings.ratio("`fanline import` of follows and posts", imports, "s", AtMost(12.0));
 
     for system in systems {
         system.child.stop().await?;

@@ -71,7 +71,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             let measure = async |which: usize| {
                 cpu(&systems[which].measure(lab.window(), scripts(workload.name)).await?)
             };
-            let costs @ [hybrid, push, pull] = in_turns(1, measure).await?;
+            let costs @ [hybrid, push, pull] = in_turns(5, measure).await?;
 
             let ratio = hybrid / push.min(pull);
             table.row(workload.name, [hybrid, push, pull, ratio].map(amount));

@@ -135,7 +135,7 @@ impl Reason {
             Reason::AwaitingDelivery => "Delivery has not reached the post yet, so for now it is pulled",
             Reason::OlderThanInbox => "The post is older than what the reader's inbox holds",
             Reason::NotPushed => {
-                "It was imported or back-dated, or written while its author was pulled or delivery was behind"
+                "It was imported or back-dated, or written while its author was pulled or delivery was too busy"
             }
         }
     }

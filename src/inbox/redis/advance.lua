@@ -1,7 +1,8 @@
--- One step of delivery. Gives the number of references appended, or nil if the watermark has moved.
--- KEYS: the watermark, then an inbox for each push.
+-- One step of delivery. Gives the number of references appended; or does nothing, and gives nil if the
+-- watermark has moved or -1 if the roster that chose the pushes has changed.
+-- KEYS: the watermark, the roster, then an inbox for each push.
 -- `counts` has a byte for each push, and `references` has theirs in turn, as MessagePack strings.
-local from, to, cap, longest, counts, references = unpack(ARGV)
+local from, to, cap, longest, counts, references, roster = unpack(ARGV)
 cap, longest = tonumber(cap), tonumber(longest)
 
 local watermark = redis.call('GET', KEYS[1])
@@ -10,6 +11,9 @@ if not watermark or #watermark ~= #to then
 end
 if watermark ~= from then
   return nil
+end
+if roster and roster ~= redis.call('GET', KEYS[2]) then
+  return -1
 end
 
 -- A script that dies is not rolled back. This is also the write that a full Redis refuses.
@@ -20,7 +24,7 @@ end
 local call, byte, decode, select, keys = redis.call, string.byte, cmsgpack.unpack_limit, select, KEYS
 local appended, offset = 0, 0
 for push = 1, #counts do
-  local inbox, count = keys[push + 1], byte(counts, push)
+  local inbox, count = keys[push + 2], byte(counts, push)
   local length = call('RPUSHX', inbox, select(2, decode(references, count, offset)))
   offset = offset + 21 * count
   if length > 0 then
@@ -28,8 +32,14 @@ for push = 1, #counts do
     if length > longest then
       trim(inbox, cap)
     end
+  elseif roster then
+    call('SETBIT', keys[2], math.floor(string.match(inbox, '%d+$') / 32), '0')
   end
 end
 
 redis.call('SET', KEYS[1], to)
+-- A watermark begins with its epoch.
+if string.sub(from, 1, 8) ~= string.sub(to, 1, 8) then
+  redis.call('SET', KEYS[2], '', 'NX')
+end
 return appended

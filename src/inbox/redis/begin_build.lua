@@ -1,8 +1,12 @@
 -- Replaces an inbox with a nonce. Gives the watermark, or nil if there is none.
-local watermark, inbox = redis.call('GET', KEYS[1]), KEYS[2]
-local nonce, keep_ms = ARGV[1], ARGV[2]
+local watermark, roster, inbox = redis.call('GET', KEYS[1]), KEYS[2], KEYS[3]
+local nonce, keep_ms, bit = ARGV[1], ARGV[2], ARGV[3]
 if not watermark or #watermark ~= 32 then
   return nil
+end
+
+if redis.call('EXISTS', roster) == 1 then
+  redis.call('SETBIT', roster, bit, '1')
 end
 
 -- A full Redis refuses a script only at its first write, and never refuses DEL: so grow first.

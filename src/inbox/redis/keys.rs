@@ -48,6 +48,11 @@ impl Keys {
         self.named(partition, "watermark")
     }
 
+    pub fn roster(&self, partition: usize) -> String {
+        self.named(partition, "roster")
+    }
+
+    /// Ends with the reader's number, which advance.lua reads.
     pub fn inbox(&self, reader: UserId) -> String {
         self.named(partition_of(reader), itoa::Buffer::new().format(reader.0))
     }

@@ -1,12 +1,13 @@
 //! Inboxes in Redis or Valkey: a single server, one that Sentinels watch, or a Cluster.
 //!
-//! Each method is one command or script, and so one round trip. A partition's keys share a hash tag.
+//! Each method's effect is one command or script. A partition's keys share a hash tag.
 
 mod address;
 mod discovery;
 mod keys;
 mod link;
 mod packing;
+mod roster;
 mod router;
 mod trouble;
 
@@ -41,6 +42,8 @@ const NODE_SILENCE: Duration = Duration::from_secs(3);
 const SLACK: usize = 32;
 /// MessagePack's first byte for a string as long as a reference.
 const PACKED_STRING: u8 = 0xa0 | REFERENCE_BYTES as u8;
+/// From advance.lua.
+const ROSTER_CHANGED: i64 = -1;
 
 pub struct RedisInboxes {
     router: Router,
@@ -57,11 +60,28 @@ impl RedisInboxes {
         Ok(RedisInboxes { router: Router::start(address, keys.clone()).await?, keys, limits, description })
     }
 
-    /// The start of a call to a script whose keys are a reader's watermark and inbox.
-    fn on_inbox(&self, lua: &Lua, reader: UserId) -> redis::Cmd {
-        let mut call = lua.call(2);
-        call.arg(self.keys.watermark(partition_of(reader))).arg(self.keys.inbox(reader));
-        call
+    /// Leaves out the readers whom `roster` does not list, provided that Redis still has that very roster.
+    async fn try_step(&self, step: &Step, roster: Option<&[u8]>) -> Result<Option<i64>> {
+        let listed =
+            step.by_reader().filter(|(reader, _)| roster.is_none_or(|it| roster::lists(it, *reader)));
+        let pushes: Vec<_> = listed.flat_map(|(_, references)| references.chunks(255)).collect();
+        let mut call = ADVANCE.call(2 + pushes.len());
+        call.arg(self.keys.watermark(step.partition)).arg(self.keys.roster(step.partition));
+        // Redis spends as much on taking in an argument as on storing it, so all references go in one.
+        let (mut counts, mut packed) = (Vec::new(), Vec::new());
+        for references in pushes {
+            call.arg(self.keys.inbox(references[0].0));
+            counts.push(references.len() as u8);
+            for (_, reference) in references {
+                packed.push(PACKED_STRING);
+                packed.extend(packing::reference(reference));
+            }
+        }
+        let cap = self.limits.entries;
+        call.arg(step.from.as_ref().map(packing::watermark).unwrap_or_default());
+        call.arg(packing::watermark(&step.to)).arg(cap).arg(1 + cap + cap / SLACK).arg(counts).arg(packed);
+        call.arg(roster);
+        self.router.send(step.partition, Lane::Background, &call, Some(&ADVANCE)).await
     }
 }
 
@@ -100,32 +120,25 @@ impl InboxStore for RedisInboxes {
     }
 
     async fn advance(&self, step: &Step) -> Result<Option<u64>> {
-        // Redis spends as much on taking in an argument as on storing it, so all references go in one.
-        let pushes =
-            || step.pushes.iter().flat_map(|(reader, all)| all.chunks(255).map(|some| (*reader, some)));
-        let counts: Vec<u8> = pushes().map(|(_, references)| references.len() as u8).collect();
-        let mut call = ADVANCE.call(1 + counts.len());
-        call.arg(self.keys.watermark(step.partition));
-        let mut packed = Vec::new();
-        for (reader, references) in pushes() {
-            call.arg(self.keys.inbox(reader));
-            for reference in references {
-                packed.push(PACKED_STRING);
-                packed.extend(packing::reference(reference));
-            }
+        let mut roster: Option<Vec<u8>> = None;
+        if roster::is_worth_reading(step) {
+            let get = redis::Cmd::get(self.keys.roster(step.partition));
+            roster = self.router.send(step.partition, Lane::Background, &get, None).await?;
         }
-        let cap = self.limits.entries;
-        call.arg(step.from.as_ref().map(packing::watermark).unwrap_or_default());
-        call.arg(packing::watermark(&step.to)).arg(cap).arg(1 + cap + cap / SLACK).arg(counts).arg(packed);
-        self.router.send(step.partition, Lane::Background, &call, Some(&ADVANCE)).await
+        let mut appended = self.try_step(step, roster.as_deref()).await?;
+        if appended == Some(ROSTER_CHANGED) {
+            appended = self.try_step(step, None).await?;
+        }
+        Ok(appended.map(i64::unsigned_abs))
     }
 
     async fn begin_build(&self, reader: UserId) -> Result<Option<Ticket>> {
-        let nonce = rand::random();
-        let mut call = self.on_inbox(&BEGIN_BUILD, reader);
-        call.arg(packing::nonce(nonce)).arg(millis(self.limits.active_for));
+        let (nonce, partition, keys) = (rand::random(), partition_of(reader), &self.keys);
+        let mut call = BEGIN_BUILD.call(3);
+        call.arg(keys.watermark(partition)).arg(keys.roster(partition)).arg(keys.inbox(reader));
+        call.arg(packing::nonce(nonce)).arg(millis(self.limits.active_for)).arg(roster::bit_of(reader));
         let packed: Option<Vec<u8>> =
-            self.router.send(partition_of(reader), Lane::Background, &call, Some(&BEGIN_BUILD)).await?;
+            self.router.send(partition, Lane::Background, &call, Some(&BEGIN_BUILD)).await?;
         let watermark = packed.as_deref().and_then(packing::read_watermark);
         Ok(watermark.map(|watermark| Ticket { reader, nonce, watermark }))
     }
@@ -146,7 +159,8 @@ impl InboxStore for RedisInboxes {
         if self.router.link(partition).is_some_and(|link| link.is_slow()) {
             return Err(Kind::Down.because("it answers slowly").into());
         }
-        let mut call = self.on_inbox(&READ, reader);
+        let mut call = READ.call(2);
+        call.arg(self.keys.watermark(partition)).arg(self.keys.inbox(reader));
         call.arg(-(newest.clamp(1, self.limits.entries) as i64)).arg(millis(self.limits.active_for));
         let packed: Option<PackedSlice> = self.router.send(partition, Lane::User, &call, Some(&READ)).await?;
         Ok(packed.and_then(packing::read_slice))

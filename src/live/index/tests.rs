@@ -21,7 +21,15 @@ fn post(index: &mut Index, at: i64, author: UserId) -> usize {
 }
 
 fn change_follow(index: &mut Index, at: i64) {
-    index.apply(Position(at), &Change::Related { relation: Relation::Follow, user: READER, other: AUTHOR });
+    index.apply(
+        Position(at),
+        &Change::Related {
+            relation: Relation::Follow,
+            user: READER,
+            other: AUTHOR,
+            edit: crate::model::Edit::Began,
+        },
+    );
 }
 
 #[test]

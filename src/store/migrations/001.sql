@@ -32,7 +32,7 @@ CREATE TABLE users (
     posts BIGINT NOT NULL,
     blocks BIGINT NOT NULL,
     mutes BIGINT NOT NULL
-);
+) {often_updated};
 
 CREATE TABLE erasures (
     owner {row_key}
@@ -80,8 +80,8 @@ CREATE TABLE posts (
     text_json TEXT NOT NULL,
     data_json TEXT NOT NULL
 );
-CREATE INDEX posts_by_key ON posts (author, created_at, position);
-CREATE INDEX posts_by_commit ON posts (author, position);
+CREATE INDEX posts_by_key ON posts (author, created_at{then_position});
+CREATE INDEX posts_by_commit ON posts (author{then_position});
 CREATE INDEX posts_by_original ON posts (repost_of, author, created_at) WHERE repost_of IS NOT NULL;
 
 CREATE TABLE deleted_posts (

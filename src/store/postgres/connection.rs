@@ -24,6 +24,8 @@ use crate::{
 };
 
 const MOST_PREPARED: usize = 256;
+/// A plan made for a small table may walk all of it, and PostgreSQL keeps the plan until the table is analysed.
+const PLANS_KEPT_FOR: Duration = Duration::from_secs(5);
 /// How long a writer queues for the log's lock behind holders that are working.
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -31,6 +33,7 @@ pub struct PostgresConnection {
     session: Session,
     /// `None` through a pooler.
     prepared: Option<HashMap<String, Statement>>,
+    planned_since: Instant,
     /// What each transaction must set for itself.
     local_settings: String,
     state: State,
@@ -42,6 +45,8 @@ enum State {
     /// BEGIN will travel with the first query.
     AboutToRead,
     Reading,
+    /// BEGIN will travel with the statement that takes the log's lock.
+    AboutToWrite,
     Writing,
     Migrating,
 }
@@ -50,7 +55,7 @@ impl State {
     /// How long the server may stay silent.
     fn patience(self) -> Duration {
         Duration::from_secs(match self {
-            State::Idle => 5,
+            State::Idle | State::AboutToWrite => 5,
             State::AboutToRead | State::Reading | State::Writing => 15,
             State::Migrating => 3600,
         })
@@ -60,8 +65,13 @@ impl State {
 impl PostgresConnection {
     pub fn new(session: Session) -> Result<PostgresConnection, Failure> {
         let local_settings = statements::planner_settings("LOCAL");
-        let mut connection =
-            PostgresConnection { session, prepared: None, local_settings, state: State::Idle };
+        let mut connection = PostgresConnection {
+            session,
+            prepared: None,
+            planned_since: Instant::now(),
+            local_settings,
+            state: State::Idle,
+        };
         let server = connection.batch(statements::INTRODUCE)?;
         let field = |column| server.as_ref().and_then(|row| row.get(column)).unwrap_or_default();
         if !matches!(field(1), "UTF8" | "SQL_ASCII") {
@@ -103,11 +113,18 @@ impl PostgresConnection {
         params: &[Parameter],
         each: &mut dyn FnMut(&tokio_postgres::Row),
     ) -> Result<u64, Failure> {
-        let begin = (self.state == State::AboutToRead).then(|| {
-            self.state = State::Reading;
-            [statements::BEGIN_READ, &self.local_settings].concat()
-        });
-        let (Session { client, socket }, patience) = (&mut self.session, self.state.patience());
+        if self.planned_since.elapsed() > PLANS_KEPT_FOR {
+            self.forget_plans();
+        }
+        let patience = self.state.patience();
+        let (begin, state) = match self.state {
+            State::AboutToRead => (Some(statements::BEGIN_READ), State::Reading),
+            State::AboutToWrite => (Some(statements::BEGIN_WRITE), State::Writing),
+            unchanged => (None, unchanged),
+        };
+        self.state = state;
+        let begin = begin.map(|begin| [begin, &self.local_settings].concat());
+        let Session { client, socket } = &mut self.session;
         let begun = async {
             match &begin {
                 Some(begin) => client.batch_execute(begin).await,
@@ -143,6 +160,11 @@ impl PostgresConnection {
         }
     }
 
+    fn forget_plans(&mut self) {
+        self.prepared.iter_mut().for_each(HashMap::clear);
+        self.planned_since = Instant::now();
+    }
+
     fn write_rows(
         &mut self,
         sql: &str,
@@ -157,6 +179,7 @@ impl PostgresConnection {
     }
 
     fn end_stalled_holder(&mut self) -> Result<()> {
+        self.state = State::Idle;
         self.batch("ROLLBACK")?;
         if self.batch(statements::END_STALLED_HOLDER)?.is_some() {
             tracing::warn!("ended the connection of a node that stalled while it held the log's lock");
@@ -187,8 +210,8 @@ impl Connection for PostgresConnection {
         self.run(sql, &values::parameters(params), &mut |_| {})
     }
 
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
-        self.write_rows(&statements::insert(table), table, values, &mut |_| {})
+    fn insert_or(&mut self, table: &Table, values: &[Value], on_conflict: &str) -> Result<()> {
+        self.write_rows(&statements::insert(table, on_conflict), table, values, &mut |_| {})
     }
 
     fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
@@ -215,26 +238,29 @@ impl Connection for PostgresConnection {
     }
 
     fn begin_write(&mut self) -> Result<Time> {
-        let sql = [statements::BEGIN_DURABLE, &self.local_settings, statements::TAKE_LOG_LOCK].concat();
-        let start = Instant::now();
-        let row = loop {
-            match self.batch(&sql) {
+        let (sql, start, mut now) = (statements::take_log_lock(), Instant::now(), None);
+        loop {
+            self.state = State::AboutToWrite;
+            match self.stream(&sql, &[], &mut |row| now = row.optional_int(0)) {
                 Err(Failure { state: Some(SqlState::LOCK_NOT_AVAILABLE), .. })
                     if start.elapsed() < LOCK_PATIENCE =>
                 {
                     self.end_stalled_holder()?
                 }
-                taken => break taken?,
+                taken => break taken.map(drop)?,
             }
-        };
-        self.state = State::Writing;
-        let now = row.and_then(|row| row.get(0)?.parse().ok());
+        }
         Ok(Time(now.ok_or_else(|| Failure::new("the table log_lock has lost its row"))?))
+    }
+
+    fn expect_many_rows(&mut self) -> Result<()> {
+        self.forget_plans();
+        Ok(())
     }
 
     fn begin_migration(&mut self) -> Result<()> {
         self.state = State::Migrating;
-        self.script(&[statements::BEGIN_DURABLE, statements::TAKE_MIGRATION_LOCK].concat())
+        self.script(&statements::begin_migration())
     }
 
     fn has_table(&mut self, name: &str) -> Result<bool> {

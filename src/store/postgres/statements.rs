@@ -18,12 +18,15 @@ pub const INTRODUCE: &str = "SELECT pg_backend_pid(), current_setting('server_en
 
 pub const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
 
-/// Every level of `synchronous_commit` but `off` waits for the disk, and is the operator's to choose.
-pub const BEGIN_DURABLE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';";
+pub const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s';";
 
-pub const TAKE_LOG_LOCK: &str = "SET LOCAL lock_timeout = '2s';
-    UPDATE log_lock SET takes = takes + 1 RETURNING (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
+/// Every level of `synchronous_commit` but `off` waits for the disk, and is the operator's to choose.
+const BE_DURABLE: &str = "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
+
+pub fn take_log_lock() -> String {
+    let clock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
+    format!("UPDATE log_lock SET takes = takes + 1 RETURNING {clock}, {BE_DURABLE}")
+}
 
 /// The row's `xmax` is the transaction that holds it. A holder that is slow but working is spared: only
 /// one that has been waiting for its client is ended.
@@ -32,9 +35,13 @@ pub const END_STALLED_HOLDER: &str = "
     FROM log_lock JOIN pg_stat_activity AS holder ON holder.backend_xid = log_lock.xmax
     WHERE holder.wait_event_type = 'Client' AND holder.state_change < clock_timestamp() - interval '3 seconds'";
 
-/// The number is "fanline" in ASCII.
-pub const TAKE_MIGRATION_LOCK: &str = "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
-    SELECT pg_advisory_xact_lock(x'66616e6c696e65'::bigint)";
+/// The lock's number is "fanline" in ASCII.
+pub fn begin_migration() -> String {
+    format!(
+        "{BEGIN_WRITE} SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+         SELECT pg_advisory_xact_lock(x'66616e6c696e65'::bigint), {BE_DURABLE}"
+    )
+}
 
 /// Not `to_regclass`, whose cache can miss a table made while this session waited for the lock.
 pub const HAS_TABLE: &str =
@@ -49,21 +56,27 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 /// Runs `sql` for each element of `width` arrays. The last column is the run's number, from 1.
+///
+/// `OFFSET 0` keeps each run a lookup. As a join, it could be planned to walk a table that was small at the time.
 pub fn for_each(sql: &str, width: usize) -> String {
     let names = list((1..=width).map(|number| format!("p{number}")));
     let (runs, body) = (unnest(width), sql.replace('$', "run.p"));
     format!(
-        "SELECT found.*, run.number FROM {runs} WITH ORDINALITY AS run({names}, number), LATERAL ({body}) AS found"
+        "SELECT found.*, run.number FROM {runs} WITH ORDINALITY AS run({names}, number), LATERAL ({body} OFFSET 0) AS found"
     )
 }
 
-pub fn insert(table: &Table) -> String {
+pub fn insert(table: &Table, on_conflict: &str) -> String {
     let Table { name, columns } = table;
-    format!("INSERT INTO {name} ({}) SELECT * FROM {}", columns.join(", "), unnest(columns.len()))
+    format!(
+        "INSERT INTO {name} ({}) SELECT * FROM {} {on_conflict}",
+        columns.join(", "),
+        unnest(columns.len())
+    )
 }
 
 pub fn insert_new(table: &Table) -> String {
-    format!("{} ON CONFLICT DO NOTHING RETURNING {}", insert(table), table.columns[..2].join(", "))
+    insert(table, &format!("ON CONFLICT DO NOTHING RETURNING {}", table.columns[..2].join(", ")))
 }
 
 pub fn update(table: &Table) -> String {

@@ -15,8 +15,7 @@ pub fn after(
     position: Position,
     most: usize,
 ) -> Result<Vec<Position>> {
-    // The row comparison keeps PostgreSQL from walking through everyone's posts by primary key.
-    let sql = "SELECT position FROM posts WHERE author <= $1 AND (author, position) > ($1, $2)
+    let sql = "SELECT position FROM posts WHERE author BETWEEN $1 AND $1 AND position > $2
                ORDER BY author, position LIMIT $3";
     let mut open: Vec<_> = authors.iter().map(|author| (*author, position)).collect();
     let mut found = Vec::new();

@@ -15,6 +15,23 @@ pub struct Relations {
     pub muted: Box<[UserId]>,
 }
 
+impl Relations {
+    /// A follow begins with reposts shown.
+    pub fn set_follow(&mut self, author: UserId, is_followed: bool, at: Position) {
+        set(&mut self.follows, author, is_followed);
+        set(&mut self.without_reposts, author, false);
+        self.follows_changed = at;
+    }
+}
+
+fn set(list: &mut Box<[UserId]>, user: UserId, is_listed: bool) {
+    match (list.binary_search(&user), is_listed) {
+        (Err(at), true) => *list = [&list[..at], &[user], &list[at..]].concat().into(),
+        (Ok(at), false) => *list = [&list[..at], &list[at + 1..]].concat().into(),
+        _ => {}
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UserList {
     Following,

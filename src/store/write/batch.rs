@@ -24,9 +24,10 @@ impl Transaction<'_> {
         Ok(BatchReport {
             follows: BatchCounts { added, skipped: follows.len() as u64 - added },
             posts: each("posts", posts, |it| Ok(matches!(self.create_post(it, imported)?, Created::New(_))))?,
-            reactions: each("reactions", reactions, |it| {
-                self.react(&it.post, &it.user, &it.kind, it.created_at)
-            })?,
+            reactions: {
+                self.fetch_reactions(reactions.iter().map(|it| (&it.post, &it.user)))?;
+                each("reactions", reactions, |it| self.react(&it.post, &it.user, &it.kind, it.created_at))?
+            },
             comments: each("comments", comments, |it| {
                 Ok(self.comment(&it.post, &it.comment(), it.created_at)?.1)
             })?,

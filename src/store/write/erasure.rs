@@ -121,13 +121,13 @@ impl Transaction<'_> {
         let sql = "DELETE FROM reactions WHERE (post, reactor, kind) IN (
                        SELECT post, reactor, kind FROM reactions WHERE reactor = $1 LIMIT $2) RETURNING post, kind";
         let reactions =
-            self.db.all(sql, &params![user, room], |row| (row.position(0), row.text(1).to_owned()))?;
+            self.sql()?.all(sql, &params![user, room], |row| (row.position(0), row.text(1).to_owned()))?;
         for (post, kind) in &reactions {
-            self.count_engagement(*post, user, kind, false)?;
+            self.discount_engagement(*post, user, kind)?;
         }
         let comments = self.remove_comments("author", user.0.into(), room - reactions.len())?;
         for post in &comments {
-            self.count_engagement(*post, user, Tallies::COMMENT, false)?;
+            self.discount_engagement(*post, user, Tallies::COMMENT)?;
         }
         Ok(reactions.len() + comments.len())
     }

@@ -1,29 +1,34 @@
 //! Every write, as methods of one transaction.
 //!
-//! The log's lock makes this the only writer, so rows that were read once stay true. Users and posts are
-//! kept in memory and written together at the end: a group of posts costs the same few statements as one.
+//! The log's lock makes this the only writer, so rows that were read once stay true. Users, posts and
+//! reactions are kept in memory and written together at the end: a group of them costs the same few statements as one.
 
 mod batch;
-mod engagement;
+mod comments;
 mod erasure;
 mod posts;
+mod reactions;
 mod reading;
 mod relations;
 mod users;
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-pub use engagement::comment_not_found;
+pub use comments::comment_not_found;
 use foldhash::HashMap;
 pub use posts::{Created, post_not_found};
 use posts::{NewRow, PostId};
+use reactions::Reactions;
 pub use reading::MOST_SEEN_AT_ONCE;
 use users::Users;
 
-use super::{log, sql::Connection};
+use super::{Size, log, sql::Connection};
 use crate::{
     config::Config,
-    model::{Change, Commit, Id, Mark, Position, Post, Reach, Result, TierRules, Time},
+    model::{
+        Change, Commit, DeliveryMode, Id, Key, Mark, Position, Post, PushBudget, Reach, Result, Standing,
+        Strategy, TierRules, Time,
+    },
 };
 
 /// The settings that writes obey, and what the writer shares with the rest of the node.
@@ -33,6 +38,7 @@ pub struct Rules {
     default_audience: Reach,
     reactions: Vec<String>,
     erasure_step: usize,
+    pub(super) push_budget: PushBudget,
     pub(super) shedding: AtomicBool,
     pub(super) commits: AtomicU64,
 }
@@ -45,22 +51,37 @@ impl Rules {
             default_audience: config.default_audience,
             reactions: config.reactions.clone(),
             erasure_step: config.tuning.erasure_step,
+            push_budget: PushBudget::new(config.push_rates()),
             shedding: AtomicBool::new(false),
             commits: AtomicU64::new(0),
         }
     }
+
+    fn pushes(&self, author: &mut Standing, post: Key) -> bool {
+        let is_forced = self.tiers.strategy == Strategy::Push || author.delivery == DeliveryMode::Push;
+        self.tiers.admit(author, post)
+            && !self.shedding.load(Ordering::Relaxed)
+            && (is_forced || self.push_budget.pay_for(author.followers, post.position.time()))
+    }
 }
 
-/// The users and posts that a write will look up.
+/// The rows that a write will look up.
 #[derive(Default)]
 pub struct Names {
-    pub users: Vec<Id>,
-    pub posts: Vec<Id>,
+    users: Vec<Id>,
+    posts: Vec<Id>,
+    /// Whether it will look up those users' reactions to those posts.
+    reactions: bool,
 }
 
 impl Names {
     pub fn of<'a>(users: impl IntoIterator<Item = &'a Id>, posts: impl IntoIterator<Item = &'a Id>) -> Names {
-        Names { users: users.into_iter().cloned().collect(), posts: posts.into_iter().cloned().collect() }
+        let (users, posts) = (users.into_iter().cloned().collect(), posts.into_iter().cloned().collect());
+        Names { users, posts, reactions: false }
+    }
+
+    pub fn of_reaction(user: &Id, post: &Id) -> Names {
+        Names { reactions: true, ..Names::of([user], [post]) }
     }
 }
 
@@ -84,11 +105,15 @@ pub struct Transaction<'a> {
     post_ids: HashMap<Id, PostId>,
     unwritten_posts: Vec<NewRow>,
     fresh_posts: Vec<Post>,
+    reactions: Reactions,
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn begin(db: &'a mut dyn Connection, rules: &'a Rules) -> Result<Transaction<'a>> {
+    pub(super) fn begin(db: &'a mut dyn Connection, rules: &'a Rules, size: Size) -> Result<Transaction<'a>> {
         let now = db.begin_write()?;
+        if size == Size::Large {
+            db.expect_many_rows()?;
+        }
         let previous = log::end(db)?;
         Ok(Transaction {
             db,
@@ -102,12 +127,15 @@ impl<'a> Transaction<'a> {
             post_ids: HashMap::default(),
             unwritten_posts: Vec::new(),
             fresh_posts: Vec::new(),
+            reactions: Reactions::default(),
         })
     }
 
     pub(super) fn prefetch(&mut self, names: &[&Names]) -> Result<()> {
         self.fetch_users(names.iter().flat_map(|names| &names.users))?;
-        self.fetch_post_ids(names.iter().flat_map(|names| &names.posts))
+        self.fetch_post_ids(names.iter().flat_map(|names| &names.posts))?;
+        let reacting = names.iter().filter(|names| names.reactions);
+        self.fetch_reactions(reacting.flat_map(|names| names.posts.iter().zip(&names.users)))
     }
 
     /// Grows with everything that would have to be undone.
@@ -115,10 +143,11 @@ impl<'a> Transaction<'a> {
         self.edits
     }
 
-    /// The connection, for reading. New users and posts are there; changes to users' rows are not.
+    /// The connection, for reading. New users, posts and reactions are there; changes to users' rows are not.
     pub fn sql(&mut self) -> Result<&mut dyn Connection> {
         self.insert_new_users()?;
         self.insert_new_posts()?;
+        self.flush_reactions()?;
         Ok(self.db)
     }
 

@@ -1,7 +1,5 @@
 //! Creating, editing and deleting posts.
 
-use std::sync::atomic::Ordering;
-
 use super::{Transaction, json};
 use crate::{
     model::{
@@ -77,7 +75,7 @@ impl Transaction<'_> {
 
     pub(super) fn insert_new_posts(&mut self) -> Result<()> {
         let rows = std::mem::take(&mut self.unwritten_posts);
-        if rows.is_empty() { Ok(()) } else { self.db.insert(&POSTS, rows.as_flattened()) }
+        self.db.insert(&POSTS, rows.as_flattened())
     }
 
     fn post_at(&mut self, position: Position) -> Result<Option<Post>> {
@@ -90,6 +88,14 @@ impl Transaction<'_> {
         let Some(post) = self.post_at(position)? else { return Ok(None) };
         self.fetch_numbered_users([post.author])?;
         Ok((!self.user(post.author).author.erased).then_some(post))
+    }
+
+    pub(super) fn post_to_engage(&mut self, id: &Id) -> Result<Position> {
+        match self.post_id(id)? {
+            PostId::Taken { position, .. } => Ok(position),
+            PostId::Deleted { .. } => Err(Code::IdDeleted.because("post: it was deleted")),
+            PostId::Free => Err(post_not_found("post")),
+        }
     }
 
     /// Answers a request whose id has been used before.
@@ -123,8 +129,7 @@ impl Transaction<'_> {
             Key { created_at: new.created_at.unwrap_or(position.time()).min(position.time()), position };
         let rules = self.rules;
         let row = self.user_mut(author);
-        let pushed =
-            !imported && rules.tiers.admit(&mut row.standing, key) && !rules.shedding.load(Ordering::Relaxed);
+        let pushed = !imported && rules.pushes(&mut row.standing, key);
         row.author.record_post(key, pushed);
         row.posts += 1;
         self.record(Change::Posted { key, author, pushed, repost_of });

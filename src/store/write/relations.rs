@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Transaction;
 use crate::{
-    model::{BatchFollow, Change, Code, Error, Id, Relation, Result, Time, UserId, limits},
+    model::{BatchFollow, Change, Code, Edit, Error, Id, Relation, Result, Time, UserId, limits},
     store::sql::{Integer, Table, params},
 };
 
@@ -30,11 +30,22 @@ impl Transaction<'_> {
         let update =
             "UPDATE follows SET reposts = $3 WHERE follower = $1 AND followee = $2 AND reposts <> $3";
         if self.db.insert_new(&FOLLOWS, &row)? == [true] {
-            self.count_relation(Relation::Follow, user, other, 1);
+            self.count_follow(user, other, follow);
         } else if self.db.execute(update, &row)? > 0 {
-            self.record(Change::Related { relation: Relation::Follow, user, other });
+            self.record_follow_change(user, other);
         }
         Ok(())
+    }
+
+    fn count_follow(&mut self, user: UserId, other: UserId, follow: &BatchFollow) {
+        self.count_relation(Relation::Follow, user, other, 1);
+        if follow.reposts == Some(false) {
+            self.record_follow_change(user, other);
+        }
+    }
+
+    fn record_follow_change(&mut self, user: UserId, other: UserId) {
+        self.record(Change::Related { relation: Relation::Follow, user, other, edit: Edit::Changed });
     }
 
     /// Gives the number that were new. One across a block is skipped: the block would have ended it.
@@ -53,7 +64,7 @@ impl Transaction<'_> {
         let were_new = self.db.insert_new(&FOLLOWS, &wanted.iter().flat_map(row).collect::<Vec<_>>())?;
         let mut added = 0;
         for ((index, (user, other)), _) in wanted.into_iter().zip(were_new).filter(|(_, is_new)| *is_new) {
-            self.count_relation(Relation::Follow, user, other, 1);
+            self.count_follow(user, other, &follows[index]);
             if self.user(user).following > self.rules.max_follows {
                 return Err(self.too_many_follows(user).within("follows", index));
             }
@@ -112,7 +123,8 @@ impl Transaction<'_> {
 
     /// Logs a row that came or went, and keeps both users' counts true.
     pub(super) fn count_relation(&mut self, relation: Relation, user: UserId, other: UserId, by: i64) {
-        let position = self.record(Change::Related { relation, user, other });
+        let edit = if by > 0 { Edit::Began } else { Edit::Ended };
+        let position = self.record(Change::Related { relation, user, other, edit });
         let row = self.user_mut(user);
         let count = match relation {
             Relation::Follow => &mut row.following,

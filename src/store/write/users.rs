@@ -110,7 +110,7 @@ impl Transaction<'_> {
             values.extend(rows[&user].values());
             values.push(Value::from(&rows[&user].name));
         }
-        if values.is_empty() { Ok(()) } else { self.db.insert(&UserRow::INSERT, &values) }
+        self.db.insert(&UserRow::INSERT, &values)
     }
 
     pub(super) fn update_changed_users(&mut self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use fanline::model::PushRates;
 use serde_json::json;
 
 use crate::support::{HOUR, Setup, TestServer, ago, eventually};
@@ -94,6 +95,35 @@ async fn an_author_who_posts_too_fast_is_pulled() {
     }
     assert_eq!((pushes[0], pushes[4]), (1.0, 0.0));
     assert_eq!(server.user("ada").await["tier"], "pull");
+}
+
+#[tokio::test]
+async fn past_its_budget_hybrid_pushes_only_what_is_set_by_hand_and_push_has_no_budget() {
+    let two_posts = PushRates { each_second: 0.0, each_read: 0.0, most_saved: 2.0 };
+    for (strategy, expected) in [("hybrid", [1.0, 1.0, 0.0, 0.0]), ("push", [1.0; 4])] {
+        let setup = Setup::new().flag("strategy", strategy).tune(|it| it.push_rates = Some(two_posts));
+        let server = active_reader(setup).await;
+        for (n, pushes) in expected.into_iter().enumerate() {
+            assert_eq!(pushes_of(&server, &format!("p{n}"), json!({})).await, pushes, "{strategy}, post {n}");
+        }
+        let left_out = 4.0 - expected.iter().sum::<f64>();
+        assert_eq!(server.metric("fanline_posts_over_push_budget_total").await, left_out);
+        server.put_json("/v1/users/ada", json!({"delivery": "push"})).await.is(200);
+        assert_eq!(pushes_of(&server, "by hand", json!({})).await, 1.0);
+    }
+}
+
+#[tokio::test]
+async fn a_read_that_asks_for_an_inbox_earns_pushes() {
+    let rates = PushRates { each_second: 0.0, each_read: 1.0, most_saved: 1.0 };
+    let server = active_reader(Setup::new().tune(|it| it.push_rates = Some(rates))).await;
+    server.follow("newcomer", "bo").await;
+    server.publish("ada", "paid from savings").await;
+    server.publish("ada", "unpaid").await;
+    server.page("newcomer", "").await;
+    server.publish("ada", "paid by the read").await;
+    server.deliver().await;
+    assert_eq!(server.metric(DELIVERIES).await, 2.0);
 }
 
 #[tokio::test]

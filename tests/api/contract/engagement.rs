@@ -1,5 +1,12 @@
 //! Reactions and comments.
 
+use fanline::{
+    model::Id,
+    store::{
+        Size,
+        write::{Names, Transaction},
+    },
+};
 use serde_json::json;
 
 use super::{NOTHING, assert_has, sorted};
@@ -120,4 +127,29 @@ async fn in_a_circle_one_sees_and_counts_only_oneself_the_author_and_ones_own_fr
     check("bo", &["ada", "bo"]).await;
     server.patch("/v1/posts/p", json!({"audience": {"to": "public"}})).await.is(200);
     check("di", &["ada", "bo", "cy", "di"]).await;
+}
+
+#[tokio::test]
+async fn reactions_that_share_a_commit_see_each_other() {
+    let server = TestServer::start().await;
+    server.publish("ada", "p").await;
+    server.react("p", "like", "cy").await;
+    let [post, bo, cy] = ["p", "bo", "cy"].map(|id| id.parse::<Id>().unwrap());
+    let names = Names::of_reaction(&cy, &post);
+    let write = move |it: &mut Transaction| {
+        Ok([
+            it.react(&post, &cy, "like", None)?,
+            it.react(&post, &bo, "like", None)?,
+            it.react(&post, &bo, "like", None)?,
+            it.react(&post, &bo, "wow", None)?,
+            it.unreact(&post, &bo, "wow")?,
+            it.unreact(&post, &cy, "like")?,
+            it.react(&post, &cy, "like", None)?,
+        ])
+    };
+    let outcomes = server.engine().store.write(Size::Small, names, write).await.unwrap();
+    assert_eq!(outcomes, [false, true, false, true, true, true, true]);
+    let server = server.restart().await;
+    assert_eq!(server.get("/v1/posts/p").await.is(200)["reactions"], json!({"like": 2}));
+    assert_eq!(sorted(field(&server.walk("/v1/posts/p/reactions").await, "user")), ["bo", "cy"]);
 }

@@ -194,3 +194,16 @@ async fn repeats_of_a_much_reposted_post_are_judged_as_the_plain_rule_does_acros
     assert!((2..7).contains(&expected.len()), "some gaps must be over a day and some under: {expected:?}");
     assert_eq!(scene.feed().await, expected);
 }
+
+#[tokio::test]
+async fn following_again_forgets_that_reposts_were_muted() {
+    let server = TestServer::start().await;
+    server.publish("ada", "original").await;
+    server.repost("bo", "repost", "original").await;
+    assert_eq!(server.feed("r").await, NOTHING);
+    server.put_json("/v1/users/r/following/bo", json!({"reposts": false})).await.is(204);
+    assert_eq!(server.feed("r").await, NOTHING);
+    server.unfollow("r", "bo").await;
+    server.follow("r", "bo").await;
+    assert_eq!(server.feed("r").await, ["repost"]);
+}

@@ -87,3 +87,16 @@ async fn posts_from_both_sides_of_a_change_of_tier_appear_once_each(setup: Setup
     }
     assert_feed(&server, 20, &["while pushed", "while pulled"]).await;
 }
+
+#[tokio::test]
+async fn an_outbox_that_a_new_post_starts_hides_no_older_post_and_shows_no_deleted_one() {
+    let server = Setup::new().flag("strategy", "pull").start().await;
+    server.follow("r", "ada").await;
+    for id in ["first", "second", "deleted"] {
+        server.publish("ada", id).await;
+    }
+    server.delete_post("deleted").await;
+    let server = server.restart().await;
+    server.publish("ada", "new").await;
+    assert_eq!(server.feed_with("r", "limit=1").await, ["new", "second", "first"]);
+}

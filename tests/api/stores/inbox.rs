@@ -38,7 +38,7 @@ fn at(position: i64) -> Watermark {
 }
 
 fn step(from: Option<Watermark>, to: Watermark, posts: &[Ref]) -> Step {
-    let pushes = if posts.is_empty() { vec![] } else { vec![(READER, posts.to_vec())] };
+    let pushes = posts.iter().map(|post| (READER, *post)).collect();
     Step { partition: partition_of(READER), from, to, pushes }
 }
 
@@ -61,7 +61,7 @@ async fn random_steps_builds_and_reads_match_plain_lists() {
         // From 32 up, Redis lets a list run a little over its cap.
         let cap = [1, 2, 5, 40, 70][seed as usize % 5];
         let (store, mut naive) = (store(cap, AN_HOUR).await, NaiveInboxes::new(cap));
-        let readers = [0, 1, PARTITIONS as u32, u32::MAX].map(UserId);
+        let readers = [0, 1, PARTITIONS as u32, 9 * PARTITIONS as u32, 5_000_031].map(UserId);
         let posts = |rng: &mut StdRng, least: usize, most: usize| -> Vec<Ref> {
             let count = rng.random_range(least..=most);
             let mut key = || Key { created_at: Time(rng.random()), position: Position(rng.random()) };
@@ -77,7 +77,10 @@ async fn random_steps_builds_and_reads_match_plain_lists() {
                     assert_eq!(store.watermark(partition).await.unwrap(), from, "{place}");
                     let from = [from, from, from, from, None, Some(at(0))].choose(rng).copied().unwrap();
                     let same_partition = readers.iter().filter(|it| partition_of(**it) == partition);
-                    let pushes = same_partition.map(|it| (*it, posts(rng, 1, cap / 4 + 1))).collect();
+                    let to_each = |it: &UserId| {
+                        Vec::from_iter(posts(rng, 1, cap / 4 + 1).into_iter().map(|post| (*it, post)))
+                    };
+                    let pushes = same_partition.flat_map(to_each).collect();
                     let to = Watermark { epoch: Epoch(rng.random()), ..at(rng.random()) };
                     let step = Step { partition, from, to, pushes };
                     assert_eq!(store.advance(&step).await.unwrap(), naive.advance(&step), "{place}");
@@ -116,6 +119,29 @@ async fn of_many_copies_of_a_step_one_is_applied() {
     let outcomes = join_all((0..8).map(|_| store.advance(&step))).await;
     assert_eq!(outcomes.into_iter().filter_map(Result::unwrap).collect::<Vec<_>>(), [1]);
     assert_eq!(entries(&*store).await, Some(vec![post(1), post(2)]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reader_whose_build_begins_during_a_step_gets_every_post_after_its_ticket() {
+    let store = store(1_000, AN_HOUR).await;
+    let readers = Vec::from_iter((0..200).map(|n| UserId(n * PARTITIONS as u32)));
+    let step = |from, position| {
+        let pushes = readers.iter().map(|reader| (*reader, post(position))).collect();
+        Step { partition: 0, from, to: at(position), pushes }
+    };
+    store.advance(&step(None, 0)).await.unwrap();
+    let mut tickets = vec![];
+    for (reader, position) in readers.iter().zip(1..) {
+        let step = step(Some(at(position - 1)), position);
+        let (appended, ticket) = tokio::join!(store.advance(&step), store.begin_build(*reader));
+        assert!(appended.unwrap().is_some());
+        tickets.push(ticket.unwrap().unwrap());
+    }
+    for ticket in tickets {
+        assert!(store.finish_build(&ticket, &[], true).await.unwrap());
+        let expected = Vec::from_iter((ticket.watermark.position.0 + 1..=200).map(post));
+        assert_eq!(store.read(ticket.reader, 1_000).await.unwrap().unwrap().entries, expected);
+    }
 }
 
 #[tokio::test]

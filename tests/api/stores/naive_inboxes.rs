@@ -36,11 +36,11 @@ impl NaiveInboxes {
             return None;
         }
         let mut appended = 0;
-        for (reader, posts) in &step.pushes {
+        for (reader, post) in &step.pushes {
             if let Some(list) = self.lists.get_mut(reader) {
-                list.extend(posts.iter().copied().map(Entry::Post));
+                list.push(Entry::Post(*post));
                 *list = newest(list, self.cap);
-                appended += posts.len() as u64;
+                appended += 1;
             }
         }
         self.watermarks.insert(step.partition, step.to);

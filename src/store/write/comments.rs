@@ -1,8 +1,8 @@
-//! Reactions and comments, and the tallies that count them.
+//! Making and deleting comments.
 
-use super::{Transaction, json, post_not_found, posts::PostId};
+use super::{Transaction, json};
 use crate::{
-    model::{Change, Code, Comment, Error, Id, NewComment, Position, Result, Tallies, Time, UserId},
+    model::{Code, Comment, Error, Id, NewComment, Result, Tallies, Time, UserId},
     store::{read::engagement, sql::params},
 };
 
@@ -11,33 +11,6 @@ pub fn comment_not_found() -> Error {
 }
 
 impl Transaction<'_> {
-    /// Says whether the reaction is new.
-    pub fn react(&mut self, post: &Id, name: &Id, kind: &str, at: Option<Time>) -> Result<bool> {
-        self.check_reaction_kind(kind)?;
-        let post = self.post_to_engage(post)?;
-        let user = self.mention("user", name)?;
-        let sql = "INSERT INTO reactions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        let is_new =
-            self.db.execute(sql, &params![post, user, kind, at.unwrap_or(self.now).min(self.now)])? > 0;
-        if is_new {
-            self.count_engagement(post, user, kind, true)?;
-        }
-        Ok(is_new)
-    }
-
-    /// Says whether there was one. That may be of a kind which is no longer configured.
-    pub fn unreact(&mut self, post: &Id, name: &Id, kind: &str) -> Result<bool> {
-        if let (PostId::Taken { position, .. }, Some(user)) =
-            (self.post_id(post)?, self.find_living_user("user", name)?)
-        {
-            let sql = "DELETE FROM reactions WHERE post = $1 AND reactor = $2 AND kind = $3";
-            if self.db.execute(sql, &params![position, user, kind])? > 0 {
-                return self.count_engagement(position, user, kind, false).map(|()| true);
-            }
-        }
-        self.check_reaction_kind(kind).map(|()| false)
-    }
-
     /// Gives the comment, and whether it is new.
     pub fn comment(&mut self, post_id: &Id, new: &NewComment, at: Option<Time>) -> Result<(Comment, bool)> {
         let post = self.post_to_engage(post_id)?;
@@ -60,7 +33,7 @@ impl Transaction<'_> {
         };
         let row = params![position, &comment.id, post, author, comment.created_at, json(&comment.text)];
         self.db.execute("INSERT INTO comments VALUES ($1, $2, $3, $4, $5, $6)", &row)?;
-        self.count_engagement(post, author, Tallies::COMMENT, true)?;
+        self.count_engagement(post, author, Tallies::COMMENT);
         Ok((comment, true))
     }
 
@@ -81,25 +54,7 @@ impl Transaction<'_> {
         }
         self.db.execute("DELETE FROM comments WHERE position = $1", &params![row.key.position])?;
         self.bury_comment(id, Some(row.author))?;
-        self.count_engagement(row.post, row.author, Tallies::COMMENT, false)
-    }
-
-    pub(super) fn count_engagement(
-        &mut self,
-        post: Position,
-        user: UserId,
-        kind: &str,
-        added: bool,
-    ) -> Result<()> {
-        let sql = match added {
-            true => {
-                "INSERT INTO tallies VALUES ($1, $2, 1) ON CONFLICT (post, kind) DO UPDATE SET total = tallies.total + 1"
-            }
-            false => "UPDATE tallies SET total = total - 1 WHERE post = $1 AND kind = $2",
-        };
-        self.db.execute(sql, &params![post, kind])?;
-        self.record(Change::Engaged { post, user, kind: kind.to_owned(), added });
-        Ok(())
+        self.discount_engagement(row.post, row.author, Tallies::COMMENT)
     }
 
     pub(super) fn bury_comment(&mut self, id: &Id, author: Option<UserId>) -> Result<()> {
@@ -121,24 +76,5 @@ impl Transaction<'_> {
         }
         let row = engagement::comment(self.sql()?, id)?;
         Ok(Some(row.ok_or_else(|| Code::IdDeleted.because("id: the comment was deleted"))?.comment))
-    }
-
-    fn post_to_engage(&mut self, id: &Id) -> Result<Position> {
-        match self.post_id(id)? {
-            PostId::Taken { position, .. } => Ok(position),
-            PostId::Deleted { .. } => Err(Code::IdDeleted.because("post: it was deleted")),
-            PostId::Free => Err(post_not_found("post")),
-        }
-    }
-
-    fn check_reaction_kind(&self, kind: &str) -> Result<()> {
-        let kinds = &self.rules.reactions;
-        match kinds.iter().any(|known| known == kind) {
-            true => Ok(()),
-            false => {
-                Err(Code::InvalidField
-                    .because(format!("kind: {kind:.64?} is not one of {}", kinds.join(", "))))
-            }
-        }
     }
 }

@@ -1,24 +1,35 @@
 //! SQLite as the truth: one file in WAL mode, flushed at every commit.
 
+mod checkpoints;
+
 use std::{
     fs::{File, TryLockError},
     path::{Path, PathBuf},
     rc::Rc,
+    thread::Thread,
     time::Duration,
 };
 
 use anyhow::{Context, bail};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use rusqlite::{CachedStatement, types::Value as SqliteValue};
 
+use self::checkpoints::{Checkpoints, WAL_PAGES};
 use super::{
     migrations,
     sql::{Backend, Connection, Dialect, Row, Table, Value, params},
 };
 use crate::model::{Code, Error, Result, Time};
 
+/// A commit that splits a page walks the whole cache, which costs a small one more than the reads that it spares.
+const SMALL_CACHE: &str = "PRAGMA cache_size = -2048";
+/// Room for the index pages of a whole batch.
+const LARGE_CACHE: &str = "PRAGMA cache_size = -65536";
+
 pub struct Sqlite {
     path: PathBuf,
+    checkpoints: Mutex<Option<Checkpoints>>,
     /// The node applies only its own commits, so a second server on this file would serve stale feeds.
     lock: File,
 }
@@ -26,7 +37,8 @@ pub struct Sqlite {
 struct SqliteConnection {
     db: rusqlite::Connection,
     respelt: HashMap<String, String>,
-    has_written: bool,
+    checkpoints: Option<Thread>,
+    has_large_cache: bool,
 }
 
 impl Sqlite {
@@ -37,12 +49,14 @@ impl Sqlite {
             Err(TryLockError::WouldBlock) => bail!("another Fanline server is using {}", folder.display()),
             other => other.with_context(cannot_use)?,
         }
-        let sqlite = Sqlite { path: folder.join("fanline.db"), lock };
+        let sqlite = Sqlite { path: folder.join("fanline.db"), checkpoints: Mutex::new(None), lock };
         let prepare = || -> anyhow::Result<()> {
             create_private(&sqlite.path)?;
             let mut db = sqlite.connect()?;
             migrations::check_format(&mut *db)?;
-            Ok(db.script("PRAGMA journal_mode = WAL")?)
+            db.script("PRAGMA journal_mode = WAL")?;
+            *sqlite.checkpoints.lock() = Some(Checkpoints::start(&sqlite.path)?);
+            Ok(())
         };
         prepare().with_context(|| format!("cannot open {}", sqlite.path.display()))?;
         Ok(sqlite)
@@ -59,21 +73,39 @@ impl Backend for Sqlite {
     }
 
     fn release(&self) {
+        let mut checkpoints = self.checkpoints.lock().take();
+        checkpoints.iter_mut().for_each(Checkpoints::stop);
         // Someone who copies fanline.db alone after a clean stop should get everything.
         let _ = self.connect().and_then(|mut db| db.script("PRAGMA wal_checkpoint(TRUNCATE)"));
+        drop(checkpoints);
         let _ = self.lock.unlock();
     }
 
     fn connect(&self) -> Result<Box<dyn Connection>> {
-        let db = rusqlite::Connection::open(&self.path)?;
-        db.busy_timeout(Duration::from_secs(5))?;
-        db.set_prepared_statement_cache_capacity(128);
-        rusqlite::vtab::array::load_module(&db)?;
-        // Without the stability guarantee, a bound LIMIT has its statement compiled again for every run.
-        db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST")?;
-        Ok(Box::new(SqliteConnection { db, respelt: HashMap::default(), has_written: false }))
+        let (db, checkpoints) =
+            (open(&self.path)?, self.checkpoints.lock().as_ref().and_then(Checkpoints::thread));
+        Ok(Box::new(SqliteConnection {
+            db,
+            respelt: HashMap::default(),
+            checkpoints,
+            has_large_cache: false,
+        }))
     }
+}
+
+fn open(path: &Path) -> Result<rusqlite::Connection> {
+    let db = rusqlite::Connection::open(path)?;
+    db.busy_timeout(Duration::from_secs(5))?;
+    db.set_prepared_statement_cache_capacity(128);
+    rusqlite::vtab::array::load_module(&db)?;
+    // Without the stability guarantee, a bound LIMIT has its statement compiled again for every run.
+    db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    db.execute_batch(&format!(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST; {SMALL_CACHE};
+         PRAGMA wal_autocheckpoint = {WAL_PAGES}; PRAGMA journal_size_limit = {}",
+        WAL_PAGES * 5_000
+    ))?;
+    Ok(db)
 }
 
 impl SqliteConnection {
@@ -95,6 +127,12 @@ impl SqliteConnection {
             Ok(statement.raw_execute()? > 0)
         };
         values.chunks(table.columns.len()).map(run).collect()
+    }
+
+    fn shrink_cache(&mut self) {
+        if self.has_large_cache {
+            self.has_large_cache = self.script(SMALL_CACHE).is_err();
+        }
     }
 }
 
@@ -122,12 +160,15 @@ impl Connection for SqliteConnection {
         Ok(statement.raw_execute()? as u64)
     }
 
-    fn insert(&mut self, table: &Table, values: &[Value]) -> Result<()> {
-        self.execute_rows(&insert_sql(table), table, values).map(drop)
+    fn insert_or(&mut self, table: &Table, values: &[Value], on_conflict: &str) -> Result<()> {
+        if !values.is_empty() {
+            self.execute_rows(&insert_sql(table, on_conflict), table, values)?;
+        }
+        Ok(())
     }
 
     fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
-        self.execute_rows(&(insert_sql(table) + " ON CONFLICT DO NOTHING"), table, values)
+        self.execute_rows(&insert_sql(table, "ON CONFLICT DO NOTHING"), table, values)
     }
 
     fn update(&mut self, table: &Table, values: &[Value]) -> Result<()> {
@@ -145,15 +186,13 @@ impl Connection for SqliteConnection {
     }
 
     fn begin_write(&mut self) -> Result<Time> {
-        if !std::mem::replace(&mut self.has_written, true) {
-            // Room for the index pages of a whole batch, and fewer checkpoints to copy them.
-            self.script(
-                "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192;
-                 PRAGMA journal_size_limit = 67108864",
-            )?;
-        }
         self.execute("BEGIN IMMEDIATE", &[])?;
         Ok(Time::now())
+    }
+
+    fn expect_many_rows(&mut self) -> Result<()> {
+        self.has_large_cache = true;
+        self.script(LARGE_CACHE)
     }
 
     fn begin_migration(&mut self) -> Result<()> {
@@ -172,11 +211,16 @@ impl Connection for SqliteConnection {
             let unknown = error.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_IOERR_FSYNC);
             let code = if unknown { Code::OutcomeUnknown } else { Code::Unavailable };
             code.because(Error::from(error).detail)
-        })
+        })?;
+        self.checkpoints.iter().for_each(Thread::unpark);
+        self.shrink_cache();
+        Ok(())
     }
 
     fn rollback(&mut self) -> Result<()> {
-        self.execute("ROLLBACK", &[]).map(drop)
+        self.execute("ROLLBACK", &[])?;
+        self.shrink_cache();
+        Ok(())
     }
 }
 
@@ -189,9 +233,9 @@ fn create_private(path: &Path) -> std::io::Result<()> {
     if path.exists() { Ok(()) } else { options.write(true).create_new(true).open(path).map(drop) }
 }
 
-fn insert_sql(table: &Table) -> String {
+fn insert_sql(table: &Table, on_conflict: &str) -> String {
     let slots = vec!["?"; table.columns.len()].join(", ");
-    format!("INSERT INTO {} ({}) VALUES ({slots})", table.name, table.columns.join(", "))
+    format!("INSERT INTO {} ({}) VALUES ({slots}) {on_conflict}", table.name, table.columns.join(", "))
 }
 
 fn for_rows(statement: &mut CachedStatement, params: &[Value], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
