@@ -104,7 +104,7 @@ impl Feeds {
             Some(_)
                 if self.strategy == Strategy::Hybrid
                     && self.inboxes.is_remote()
-                    && scan.is_cheaper_pulled(reading, &mut progress, sink)? =>
+                    && scan.is_cheaper_pulled(reading, &mut progress, sink).await? =>
             {
                 Inbox::NotTried
             }
@@ -155,11 +155,11 @@ enum Inbox {
 }
 
 impl Scan<'_> {
-    /// A pull from warm caches costs less than a round trip, and one that warms them soon pays for itself. A reader
-    /// who is new to this node always tries the inbox. If nothing is lacking, this also does the first stretch.
-    fn is_cheaper_pulled(
+    /// A pull from warm caches costs less than a round trip, and one that warms them soon pays for itself. If
+    /// nothing is lacking, this also does the first stretch.
+    async fn is_cheaper_pulled(
         &self,
-        reading: &mut Reading,
+        reading: &mut Reading<'_>,
         progress: &mut Progress,
         sink: &mut impl Sink,
     ) -> Result<bool> {
@@ -170,11 +170,15 @@ impl Scan<'_> {
         }
         sink.rewind(checkpoint);
         let range = Range { since: None, below: self.walk.below, count: self.limit + 1 };
-        let choose = |view: &View| {
-            let authors = Viewer::new(view, self.viewer)?.home_authors();
-            if view.has_room_for_outboxes() { Ok(()) } else { merge(view, authors, None, range).map(drop) }
+        let choose = |view: &View| match Viewer::new(view, self.viewer) {
+            // Not evicted, so new to this node: other nodes may be as cold, and an inbox will serve them all.
+            Err(_) if view.has_room_for_readers() => Ok(false),
+            viewer => {
+                let authors = viewer?.home_authors();
+                Ok(view.has_room_for_outboxes() || merge(view, authors, None, range).is_ok())
+            }
         };
-        Ok(reading.probe(choose)?.is_some())
+        reading.resolve(choose).await
     }
 
     fn advance(
@@ -196,7 +200,7 @@ impl Scan<'_> {
             Scope::Author(own) => Authors { own, followed: &[] },
         };
         let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
-        let inbox = inbox.filter(|inbox| inbox.counts(view.recent(), follows_changed));
+        let inbox = inbox.filter(|it| view.has_current_viewer() && it.counts(view.recent(), follows_changed));
         progress.inbox_counts = inbox.is_some();
 
         // One more than the page, to learn whether it is the last; and more still where filters are biting.

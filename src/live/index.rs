@@ -1,8 +1,7 @@
 //! Which streams each author's posts go to.
 //!
-//! The log says that a follow changed, not which way. So the index lists the author at once, in the log's
-//! order, and the stream takes them off again if it finds that its reader does not follow them. The index may
-//! thus list too much for a moment, and never too little.
+//! It follows the log. An unfollow that races with a stream's start may leave an author listed, which costs the
+//! stream only a look at their posts.
 
 use std::{
     collections::{BTreeSet, hash_map::Entry},
@@ -12,9 +11,9 @@ use std::{
 use foldhash::HashMap;
 use tokio::sync::Notify;
 
-use crate::model::{Change, Code, Id, Position, Relation, Result, UserId, limits::STREAMS_FOR_A_USER};
+use crate::model::{Change, Code, Edit, Id, Position, Relation, Result, UserId, limits::STREAMS_FOR_A_USER};
 
-/// The most posts, and likewise follow changes, that wait for one stream.
+/// The most posts that wait for one stream.
 const MAILBOX: usize = 256;
 
 pub type Slot = u32;
@@ -43,8 +42,7 @@ struct Listener {
 pub struct Mail {
     /// In order of commit.
     pub posts: Vec<Position>,
-    /// Those whom the reader began or ceased to follow.
-    pub changed: Vec<UserId>,
+    pub follows_changed: bool,
     /// Nothing after this position reached the mailbox, or will until the stream joins again.
     pub lost_after: Option<Position>,
 }
@@ -122,21 +120,9 @@ impl Index {
     /// Also gives the position up to which the mail is complete.
     pub fn take(&mut self, slot: Slot) -> (Mail, Position) {
         let position = self.position;
-        let Mail { posts, changed, lost_after } = &mut self.listener(slot).mail;
-        let mail =
-            Mail { posts: std::mem::take(posts), changed: std::mem::take(changed), lost_after: *lost_after };
-        (mail, lost_after.unwrap_or(position))
-    }
-
-    /// Takes off authors who were found not to be followed, unless that has changed again since.
-    pub fn prune(&mut self, slot: Slot, mut unfollowed: Vec<UserId>) {
-        let listener = self.listener(slot);
-        unfollowed.retain(|author| !listener.mail.changed.contains(author));
-        unfollowed.sort_unstable();
-        listener.authors.retain(|author| unfollowed.binary_search(author).is_err());
-        for author in unfollowed {
-            self.by_author.remove(&(author, slot));
-        }
+        let mail = &mut self.listener(slot).mail;
+        let lost_after = mail.lost_after;
+        (std::mem::replace(mail, Mail { lost_after, ..Mail::default() }), lost_after.unwrap_or(position))
     }
 
     /// Gives the number of streams that the change concerned.
@@ -176,9 +162,9 @@ impl Index {
         match *change {
             Change::UserAdded { user, .. } => self.name_reader(slot, user),
             Change::Posted { .. } if mail.posts.len() < MAILBOX => mail.posts.push(at),
-            Change::Related { other, .. } if mail.changed.len() < MAILBOX => {
-                mail.changed.push(other);
-                self.list(slot, other);
+            Change::Related { other, edit, .. } => {
+                mail.follows_changed = true;
+                if edit == Edit::Ended { self.drop_author(slot, other) } else { self.list(slot, other) }
             }
             _ => {
                 mail.lost_after = Some(complete_to);
@@ -191,6 +177,11 @@ impl Index {
         if self.by_author.insert((author, slot)) {
             self.listener(slot).authors.push(author);
         }
+    }
+
+    fn drop_author(&mut self, slot: Slot, author: UserId) {
+        self.by_author.remove(&(author, slot));
+        self.listener(slot).authors.retain(|it| *it != author);
     }
 
     fn unlist(&mut self, slot: Slot) {

@@ -11,7 +11,7 @@ use crate::{
         filter::{Filters, belongs_at_home},
         page::Feed,
         render::item_json,
-        viewer::{Viewer, listed},
+        viewer::Viewer,
     },
     model::{Id, Position, Result, UserId},
     node::{Attempt, View},
@@ -47,7 +47,7 @@ pub struct Stream {
     due_to: Position,
     /// The mailbox takes over from here.
     joined_at: Position,
-    changed_follows: Vec<UserId>,
+    follows_changed: bool,
     is_lost: bool,
     /// The client should be told the cursor, though no event carries it.
     owes_cursor: bool,
@@ -71,7 +71,7 @@ impl Live {
             due: Vec::new(),
             due_to: cursor,
             joined_at: cursor,
-            changed_follows: Vec::new(),
+            follows_changed: false,
             is_lost: true,
             owes_cursor: true,
         };
@@ -106,7 +106,7 @@ impl Stream {
         self.owes_cursor
             || !self.due.is_empty()
             || self.due_to < self.joined_at
-            || !self.changed_follows.is_empty()
+            || self.follows_changed
             || self.is_lost
     }
 
@@ -121,8 +121,9 @@ impl Stream {
         self.cursor = self.due_to;
         if self.cursor < self.joined_at {
             self.replay().await?;
-        } else if !self.changed_follows.is_empty() {
-            self.settle_follows().await?;
+        } else if std::mem::take(&mut self.follows_changed) {
+            // Or a reconnect would bring a new author's earlier posts.
+            self.owes_cursor = true;
         } else {
             self.join().await?;
         }
@@ -134,7 +135,7 @@ impl Stream {
         // The index may have been behind the node when the stream began.
         mail.posts.retain(|post| *post > self.due_to);
         (self.due, self.due_to) = (mail.posts, self.due_to.max(complete_to));
-        (self.changed_follows, self.is_lost) = (mail.changed, mail.lost_after.is_some());
+        (self.follows_changed, self.is_lost) = (mail.follows_changed, mail.lost_after.is_some());
     }
 
     async fn join(&mut self) -> Result<()> {
@@ -175,18 +176,6 @@ impl Stream {
         self.due_to = posts.get(REPLAY_STEP - 1).map_or(self.joined_at, |last| self.joined_at.min(*last));
         posts.retain(|post| *post <= self.due_to);
         self.due = posts;
-        Ok(())
-    }
-
-    /// The client is told the cursor too, or a reconnect would bring a new author's earlier posts.
-    async fn settle_follows(&mut self) -> Result<()> {
-        let unfollowed = |view: &View| {
-            let follows = follows(&Viewer::named(view, Some(&self.reader))?);
-            Ok(self.changed_follows.iter().copied().filter(|author| !listed(follows, *author)).collect())
-        };
-        let unfollowed = self.live.resolve(unfollowed).await?;
-        self.live.index.lock().prune(self.slot, unfollowed);
-        (self.changed_follows, self.owes_cursor) = (Vec::new(), true);
         Ok(())
     }
 

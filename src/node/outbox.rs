@@ -80,9 +80,8 @@ impl Outboxes {
         self.0.bytes()
     }
 
-    /// Whether a load would add to what is cached, and not only take the place of something else.
     pub fn have_room(&self) -> bool {
-        self.0.bytes() < self.0.budget() / 8 * 7
+        self.0.has_room()
     }
 
     /// Keeps a stretch if it starts at the top, or just where the cached window ends.

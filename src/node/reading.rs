@@ -167,6 +167,15 @@ impl<'a> View<'a> {
         self.state.authors.get(user.0 as usize).unwrap_or(&AuthorRow::NEW)
     }
 
+    /// False once this request has stopped reloading a viewer whom the log keeps changing.
+    pub fn has_current_viewer(&self) -> bool {
+        self.loaded.is_none_or(|loaded| loaded.refreshes < MOST_REFRESHES)
+    }
+
+    pub fn has_room_for_readers(&self) -> bool {
+        self.state.shelves.relations.has_room()
+    }
+
     pub fn has_room_for_outboxes(&self) -> bool {
         self.state.outboxes.have_room()
     }

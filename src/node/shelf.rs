@@ -52,8 +52,9 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
         self.cache.weight()
     }
 
-    pub fn budget(&self) -> u64 {
-        self.cache.capacity()
+    /// Whether a load would add to what is cached, and not only take the place of something else.
+    pub fn has_room(&self) -> bool {
+        self.cache.weight() < self.cache.capacity() / 8 * 7
     }
 
     /// Takes a value read at a position that the node has applied, unless the log has overtaken it.

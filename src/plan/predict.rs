@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::costs;
 use crate::{
     config::Tuning,
-    model::{Strategy, limits},
+    model::{PushRates, Strategy, limits},
     store::stats::{Bucket, Stats},
 };
 
@@ -76,10 +76,11 @@ pub fn predict(network: &Stats, load: &Load, strategy: Strategy, pull_above: u64
         posts => ratio(bucket.posts, posts),
     };
     let reach = |authors: &[Bucket]| sum(authors, |it| share_of_posts(it) * ratio(it.follows, it.users));
-    let (pushed_reach, whole_reach) = (reach(&pushed), reach(&network.followers));
+    let paid = if strategy == Strategy::Hybrid { share_within_budget(load, reach(&pushed)) } else { 1.0 };
+    let (pushed_reach, whole_reach) = (paid * reach(&pushed), reach(&network.followers));
     let readers = load.readers(network);
     // A post goes to its author's inbox too.
-    let own_posts = sum(&pushed, share_of_posts) / network.users.max(1) as f64;
+    let own_posts = paid * sum(&pushed, share_of_posts) / network.users.max(1) as f64;
     let deliveries_per_post = pushed_reach * load.active + own_posts * readers;
 
     let inboxes = if ceiling.is_some() { load.active } else { 0.0 };
@@ -124,6 +125,13 @@ pub fn predict(network: &Stats, load: &Load, strategy: Strategy, pull_above: u64
         delivery_cores,
         cores: request_cores + delivery_cores,
     }
+}
+
+/// How much of its pushing hybrid pays for on one machine, where a post reaches this many followers.
+fn share_within_budget(load: &Load, reach: f64) -> f64 {
+    let PushRates { each_second, each_read, most_saved } = PushRates::IN_PROCESS;
+    let budget = each_second + load.reads_per_second * each_read + most_saved / load.after.as_secs_f64();
+    (budget / (load.posts_per_second * reach)).min(1.0)
 }
 
 fn followers_of_someone(network: &Stats) -> impl Iterator<Item = &Bucket> {

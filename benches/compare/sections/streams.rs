@@ -27,30 +27,29 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let stride = (followers.clone().count() / lab.size(10_000, 200)).max(1);
     let readers = Vec::from_iter(followers.step_by(stride).take(lab.size(10_000, 200)));
 
-    let resident = || process_status(systems[0].child.id, "VmRSS").context("memory is read from /proc");
-    let post_as = async |some: &[User], word: &str| {
-        let post =
-            |&reader: &User| json!({"author": graph.name(reader), "text": format!("{word} {reader}.")});
-        systems[0].api().post("/v1/batch", &json!({"posts": Vec::from_iter(some.iter().map(post))})).await
+    let resident = |which: usize| {
+        let bytes = process_status(systems[which].child.id, "VmRSS").context("memory is read from /proc")?;
+        anyhow::Ok(bytes as f64 / 1024.0)
     };
-    // The same writes come first with no stream open, so that SQLite's caches are not counted as the streams'.
-    for some in readers.chunks(100) {
-        post_as(some, "Before").await?;
-    }
-    let (before, mut streams) = (resident()?, Vec::new());
+    // A stream's memory counts once it has carried an item. The server without streams takes the same posts.
+    let more_at_first = resident(0)? - resident(1)?;
+    let mut streams = Vec::new();
     for some in readers.chunks(50) {
         let opening = some.iter().map(|&reader| open(systems[0].api(), feed_of(graph, reader)));
         streams.extend(futures_util::future::try_join_all(opening).await?);
     }
-    // A stream's memory counts once it has carried an item.
     for (some, streams) in readers.chunks(100).zip(streams.chunks_mut(100)) {
-        post_as(some, "From").await?;
+        let post = |&reader: &User| json!({"author": graph.name(reader), "text": format!("From {reader}.")});
+        let batch = json!({"posts": Vec::from_iter(some.iter().map(post))});
+        for system in &systems {
+            system.api().post("/v1/batch", &batch).await?;
+        }
         for (reader, stream) in some.iter().zip(streams) {
             read_until(stream, &format!("From {reader}.")).await?;
         }
     }
-    let (count, grown) = (streams.len() as f64, resident()?.saturating_sub(before) as f64 / 1024.0);
-    findings.ratio("KiB of resident memory / open streams", [grown, count], "", AtMost(32.0));
+    let (count, more) = (streams.len() as f64, resident(0)? - resident(1)? - more_at_first);
+    findings.ratio("KiB more than a server without streams / open streams", [more, count], "", AtMost(32.0));
 
     let costs = in_turns(3, async |which| unrelated_post_cpu(lab, &systems[which]).await).await?;
     findings.ratio(

@@ -20,16 +20,9 @@ fn post(index: &mut Index, at: i64, author: UserId) -> usize {
     index.apply(key.position, &Change::Posted { key, author, pushed: true, repost_of: None })
 }
 
-fn change_follow(index: &mut Index, at: i64) {
-    index.apply(
-        Position(at),
-        &Change::Related {
-            relation: Relation::Follow,
-            user: READER,
-            other: AUTHOR,
-            edit: crate::model::Edit::Began,
-        },
-    );
+fn change_follow(index: &mut Index, at: i64, edit: Edit) {
+    let relation = Relation::Follow;
+    index.apply(Position(at), &Change::Related { relation, user: READER, other: AUTHOR, edit });
 }
 
 #[test]
@@ -46,26 +39,20 @@ fn a_follow_made_while_a_stream_joins_is_not_lost_to_the_older_list() {
     let mut index = Index::new(Position(0), 1);
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.name_reader(slot, READER);
-    change_follow(&mut index, 1);
+    change_follow(&mut index, 1, Edit::Began);
     assert_eq!(index.finish_join(slot, &[]), Some(Position(1)));
     post(&mut index, 2, AUTHOR);
     assert_eq!(index.take(slot).0.posts, [Position(2)]);
 }
 
 #[test]
-fn an_unfollow_takes_the_author_off_unless_a_new_follow_has_overtaken_it() {
+fn an_unfollow_takes_the_author_off_and_a_new_follow_puts_them_back() {
     let mut index = Index::new(Position(0), 1);
-    let slot = joined(&mut index, READER, &[AUTHOR]);
-    change_follow(&mut index, 1);
-    let unfollowed = index.take(slot).0.changed;
-    change_follow(&mut index, 2);
-    index.prune(slot, unfollowed);
-    assert_eq!(post(&mut index, 3, AUTHOR), 1);
-
-    change_follow(&mut index, 4);
-    let unfollowed = index.take(slot).0.changed;
-    index.prune(slot, unfollowed);
-    assert_eq!(post(&mut index, 5, AUTHOR), 0);
+    joined(&mut index, READER, &[AUTHOR]);
+    change_follow(&mut index, 1, Edit::Ended);
+    assert_eq!(post(&mut index, 2, AUTHOR), 0);
+    change_follow(&mut index, 3, Edit::Began);
+    assert_eq!(post(&mut index, 4, AUTHOR), 1);
 }
 
 #[test]
@@ -93,7 +80,7 @@ fn missed_commits_undo_a_join_that_was_under_way_and_no_later_post_hides_the_gap
 fn a_closed_stream_leaves_nothing_behind() {
     let mut index = Index::new(Position(0), 1);
     let slot = joined(&mut index, READER, &[UserId(7)]);
-    change_follow(&mut index, 1);
+    change_follow(&mut index, 1, Edit::Began);
     index.remove(&name(), slot);
     let Index { listeners, by_name, by_reader, by_author, .. } = &index;
     assert_eq!([listeners.len(), by_name.len(), by_reader.len(), by_author.len()], [0; 4]);

@@ -72,3 +72,15 @@ async fn a_small_load_gets_one_machine_and_a_vast_one_gets_many() {
         .says("fanline serve --database postgres://");
     run(&server, &["plan", "--active", "20"]).await.fails_with("0.2 or 20%");
 }
+
+#[tokio::test]
+async fn hybrid_is_predicted_to_push_no_more_than_its_budget_pays_for() {
+    let server = TestServer::start().await;
+    let rows: String = (0..100).flat_map(|a| (0..100).map(move |b| format!("{a} {b}\n"))).collect();
+    let flags = "plan - --json --active 100% --posts-per-second 10000 --reads-per-second 1000";
+    let plan = pipe(&server, &Vec::from_iter(flags.split(' ')), &rows).await.ok();
+    let options = serde_json::from_str::<Value>(&plan).unwrap()["options"].take();
+    let thousands = |at: usize| (options[at]["deliveries_per_second"].as_f64().unwrap() / 1e3).round();
+    // 99 followers are paid for in each 100 deliveries, the last being to the author.
+    assert_eq!([thousands(0), thousands(1)], [1_000.0, (232.0_f64 / 0.99).round()]);
+}
