@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::{
     servers::{Postgres, Proxy, Redis},
     service::node,
-    support::ids,
+    support::{eventually, ids},
 };
 
 #[tokio::test(flavor = "multi_thread")]
@@ -58,6 +58,8 @@ async fn hybrid_asks_redis_about_a_reader_who_is_new_to_the_node_and_afterwards_
         server.batch("posts", authors().chain(authors()).map(|it| json!({"author": it}))).await;
         server.activate("ada").await;
         let server = server.stop().await.flag("strategy", "hybrid").start().await;
+        eventually("Redis is trusted", async || server.engine().inboxes.read(UserId(1), 1).await.is_ok())
+            .await;
 
         server.page("ada", "").await;
         assert_eq!(server.inbox_reads().await, 1);

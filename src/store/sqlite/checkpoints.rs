@@ -35,6 +35,10 @@ impl Checkpoints {
         let shared = Arc::new(Shared { file, stopping: AtomicBool::new(false) });
         let own = shared.clone();
         let run = move || {
+            // Where the file cannot be flushed this way, as on some of macOS's volumes, the writer does it all.
+            if own.file.sync_data().is_err() {
+                return;
+            }
             while !own.stopping.load(Ordering::Relaxed) {
                 // The writer will meet the same trouble, and report it.
                 let _ = copy_ahead(&db, &own.file);
