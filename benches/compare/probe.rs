@@ -4,9 +4,10 @@ use std::{cell::Cell, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use fanline::{
-    bench::{Api, Connection, Figures, Kind, Request, segment},
+    bench::{Api, Connection, Figures, Kind, Load, Request, Script, System, segment},
     generate::{Graph, User},
 };
+use futures_util::future::try_join_all;
 use serde_json::Value;
 
 /// One request at a time, each with its latency in milliseconds.
@@ -105,4 +106,23 @@ pub async fn in_turns<const N: usize>(
         }
     }
     Ok(samples.map(median))
+}
+
+/// The CPU for each request of `N` servers that run the same load at the same time, as the median of five rounds.
+/// The machine's speed drifts by more than a tenth between turns, which would hide a smaller difference.
+pub async fn cpu_side_by_side<const N: usize, S: Script>(
+    systems: &[System],
+    load: Load,
+    script: impl Fn(&'static str, u64) -> S,
+) -> Result<[f64; N]> {
+    let mut rounds = Vec::new();
+    for run in ["first", "second", "third", "fourth", "fifth"] {
+        let measuring =
+            systems.iter().map(|system| system.measure(load, |connection| script(run, connection)));
+        rounds.push(try_join_all(measuring).await?.iter().map(cpu).collect::<Result<Vec<_>>>()?);
+    }
+    // Each server's median share of a round, so that a slow round counts like any other.
+    let total = |round: &Vec<f64>| round.iter().sum::<f64>();
+    let usual_total = median(rounds.iter().map(total).collect());
+    Ok(std::array::from_fn(|at| usual_total * median(rounds.iter().map(|it| it[at] / total(it)).collect())))
 }

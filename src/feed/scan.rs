@@ -65,6 +65,11 @@ pub trait Sink: Send {
     fn push(&mut self, viewer: &Viewer, item: &Item, from_inbox: bool) -> Attempt<()>;
     fn checkpoint(&self) -> usize;
     fn rewind(&mut self, checkpoint: usize);
+
+    /// Reads the parts of an item that `push` will, for [`View::prefetch`].
+    fn touch(&self, item: &Item) -> u8 {
+        item.touch_json()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -209,7 +214,9 @@ impl Scan<'_> {
         let candidates = merge(view, authors, inbox, Range { since, below, count })?;
         progress.end = (candidates.len() < count).then_some(End::OfFeed);
 
-        view.prefetch(candidates.iter().map(|candidate| candidate.post.key.position));
+        view.prefetch(candidates.iter().map(|candidate| candidate.post.key.position), |item| {
+            sink.touch(item)
+        });
         let mut missing = None;
         for candidate in candidates {
             let is_full = progress.taken == self.limit;

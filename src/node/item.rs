@@ -82,8 +82,13 @@ impl Item {
     }
 
     /// Reads a byte of each cache line that a page would copy.
-    pub(super) fn touch(&self) -> u8 {
+    pub fn touch_json(&self) -> u8 {
         self.json.iter().step_by(64).take(16).fold(0, |sum, byte| sum ^ byte)
+    }
+
+    /// Reads what a formula would.
+    pub fn touch_tallies(&self) -> u8 {
+        self.tallies().map_or(0, |tallies| tallies.reaction_total() as u8)
     }
 
     pub fn fields(&self) -> Fields {

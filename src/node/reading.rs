@@ -200,11 +200,11 @@ impl<'a> View<'a> {
         self.get::<Option<Item>>(&position).map(Option::as_ref)
     }
 
-    /// Brings these posts into the processor's cache. Waiting for memory is most of what a warm page costs,
+    /// Brings what `touch` reads of these posts into the processor's cache. Waiting for memory is most of what a warm page costs,
     /// and in tight loops the waits overlap.
-    pub fn prefetch(&self, posts: impl Iterator<Item = Position>) {
+    pub fn prefetch(&self, posts: impl Iterator<Item = Position>, touch: impl Fn(&Item) -> u8) {
         let items: Vec<_> = posts.map(|post| self.state.shelves.items.peek(&post)).collect();
-        std::hint::black_box(items.into_iter().flatten().flatten().fold(0, |sum, item| sum ^ item.touch()));
+        std::hint::black_box(items.into_iter().flatten().flatten().fold(0, |sum, item| sum ^ touch(item)));
     }
 
     pub fn item_named(&self, id: &Id) -> Attempt<Option<&'a Item>> {

@@ -120,6 +120,10 @@ impl Sink for Pool<'_> {
         self.add(viewer, item, None)
     }
 
+    fn touch(&self, item: &Item) -> u8 {
+        item.touch_tallies()
+    }
+
     fn checkpoint(&self) -> usize {
         self.candidates.len()
     }

@@ -1,9 +1,15 @@
 //! Connections for reading, behind a bounded queue.
+//!
+//! Each has a thread of its own. The runtime's blocking pool would spread the work over dozens, and the allocator
+//! keeps megabytes for each.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, mpsc},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::sql::{Backend, Connection};
 use crate::model::{Code, Result};
@@ -49,9 +55,12 @@ impl Link {
     }
 }
 
+/// A thread with a connection. It ends when this is dropped.
+type Reader = mpsc::Sender<Box<dyn FnOnce(&mut Link) + Send>>;
+
 pub struct Pool {
     backend: Arc<dyn Backend>,
-    idle: Arc<Mutex<Vec<Link>>>,
+    idle: Arc<Mutex<Vec<Reader>>>,
     turns: Arc<Semaphore>,
     waiting: Semaphore,
 }
@@ -84,15 +93,26 @@ impl Pool {
         turn: &Turn,
         work: impl FnMut(&mut dyn Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let mut link = self.idle.lock().pop().unwrap_or_else(|| Link::new(self.backend.clone()));
+        let idle_reader = self.idle.lock().pop();
+        let reader = idle_reader.map_or_else(|| self.start_reader(), Ok)?;
         // The query keeps the turn even if its caller hangs up.
-        let (idle, turn) = (self.idle.clone(), turn.clone());
-        let task = tokio::task::spawn_blocking(move || {
+        let (idle, turn, (reply, result)) = (self.idle.clone(), turn.clone(), oneshot::channel());
+        let _ = reader.clone().send(Box::new(move |link| {
             let result = link.snapshot(work);
-            idle.lock().push(link);
+            idle.lock().push(reader);
             drop(turn);
-            result
-        });
-        task.await.map_err(|_| Code::Internal.because("a query panicked"))?
+            let _ = reply.send(result);
+        }));
+        result.await.map_err(|_| Code::Internal.because("a query panicked"))?
+    }
+
+    fn start_reader(&self) -> Result<Reader> {
+        let ((reader, queries), mut link): ((Reader, _), _) =
+            (mpsc::channel(), Link::new(self.backend.clone()));
+        let run = move || queries.into_iter().for_each(|query| query(&mut link));
+        match std::thread::Builder::new().name("reader".into()).spawn(run) {
+            Ok(_) => Ok(reader),
+            Err(error) => Err(Code::Overloaded.because(format!("cannot start a thread: {error}"))),
+        }
     }
 }

@@ -19,12 +19,9 @@ mod writers;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use fanline::{
-    bench::{Mix, Shares, System},
-    generate::Network,
-};
+use fanline::{bench::System, generate::Network};
 
-use crate::{findings::Findings, lab::Lab, probe::cpu};
+use crate::{findings::Findings, lab::Lab};
 
 const STRATEGIES: [&str; 3] = ["hybrid", "push", "pull"];
 
@@ -96,9 +93,4 @@ impl Section {
 async fn warm_all<'a>(systems: impl IntoIterator<Item = &'a System>, network: &Network) -> Result<()> {
     let warming = systems.into_iter().map(|system| system.warm(&network.graph, &network.readers));
     futures_util::future::try_join_all(warming).await.map(drop)
-}
-
-/// Microseconds for each first page of the network's active readers.
-async fn first_page_cpu(lab: &Lab, system: &System, network: &Network) -> Result<f64> {
-    cpu(&system.measure(lab.window(), Mix::scripts(network, Shares::FIRST_PAGES, "first pages")).await?)
 }

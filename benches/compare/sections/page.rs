@@ -1,7 +1,6 @@
 use anyhow::{Result, ensure};
 use fanline::bench::{Mix, Shares, System};
 
-use super::first_page_cpu;
 use crate::{
     datasets::Dataset,
     findings::{Bound::AtMost, Findings},
@@ -20,7 +19,9 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         findings.run(dataset.name, &pages);
 
         let systems = [&fanline, &start_ceiling(pages.page_bytes).await?];
-        let costs = in_turns(7, async |which| first_page_cpu(lab, systems[which], network).await).await?;
+        let script = Mix::scripts(network, Shares::FIRST_PAGES, "first pages");
+        let costs =
+            in_turns(7, async |which| cpu(&systems[which].measure(lab.window(), &script).await?)).await?;
         findings.ratio(
             format!("Warm first page / HTTP ceiling, {}", dataset.name),
             costs,

@@ -3,20 +3,20 @@
 
 use anyhow::{Result, ensure};
 use fanline::{
-    bench::{System, batches},
+    bench::{Mix, Shares, System, batches},
     generate::{Network, User, random},
     model::{Batch, BatchBlock, BatchMute, BatchReaction},
 };
 use rand::RngExt;
 
-use super::{first_page_cpu, warm_all};
+use super::warm_all;
 use crate::{
     findings::{
         Bound::{AtLeast, AtMost},
         Findings,
     },
     lab::{Lab, SEED},
-    probe::{cpu, cycle, feed_of, in_turns, next_cursor},
+    probe::{cpu, cpu_side_by_side, cycle, feed_of, in_turns, next_cursor},
     stage::Backend,
 };
 
@@ -38,8 +38,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let systems = [stages[0].start(&[]).await?, stages[1].start(&[]).await?, stages[2].start(&[]).await?];
     warm_all(&systems, network).await?;
 
-    let [plain, unused, used] =
-        in_turns(3, async |which| first_page_cpu(lab, &systems[which], network).await).await?;
+    let script = |run, connection| Mix::scripts(network, Shares::FIRST_PAGES, run)(connection);
+    let [plain, unused, used] = cpu_side_by_side(&systems, lab.window(), script).await?;
     findings.ratio("Speed kept when only other users use the rules", [plain, unused], "µs CPU", AtLeast(0.9));
     let what = "Speed kept with a like on every post and 10% of followees muted";
     findings.ratio(what, [plain, used], "µs CPU", AtLeast(0.6));

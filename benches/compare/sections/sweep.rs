@@ -14,7 +14,7 @@ use crate::{
     datasets::Dataset,
     findings::{Bound::AtMost, Findings},
     lab::{Lab, SEED},
-    probe::{cpu, in_turns},
+    probe::cpu_side_by_side,
     stage::{Backend, Stage},
 };
 
@@ -67,11 +67,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             let scripts = |run| Mix::among(network, readers, workload.shares, run);
             try_join_all(systems.iter().map(|system| drive(system.api(), lab.window(), scripts("warm-up"))))
                 .await?;
-            try_join_all(systems.iter().map(|system| system.api().settle())).await?;
-            let measure = async |which: usize| {
-                cpu(&systems[which].measure(lab.window(), scripts(workload.name)).await?)
-            };
-            let costs @ [hybrid, push, pull] = in_turns(5, measure).await?;
+            let script = |run, connection| scripts(run)(connection);
+            let costs @ [hybrid, push, pull] = cpu_side_by_side(&systems, lab.windows(2), script).await?;
 
             let ratio = hybrid / push.min(pull);
             table.row(workload.name, [hybrid, push, pull, ratio].map(amount));

@@ -3,12 +3,13 @@ use fanline::{
     bench::{Mix, Shares, Table, amount, drive},
     config::Config,
 };
+use futures_util::future::try_join_all;
 
 use super::warm_all;
 use crate::{
     findings::{Bound::AtMost, Findings},
     lab::Lab,
-    probe::{cpu, in_turns},
+    probe::cpu_side_by_side,
     stage::Backend,
 };
 
@@ -28,16 +29,10 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             stages.push(stage);
         }
         warm_all(&systems, network).await?;
-        for system in &systems {
-            drive(system.api(), lab.windows(2), Mix::scripts(network, Shares::USUAL, "warm-up")).await?;
-        }
-        let mut turn = 0;
-        let costs: [f64; THRESHOLDS.len()] = in_turns(5, async |which| {
-            let run = format!("round {}", turn / THRESHOLDS.len());
-            turn += 1;
-            cpu(&systems[which].measure(lab.window(), Mix::scripts(network, Shares::USUAL, &run)).await?)
-        })
-        .await?;
+        let script = |run, connection| Mix::scripts(network, Shares::USUAL, run)(connection);
+        let warming = systems.iter().map(|it| drive(it.api(), lab.windows(4), |at| script("warm-up", at)));
+        try_join_all(warming).await?;
+        let costs: [f64; THRESHOLDS.len()] = cpu_side_by_side(&systems, lab.windows(3), script).await?;
         table.row(backend.name(), costs.map(amount));
         let chosen = THRESHOLDS.iter().position(|it| *it == default).expect("the default is among them");
         let costs = [costs[chosen], costs.into_iter().fold(f64::MAX, f64::min)];
