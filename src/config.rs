@@ -56,7 +56,7 @@ pub struct Config {
     pub strategy: Strategy,
 
     /// Pull the posts of authors with more followers than this
-    #[arg(long, env = "FANLINE_PULL_ABOVE", default_value_t = 10_000, value_name = "FOLLOWERS")]
+    #[arg(long, env = "FANLINE_PULL_ABOVE", default_value_t = 1_000, value_name = "FOLLOWERS")]
     pub pull_above: u64,
 
     /// Push them again once they have fewer than this [default: 80% of --pull-above]

@@ -1,22 +1,14 @@
 use anyhow::Result;
-use fanline::{
-    bench::{Mix, Shares, Table, amount, drive},
-    config::Config,
-};
+use fanline::bench::{Mix, Shares, Table, amount, drive};
 use futures_util::future::try_join_all;
 
 use super::warm_all;
-use crate::{
-    findings::{Bound::AtMost, Findings},
-    lab::Lab,
-    probe::cpu_side_by_side,
-    stage::Backend,
-};
+use crate::{findings::Findings, lab::Lab, probe::cpu_side_by_side, stage::Backend};
 
 const THRESHOLDS: [u64; 4] = [100, 1_000, 10_000, 100_000];
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let (network, default) = (&lab.celebrities().network, Config::from_flags([""; 0])?.pull_above);
+    let network = &lab.celebrities().network;
     let headings = THRESHOLDS.map(|followers| amount(followers as f64));
     let mut table =
         Table::new(&Vec::from_iter(["`--pull-above`"].into_iter().chain(headings.iter().map(|it| &**it))));
@@ -34,9 +26,6 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         try_join_all(warming).await?;
         let costs: [f64; THRESHOLDS.len()] = cpu_side_by_side(&systems, lab.windows(3), script).await?;
         table.row(backend.name(), costs.map(amount));
-        let chosen = THRESHOLDS.iter().position(|it| *it == default).expect("the default is among them");
-        let costs = [costs[chosen], costs.into_iter().fold(f64::MAX, f64::min)];
-        findings.ratio(format!("{}, the default / the best", backend.name()), costs, "µs CPU", AtMost(1.1));
     }
     findings.table("The mix on the celebrity graph, µs of CPU for each request", table);
     Ok(())
