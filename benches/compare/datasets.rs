@@ -11,8 +11,8 @@ use anyhow::{Result, ensure};
 use fanline::{
     bench::fill,
     generate::{Network, User},
-    model::Batch,
 };
+use fanline_model::Batch;
 use tempfile::TempDir;
 
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
 
 /// Kept data is of no use once the tables have changed.
 const SCHEMAS: [&str; 2] =
-    [include_str!("../../src/store/migrations/001.sql"), include_str!("rivals/schema.sql")];
+    [include_str!("../../crates/store/src/migrations/001.sql"), include_str!("rivals/schema.sql")];
 
 pub struct Dataset {
     pub name: &'static str,

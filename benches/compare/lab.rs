@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use fanline::{
     bench::{Load, read_graph},
     generate::{Graph, Habits, Network, Shape},
-    model::Time,
 };
+use fanline_model::Time;
 use tempfile::TempDir;
 
 use crate::{Options, datasets::Dataset};

@@ -57,7 +57,7 @@ pub struct Options {
     only: Option<String>,
 
     /// The length of each measurement, longer for a profiler's sake
-    #[arg(long, value_name = "DURATION", value_parser = fanline::config::duration)]
+    #[arg(long, value_name = "DURATION", value_parser = fanline_model::duration)]
     window: Option<std::time::Duration>,
 
     /// Where loaded data sets are kept between runs; it must be on a real disk
@@ -78,7 +78,7 @@ pub struct Options {
 }
 
 fn main() -> Result<()> {
-    fanline::install_tls();
+    fanline_server::install_tls();
     rlimit::increase_nofile_limit(u64::MAX)?;
     if let Some(role) = roles::Role::of_this_process() {
         return tokio::runtime::Runtime::new()?.block_on(role.play());

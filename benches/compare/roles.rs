@@ -1,7 +1,8 @@
 //! The servers that this program becomes when it starts itself as a child.
 
 use anyhow::Result;
-use fanline::{Server, bench::Child, config::Config};
+use fanline::bench::Child;
+use fanline_server::{Server, config::Config};
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 

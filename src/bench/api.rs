@@ -27,7 +27,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(address: SocketAddr, key: String) -> Result<Api> {
-        crate::install_tls();
+        fanline_server::install_tls();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120));
         // Shorter than the server waits for a next request, so that none is sent on a connection as it closes.
         Ok(Api { address, key, http: http.pool_idle_timeout(Duration::from_secs(5)).build()? })

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use fanline_files::{FollowFile, FollowOptions};
+use fanline_model::{Batch, BatchFollow, Id};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Api;
-use crate::{
-    files::{FollowFile, FollowOptions},
-    generate::{Graph, GraphBuilder, Network},
-    model::{Batch, BatchFollow, Id},
-};
+use crate::generate::{Graph, GraphBuilder, Network};
 
 /// As many generated posts as fit a request with room to spare.
 const ITEMS_AT_ONCE: usize = 50_000;

@@ -2,14 +2,12 @@
 
 use std::str::FromStr;
 
+use fanline_model::NewPost;
 use rand::{RngExt, seq::IndexedRandom};
 use serde::Serialize;
 
 use super::{Kind, Request, Script, segment};
-use crate::{
-    generate::{self, Network, Random, User, sentence},
-    model::NewPost,
-};
+use crate::generate::{self, Network, Random, User, sentence};
 
 /// How often each kind of request comes, relative to the others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -183,10 +181,8 @@ fn string_after<'a>(opening: &str, json: &'a [u8]) -> &'a str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        generate::{Habits, Shape},
-        model::Time,
-    };
+    use crate::generate::{Habits, Shape};
+    use fanline_model::Time;
 
     #[test]
     fn requests_come_in_their_shares_and_use_the_page_that_was_read() {

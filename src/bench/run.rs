@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
+use fanline_model::Strategy;
 
 use super::{
     Child, Load, Machine, Mix, Report, Shares, StrategyRun, System, amount, check_under_load, fill,
     random_key, scratch,
 };
-use crate::{generate::Network, model::Strategy};
+use crate::generate::Network;
 
 pub struct Settings {
     pub strategies: Vec<Strategy>,
@@ -58,10 +58,10 @@ pub async fn run(network: &Network, settings: &Settings) -> Result<Report> {
     loader.child.stop().await?;
 
     let mut runs: Vec<StrategyRun> = Vec::new();
-    for strategy in settings.strategies.iter().filter_map(ValueEnum::to_possible_value) {
-        let system = start(strategy.get_name()).await?;
+    for strategy in &settings.strategies {
+        let system = start(strategy.name()).await?;
         let rate = runs.first().map_or(settings.rate, |first| first.fixed_rate.rate);
-        runs.push(measure(&system, strategy.get_name(), network, settings, rate).await?);
+        runs.push(measure(&system, strategy.name(), network, settings, rate).await?);
         system.child.stop().await?;
     }
     Ok(Report {

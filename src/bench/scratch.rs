@@ -1,12 +1,9 @@
 //! Stores that the user gave as scratch. One that holds anything may be in use, and is refused untouched.
 
 use anyhow::{Context, Result, ensure};
+use fanline_server::stores::{Address, Layout, Postgres};
 
 use super::Meter;
-use crate::{
-    inbox::redis::{Address, Layout},
-    store::postgres::Postgres,
-};
 
 pub async fn empty_postgres(url: &str) -> Result<Meter> {
     let db = Postgres::new(url)?.client().await?;

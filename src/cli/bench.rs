@@ -5,13 +5,13 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use clap::value_parser;
+use fanline_model::{Strategy, Time};
 
 use super::import::FollowFlags;
 use crate::{
     bench::{self, Report, Settings, Shares},
     client::terminal,
     generate::{Habits, Network, Shape},
-    model::{Strategy, Time},
 };
 
 const POSTS_FOR_EACH_USER: u64 = 10;
@@ -59,7 +59,7 @@ pub struct Args {
     json: Option<PathBuf>,
 
     /// The strategies to measure, one after another on the same data
-    #[arg(long, default_value = "hybrid,push,pull", value_delimiter = ',', help_heading = "The server")]
+    #[arg(long, default_value = "hybrid,push,pull", value_delimiter = ',', value_parser = fanline_server::config::strategy(), help_heading = "The server")]
     strategy: Vec<Strategy>,
 
     /// As for serve
@@ -188,7 +188,7 @@ impl Args {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let duration = crate::config::duration(text)?;
+    let duration = fanline_model::duration(text)?;
     let allowed = Duration::from_millis(100)..=Duration::from_secs(24 * 3600);
     allowed.contains(&duration).then_some(duration).ok_or_else(|| "expected between 100ms and 24h".into())
 }

@@ -4,17 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use fanline_model::Id;
+use fanline_server::api::{Checked, MOST_PAGES, Verdict};
 use indicatif::{ProgressBar, ProgressFinish};
 use reqwest::Method;
 use serde::de::IgnoredAny;
 
-use crate::{
-    client::{
-        Target,
-        terminal::{self, count},
-    },
-    engine::check::{Checked, MOST_PAGES, Verdict},
-    model::Id,
+use crate::client::{
+    Target,
+    terminal::{self, count},
 };
 
 #[derive(clap::Args)]

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::Command;
+use fanline_server::config::rank;
 use toml::{Table, Value};
-
-use crate::rank;
 
 /// Gives `serve` with the file's values as its defaults, and the file's rankings.
 pub fn load(path: &Path, serve: &Command) -> Result<(Command, rank::Settings)> {

@@ -5,12 +5,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use fanline_server::{
+    Server,
+    config::{self, Config},
+};
 
 use super::serve::{start_logging, stop_signal};
 use crate::{
-    Server,
     client::{Client, terminal},
-    config::{self, Config},
     demo::{AWAKE_FOR, CELEBRITY, Demo, PULL_ABOVE, READER, STRANGER},
 };
 

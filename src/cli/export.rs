@@ -6,15 +6,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use fanline_server::api::dump::{Chunks, Contents, Reader};
 use flate2::{Compression, write::GzEncoder};
 use reqwest::{Method, Response};
 use tempfile::NamedTempFile;
 use tokio::runtime::Handle;
 
-use crate::{
-    client::{Target, terminal::count, within_silence},
-    store::dump::{Chunks, Contents, Reader},
-};
+use crate::client::{Target, terminal::count, within_silence};
 
 #[derive(clap::Args)]
 pub struct Args {

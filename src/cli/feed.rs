@@ -1,13 +1,11 @@
 //! `fanline feed`: prints a page of a home feed.
 
 use anyhow::Result;
+use fanline_model::Id;
 use reqwest::Method;
 use serde_json::{Value, value::RawValue};
 
-use crate::{
-    client::{Target, terminal},
-    model::Id,
-};
+use crate::client::{Target, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,12 +1,10 @@
 //! `fanline follow`: makes one user follow another.
 
 use anyhow::Result;
+use fanline_model::Id;
 use reqwest::Method;
 
-use crate::{
-    client::{Target, terminal},
-    model::Id,
-};
+use crate::client::{Target, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -17,8 +17,7 @@ mod token;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-
-use crate::config::Config;
+use fanline_server::config::Config;
 
 /// A feed server: tell it who follows whom and what they post, and it serves each person's home feed
 #[derive(Parser)]
@@ -78,7 +77,7 @@ fn run() -> anyhow::Result<()> {
             config.ranking = ranking;
         }
     }
-    crate::install_tls();
+    fanline_server::install_tls();
     // The usual soft limit of 1,024 files is too few for a server's connections, or a benchmark's.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let runtime = tokio::runtime::Runtime::new()?;

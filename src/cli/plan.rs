@@ -7,16 +7,16 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::{builder::TypedValueParser, value_parser};
+use fanline_files::FollowFile;
+use fanline_model::duration;
+use fanline_server::api::Stats;
 use reqwest::Method;
 
 use super::import::FollowFlags;
 use crate::{
     client::{Target, terminal},
-    config::duration,
-    files::FollowFile,
     generate::GraphBuilder,
     plan::{self, Load, Plan},
-    store::stats::Stats,
 };
 
 const DAY_SECONDS: f64 = 86_400.0;

@@ -1,12 +1,10 @@
 //! `fanline post`: writes a post.
 
 use anyhow::Result;
+use fanline_model::{Id, NewPost, Time};
 use reqwest::Method;
 
-use crate::{
-    client::{Target, terminal},
-    model::{Id, NewPost, Time},
-};
+use crate::client::{Target, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,13 +1,12 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
-use tracing_subscriber::EnvFilter;
-
-use crate::{
+use fanline_model::{Strategy, Time};
+use fanline_server::{
     Server, api_key,
     config::{Config, LogFormat},
-    model::{Strategy, Time},
 };
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 pub async fn run(mut config: Config) -> Result<()> {
     start_logging_as(config.log_format);
@@ -27,15 +26,15 @@ pub fn start_logging() {
 }
 
 fn start_logging_as(format: LogFormat) {
-    let filter =
-        EnvFilter::try_from_env("FANLINE_LOG").unwrap_or_else(|_| EnvFilter::new("warn,fanline=info"));
+    let chosen = std::env::var("FANLINE_LOG").ok().and_then(|levels| levels.parse::<Targets>().ok());
+    let levels = chosen.unwrap_or_else(|| "warn,fanline=info".parse().expect("these are levels"));
+    let subscriber = tracing_subscriber::registry().with(levels);
     // Its own way to report a closed standard error is a print that panics.
-    let log = tracing_subscriber::fmt().with_env_filter(filter).log_internal_errors(false);
-    let log = log.with_writer(std::io::stderr);
+    let log = tracing_subscriber::fmt::layer().log_internal_errors(false).with_writer(std::io::stderr);
     match format {
-        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Text => subscriber.with(log.with_ansi(std::io::stderr().is_terminal())).init(),
         LogFormat::Json => {
-            log.json().flatten_event(true).init();
+            subscriber.with(log.json().flatten_event(true)).init();
             std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
         }
     }
@@ -58,7 +57,7 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
 
 fn summary(server: &Server) -> String {
     let (engine, url) = (server.engine(), server.url());
-    let config = &engine.config;
+    let config = server.config();
     let key = match config.api_key {
         Some(_) => format!("from {}", api_key::VARIABLE),
         None => config.data.join(api_key::FILE).display().to_string(),
@@ -69,8 +68,8 @@ fn summary(server: &Server) -> String {
         Strategy::Pull => "pull: no inboxes are kept".into(),
     };
     let lines = [
-        ("Data", engine.store.describe()),
-        ("Inboxes", engine.inboxes.describe().into()),
+        ("Data", engine.describe_database()),
+        ("Inboxes", engine.describe_inboxes().into()),
         ("API key", key),
         ("Strategy", strategy),
         ("Memory", config.memory.to_string()),

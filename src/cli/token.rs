@@ -3,8 +3,10 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
+use fanline_model::{Id, duration};
+use fanline_server::{api_key, token};
 
-use crate::{api_key, client::terminal, config::duration, http::token, model::Id};
+use crate::client::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {

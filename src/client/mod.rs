@@ -47,7 +47,7 @@ pub struct Target {
 
 impl Target {
     pub fn client(&self) -> Result<Client> {
-        Client::new(&self.url, crate::api_key::read(&self.data)?)
+        Client::new(&self.url, fanline_server::api_key::read(&self.data)?)
     }
 }
 
@@ -81,7 +81,7 @@ impl Client {
             Url::parse(&with_scheme).context("--url is not an address such as http://127.0.0.1:7420")?;
         ensure!(matches!(base.scheme(), "http" | "https"), "--url must begin with http:// or https://");
         ensure!(base.username().is_empty() && base.password().is_none(), "--url takes no user or password");
-        crate::install_tls();
+        fanline_server::install_tls();
         let mut http = reqwest::Client::builder()
             .redirect(redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10));

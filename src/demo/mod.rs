@@ -8,15 +8,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 pub use cast::{CELEBRITY, READER, STRANGER};
+use fanline_model::{Batch, Time};
 use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::time::{MissedTickBehavior, interval};
 use town::Town;
 
-use crate::{
-    client::Client,
-    model::{Batch, Time},
-};
+use crate::client::Client;
 
 /// The town is small, so the pull tier starts low: the celebrity is above this and nobody else is.
 pub const PULL_ABOVE: u64 = 300;

@@ -2,16 +2,16 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use fanline_model::{
+    AudienceSpec, Batch, BatchComment, BatchFollow, BatchReaction, Id, NewPost, Reach, Time,
+};
 use rand::{RngExt, seq::IndexedRandom};
 
 use super::{
     cast::{self, CAST, CELEBRITY, CIRCLE, READER, STRANGER},
     script::Script,
 };
-use crate::{
-    generate::{self, Random},
-    model::{AudienceSpec, Batch, BatchComment, BatchFollow, BatchReaction, Id, NewPost, Reach, Time},
-};
+use crate::generate::{self, Random};
 
 const HISTORY: Duration = Duration::from_secs(4 * 24 * 3600);
 const HISTORY_POSTS: u32 = 400;

@@ -1,8 +1,7 @@
 //! A follow graph held in memory, in both directions.
 
+use fanline_model::Id;
 use foldhash::HashMap;
-
-use crate::model::Id;
 
 /// A user's number in a [`Graph`], from 0.
 pub type User = u32;

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use fanline_model::{Id, NewPost, Time};
 use rand::{
     distr::{Distribution, weighted::WeightedIndex},
     seq::{IndexedRandom, SliceRandom},
 };
 
 use super::{Graph, Random, User, log_normal, random, sentence};
-use crate::model::{Id, NewPost, Time};
 
 const HISTORY: Duration = Duration::from_secs(30 * 24 * 3600);
 /// With this spread, the busiest tenth of the authors write about 60% of the posts.

@@ -1,9 +1,13 @@
 //! Chooses among the predictions.
 
+use fanline_model::limits::DEFAULT_PAGE_ITEMS;
+use fanline_server::{
+    api::Stats,
+    config::{CACHE_SHARE, Config},
+};
 use serde::Serialize;
 
 use super::{Load, Prediction, costs};
-use crate::{config::Config, model::limits::DEFAULT_PAGE_ITEMS, node::CACHE_SHARE, store::stats::Stats};
 
 const GIB: f64 = (1u64 << 30) as f64;
 /// One machine, as this advice means it.
@@ -48,7 +52,8 @@ impl Advice {
             + hot_posts * costs::CACHED_POST_BYTES;
         let budget = |bytes: f64, percent: u64| (bytes * 100.0 / percent as f64 / GIB).ceil().max(1.0) as u64;
         let for_caches = budget(caches, CACHE_SHARE);
-        let with_inboxes = for_caches.max(budget(chosen.inbox_bytes as f64, crate::engine::INBOX_SHARE));
+        let with_inboxes =
+            for_caches.max(budget(chosen.inbox_bytes as f64, fanline_server::config::INBOX_SHARE));
 
         let machines = (chosen.cores * HEADROOM / MACHINE_CORES).ceil() as u64;
         let one_machine = machines <= 1 && with_inboxes <= MACHINE_GIB;

@@ -8,14 +8,12 @@ mod predict;
 mod report;
 
 pub use advice::Advice;
+use fanline_model::Strategy;
+use fanline_server::api::{Histogram, Stats};
 pub use predict::{Load, Prediction, predict};
 use serde::Serialize;
 
-use crate::{
-    generate::Graph,
-    model::Strategy,
-    store::stats::{Histogram, Stats},
-};
+use crate::generate::Graph;
 
 /// Each is the end of a bucket, so the authors above it are counted exactly.
 const THRESHOLDS: [u64; 4] = [100, 1_000, 10_000, 50_000];

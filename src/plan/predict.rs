@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use fanline_model::{PushRates, Strategy, limits};
+use fanline_server::{
+    api::{Bucket, Stats},
+    config::Tuning,
+};
 use serde::Serialize;
 
 use super::costs;
-use crate::{
-    config::Tuning,
-    model::{PushRates, Strategy, limits},
-    store::stats::{Bucket, Stats},
-};
 
 /// What the users do.
 #[derive(Clone, Copy, Debug, Serialize)]

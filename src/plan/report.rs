@@ -3,12 +3,13 @@
 use std::fmt::{self, Formatter};
 
 use bytesize::ByteSize;
+use fanline_model::Strategy;
 
 use super::{
     Plan, Prediction,
     advice::{MACHINE_CORES, MOST_POSTS_PER_SECOND},
 };
-use crate::{client::terminal::count, model::Strategy};
+use crate::client::terminal::count;
 
 const BAR_WIDTH: u64 = 30;
 

@@ -1,14 +1,19 @@
 //! Tests of a real server, through HTTP and the command line.
 
+mod auth;
 mod bench;
+mod bounds;
 mod cli;
 mod contract;
 mod guards;
+mod import;
 mod live;
 mod model;
+mod openapi;
 mod pitfalls;
 mod ranking;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod upgrades;
 mod watching;

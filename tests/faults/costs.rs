@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use fanline::{
+use fanline_model::{Mark, Position, Ref, Time, UserId};
+use fanline_store::{
     inbox::{Epoch, InboxLimits, InboxStore, Step, Watermark, redis::RedisInboxes},
-    model::{Mark, Position, Ref, Time, UserId},
-    store::sql::{Backend, Connection, Table, Value},
+    sql::{Backend, Connection, Table, Value},
 };
 use serde_json::json;
 
@@ -141,12 +141,12 @@ async fn redis_is_asked_only_about_readers_with_an_inbox_and_about_all_while_the
 fn statements_that_were_planned_for_an_empty_table_do_not_walk_it_once_it_has_grown() {
     const THINGS: Table = Table { name: "things", columns: &["a", "b"] };
     let postgres = Postgres::start_with(&["fsync=off", "autovacuum=off"]);
-    let mut db = fanline::store::postgres::Postgres::new(&postgres.url()).unwrap().connect().unwrap();
+    let mut db = fanline_store::postgres::Postgres::new(&postgres.url()).unwrap().connect().unwrap();
     db.script("CREATE TABLE things (a BIGINT PRIMARY KEY, b BIGINT); ANALYZE things").unwrap();
     let look_up = |db: &mut dyn Connection| {
         db.all_each("SELECT b FROM things WHERE a = $1", 1, &[7, 8], |_| ()).map(drop).unwrap();
     };
-    let update = |db: &mut dyn Connection| db.update(&THINGS, &[7i64, 0, 8, 0].map(Value::from)).unwrap();
+    let update = |db: &mut dyn Connection| db.update(&THINGS, 1, &[7i64, 0, 8, 0].map(Value::from)).unwrap();
     let rows_read = |db: &mut dyn Connection, work: &dyn Fn(&mut dyn Connection)| {
         let sql =
             "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'things'";

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fanline::inbox::{InboxLimits, InboxStore, PARTITIONS, redis::RedisInboxes};
+use fanline_store::inbox::{InboxLimits, InboxStore, PARTITIONS, redis::RedisInboxes};
 
 use crate::{
     servers::{Cluster, Flow, Postgres, Proxy, Redis, Sentinel, process::free_port, redis::PASSWORD},

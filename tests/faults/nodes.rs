@@ -1,6 +1,6 @@
 //! Nodes that die, freeze or are swamped, and how the others share their work.
 
-use fanline::store::{Size, postgres::Postgres as Database};
+use fanline_store::{Size, postgres::Postgres as Database};
 use futures_util::FutureExt;
 use serde_json::json;
 

@@ -167,7 +167,7 @@ async fn nodes_work_through_pgbouncer_and_leave_nothing_in_its_backends() {
     let url = postgres.url().replace(&format!(":{}", postgres.port), &format!(":{}", pooler.port));
     Service::start(&url, &redis.url(), Expect::NoErrors).await.recovers().await;
 
-    let client = fanline::store::postgres::Postgres::new(&url).unwrap().client().await.unwrap();
+    let client = fanline_store::postgres::Postgres::new(&url).unwrap().client().await.unwrap();
     let left = "SELECT name FROM pg_prepared_statements
                 UNION SELECT name FROM pg_settings WHERE source = 'session' AND category NOT LIKE '%Formatting'
                                                      AND name <> 'application_name'";

@@ -87,7 +87,7 @@ async fn a_wrong_redis_url_or_password_is_one_line_with_no_credentials() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_redis_user_needs_only_the_documented_rights() {
     let (postgres, server) = servers();
-    let guide = include_str!("../../docs/deployment.md");
+    let guide = include_str!("../../docs/redis.md");
     let rule = guide.lines().find(|line| line.starts_with("ACL SETUSER")).unwrap();
     server.run::<()>(rule);
     let url = format!("redis://fanline:PASSWORD@127.0.0.1:{}/1", server.port);

@@ -26,7 +26,7 @@ pub struct Client {
 impl Client {
     /// Holds the key.
     pub fn new(url: &str) -> Client {
-        fanline::install_tls();
+        fanline_server::install_tls();
         // Loading the system's certificates would cost more than most tests do.
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE);
         let http = http.pool_idle_timeout(Duration::from_secs(2)).build().unwrap();
@@ -53,7 +53,7 @@ impl Client {
 
     fn with_token(&self, user: &str, write: bool) -> Client {
         let valid_for = Duration::from_secs(3600);
-        self.with_bearer(&fanline::http::token::sign(KEY, &user.parse().unwrap(), write, valid_for))
+        self.with_bearer(&fanline_server::token::sign(KEY, &user.parse().unwrap(), write, valid_for))
     }
 
     /// For a request that needs its own headers or bytes, or whose answer is a stream.

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, ops::Deref, sync::Arc, time::Duration};
 
-use fanline::{
+use fanline_feeds::Internals;
+use fanline_model::Mark;
+use fanline_server::{
     Server,
     config::{Config, Tuning},
-    engine::Engine,
-    inbox::{PARTITIONS, Step, Watermark},
-    model::Mark,
 };
+use fanline_store::inbox::{PARTITIONS, Step, Watermark};
 
 use super::{Client, KEY, Stage, Storage};
 
@@ -83,7 +83,14 @@ impl Setup {
         let remote_inboxes = config.redis.is_some();
         let server = Server::start(config).await?;
         let client = Client::new(&server.url());
-        Ok(TestServer { server, client, remote_inboxes, setup: self.on(&storage), storage })
+        Ok(TestServer {
+            internals: Arc::new(server.engine().internals()),
+            server,
+            client,
+            remote_inboxes,
+            setup: self.on(&storage),
+            storage,
+        })
     }
 
     pub async fn start(self) -> TestServer {
@@ -94,6 +101,7 @@ impl Setup {
 /// Dereferences to a client with the key.
 pub struct TestServer {
     server: Server,
+    internals: Arc<Internals>,
     remote_inboxes: bool,
     pub client: Client,
     /// Starts another node on the same storage.
@@ -107,8 +115,8 @@ impl TestServer {
         Setup::new().start().await
     }
 
-    pub fn engine(&self) -> &Arc<Engine> {
-        self.server.engine()
+    pub fn engine(&self) -> &Arc<Internals> {
+        &self.internals
     }
 
     /// Gives what starts it again on the same data.
@@ -155,7 +163,7 @@ impl TestServer {
     /// Leaves the inboxes as they are after the database was restored under them: their watermarks rest on a
     /// commit that is not in the log, and claim deliveries that never happened.
     pub async fn estrange_inboxes(&self) {
-        let Engine { inboxes, node, .. } = &**self.engine();
+        let Internals { inboxes, node, .. } = &**self.engine();
         let seen = Mark { tag: rand::random(), ..node.mark() };
         for partition in 0..PARTITIONS {
             if let Some(from) = inboxes.watermark(partition).await.unwrap() {

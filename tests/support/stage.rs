@@ -2,14 +2,14 @@
 
 use std::{pin::Pin, sync::Arc};
 
-use fanline::engine::Engine;
+use fanline_feeds::Internals;
 
 /// What is left of a round of delivery or of a build. Dropping it is a crash at that point.
 pub struct Stage(Pin<Box<dyn Future<Output = Option<Stage>> + Send>>);
 
 impl Stage {
     /// Three stages: read the watermarks, plan from one snapshot, apply.
-    pub fn delivery(engine: &Arc<Engine>) -> Stage {
+    pub fn delivery(engine: &Arc<Internals>) -> Stage {
         let engine = engine.clone();
         Stage::new(async move {
             let round = engine.delivery.begin().await.unwrap();
@@ -24,7 +24,7 @@ impl Stage {
     }
 
     /// The next build that a read asked for. Three stages: leave the nonce, pull, finish.
-    pub fn requested_build(engine: &Arc<Engine>) -> Option<Stage> {
+    pub fn requested_build(engine: &Arc<Internals>) -> Option<Stage> {
         let (engine, reader) = (engine.clone(), engine.builder.next_request()?);
         Some(Stage::new(async move {
             let begun = engine.builder.begin(reader).await.unwrap()?;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use fanline::model::Time;
+use fanline_model::Time;
 
 pub const PAGE_ITEMS: usize = 20;
 

@@ -92,6 +92,6 @@ pub async fn serve(routes: Router, key: String) -> Result<()> {
     routes::KEY.get_or_init(|| format!("Bearer {key}"));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     println!("http://{}", listener.local_addr()?);
-    fanline::http::serve(listener, routes, Duration::from_secs(10), CancellationToken::new()).await;
+    fanline_server::http::serve(listener, routes, Duration::from_secs(10), CancellationToken::new()).await;
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::Result;
 use async_trait::async_trait;
-use fanline::model::Time;
+use fanline_model::Time;
 use parking_lot::Mutex;
 use redis::{Pipeline, aio::MultiplexedConnection, cmd, pipe};
 

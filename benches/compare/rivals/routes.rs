@@ -13,7 +13,7 @@ use axum::{
     routing::{get, post, put},
 };
 use bytes::Bytes;
-use fanline::model::{Id, NewPost, Time};
+use fanline_model::{Id, NewPost, Time};
 use subtle::ConstantTimeEq;
 
 use super::{Design, item::Post};

@@ -2,8 +2,8 @@ use anyhow::{Result, ensure};
 use fanline::{
     bench::{amount, batches},
     generate::random,
-    model::{Batch, BatchReaction, Id},
 };
+use fanline_model::{Batch, BatchReaction, Id};
 use rand::seq::IndexedRandom;
 
 use crate::{

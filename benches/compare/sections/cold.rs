@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use fanline::{
     bench::follow_batches,
     generate::{Network, User, random},
-    model::Id,
 };
+use fanline_model::Id;
 use rand::RngExt;
 
 use crate::{

@@ -156,7 +156,7 @@ impl<'a> Contest<'a> {
                 if let Some(rate) = rate {
                     tokio::time::sleep_until(start + Duration::from_secs_f64(f64::from(number) / rate)).await;
                 }
-                let pipeline = deliver(fanline::model::Time::now().0, audience(author));
+                let pipeline = deliver(fanline_model::Time::now().0, audience(author));
                 if !pipeline.is_empty() {
                     pipeline.exec_async(&mut redis).await?;
                 }

@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use fanline::{
     bench::{Mix, Shares, System, batches},
     generate::{Network, User, random},
-    model::{Batch, BatchBlock, BatchMute, BatchReaction},
 };
+use fanline_model::{Batch, BatchBlock, BatchMute, BatchReaction};
 use rand::RngExt;
 
 use super::warm_all;

@@ -1,11 +1,8 @@
 //! Cuts a file's rows into bodies for `POST /v1/batch`.
 
+use fanline_files::{BadLine, Follow, PostRow};
+use fanline_model::{BatchCounts, BatchFollow, BatchReport, limits};
 use serde::Serialize;
-
-use crate::{
-    files::{BadLine, Follow, PostRow},
-    model::{BatchCounts, BatchFollow, BatchReport, limits},
-};
 
 /// Far enough below the server's limit that the largest row still fits on top.
 const BATCH_BYTES: usize = limits::BATCH_BYTES / 2;

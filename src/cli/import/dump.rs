@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::Result;
 use bytes::Bytes;
+use fanline_files::Source;
 use futures_util::stream;
 use http_body_util::StreamBody;
 use hyper::body::Frame;
@@ -17,7 +18,6 @@ use super::Progress;
 use crate::{
     cli::export::summary,
     client::{Client, terminal},
-    files::Source,
 };
 
 const CHUNK_BYTES: usize = 128 << 10;

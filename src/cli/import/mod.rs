@@ -8,14 +8,12 @@ mod upload;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fanline_files::{FollowFile, FollowOptions, PostFile, Separator, Source};
 use progress::Progress;
 
-use crate::{
-    client::{
-        Client, Target,
-        terminal::{self, count},
-    },
-    files::{FollowFile, FollowOptions, PostFile, Separator, Source},
+use crate::client::{
+    Client, Target,
+    terminal::{self, count},
 };
 
 #[derive(clap::Args)]

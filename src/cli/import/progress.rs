@@ -2,12 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use fanline_files::{BytesRead, Source};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{
-    client::terminal::count,
-    files::{BytesRead, Source},
-};
+use crate::client::terminal::count;
 
 const LOG_EVERY: Duration = Duration::from_secs(5);
 

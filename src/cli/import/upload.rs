@@ -5,6 +5,8 @@
 use std::{fmt::Write, thread};
 
 use anyhow::{Result, anyhow};
+use fanline_files::BadLine;
+use fanline_model::BatchCounts;
 use reqwest::{Method, header};
 use tokio::sync::mpsc;
 
@@ -12,13 +14,9 @@ use super::{
     Progress,
     batches::{self, Batch, Row},
 };
-use crate::{
-    client::{
-        Client, Problem,
-        terminal::{count, safe},
-    },
-    files::BadLine,
-    model::BatchCounts,
+use crate::client::{
+    Client, Problem,
+    terminal::{count, safe},
 };
 
 /// Gives the file back, read to its end.

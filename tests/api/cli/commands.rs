@@ -63,7 +63,7 @@ async fn the_key_comes_from_the_data_folder_and_a_wrong_key_or_address_is_explai
 #[tokio::test]
 async fn a_request_is_repeated_when_the_server_asks_for_patience() {
     let server = Setup::new().flag("token-rate", 1).start().await;
-    let token = fanline::http::token::sign(KEY, &"ada".parse().unwrap(), false, Duration::from_secs(600));
+    let token = fanline_server::token::sign(KEY, &"ada".parse().unwrap(), false, Duration::from_secs(600));
     let client = fanline::client::Client::new(&server.url, &token).unwrap();
     while server.with_bearer(&token).get("/v1/users/ada/feed").await.status != 429 {}
     let answer = client.send(client.request(reqwest::Method::GET, &["users", "ada", "feed"])).await;

@@ -3,7 +3,6 @@
 mod check;
 mod commands;
 mod dump;
-mod import;
 mod plan;
 
 use std::process::Stdio;
@@ -13,47 +12,47 @@ use tokio::{io::AsyncWriteExt, process::Command, time::timeout};
 use crate::support::{Client, PATIENCE, TestServer, fanline};
 
 #[derive(Debug)]
-struct Ran {
-    succeeded: bool,
-    out: String,
-    errors: String,
+pub struct Ran {
+    pub succeeded: bool,
+    pub out: String,
+    pub errors: String,
 }
 
 impl Ran {
     /// Gives standard output.
     #[track_caller]
-    fn ok(self) -> String {
+    pub fn ok(self) -> String {
         assert!(self.succeeded, "{self:?}");
         self.out
     }
 
     #[track_caller]
-    fn says(self, wanted: &str) {
+    pub fn says(self, wanted: &str) {
         assert!(self.succeeded && self.out.contains(wanted), "expected {wanted:?}: {self:?}");
     }
 
     #[track_caller]
-    fn fails_with(self, wanted: &str) -> Ran {
+    pub fn fails_with(self, wanted: &str) -> Ran {
         assert!(!self.succeeded && self.errors.contains(wanted), "expected {wanted:?}: {self:?}");
         self
     }
 }
 
-fn command(server: &Client, arguments: &[&str]) -> Command {
+pub fn command(server: &Client, arguments: &[&str]) -> Command {
     let mut command = fanline();
     command.args(arguments).env("FANLINE_URL", &server.url);
     command
 }
 
-async fn run(server: &Client, arguments: &[&str]) -> Ran {
+pub async fn run(server: &Client, arguments: &[&str]) -> Ran {
     pipe(server, arguments, "").await
 }
 
-async fn pipe(server: &Client, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
+pub async fn pipe(server: &Client, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
     finish(&mut command(server, arguments), input.as_ref()).await
 }
 
-async fn finish(command: &mut Command, input: &[u8]) -> Ran {
+pub async fn finish(command: &mut Command, input: &[u8]) -> Ran {
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
@@ -66,7 +65,7 @@ async fn finish(command: &mut Command, input: &[u8]) -> Ran {
 }
 
 /// Changes the database with no entry in the log, so that the server does not learn of it.
-async fn behind_its_back(server: &TestServer, sql: &'static str) {
+pub async fn behind_its_back(server: &TestServer, sql: &'static str) {
     let mut link = server.engine().store.link();
     tokio::task::spawn_blocking(move || link.run(|db| db.script(sql))).await.unwrap().unwrap();
 }

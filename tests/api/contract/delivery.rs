@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fanline::model::PushRates;
+use fanline_model::PushRates;
 use serde_json::json;
 
 use crate::support::{HOUR, Setup, TestServer, ago, eventually};

@@ -1,11 +1,9 @@
 //! Reactions and comments.
 
-use fanline::{
-    model::Id,
-    store::{
-        Size,
-        write::{Names, Transaction},
-    },
+use fanline_model::Id;
+use fanline_store::{
+    Size,
+    write::{Names, Transaction},
 };
 use serde_json::json;
 

@@ -15,7 +15,6 @@ mod posts;
 mod reading;
 mod reposts;
 mod settings;
-mod tokens;
 mod users;
 
 use serde_json::Value;
@@ -41,7 +40,7 @@ fn sorted(mut ids: Vec<String>) -> Vec<String> {
 
 /// `actual` has each field of `expected`, with the same value.
 #[track_caller]
-fn assert_has(actual: &Value, expected: Value) {
+pub fn assert_has(actual: &Value, expected: Value) {
     for (name, value) in expected.as_object().unwrap() {
         assert_eq!(actual.get(name), Some(value), "{name} of {actual}");
     }

@@ -1,6 +1,6 @@
 //! Filters by kind, seen marks and the read marker.
 
-use fanline::model::limits::SEEN_MARKS;
+use fanline_model::limits::SEEN_MARKS;
 use serde_json::json;
 
 use crate::support::{TestServer, ids};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fanline::http::token;
+use fanline_server::token;
 
 use super::listener::{Listener, live_path};
 use crate::support::{Client, KEY, Reply, SECOND, Setup, TestServer, now};

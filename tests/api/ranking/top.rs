@@ -82,5 +82,8 @@ async fn the_openapi_document_has_degraded_and_reason() {
     }
     assert_eq!(schemas["DiscoveredPost"]["allOf"][0]["$ref"], "#/components/schemas/Post");
     assert_eq!(schemas["DiscoveredPost"]["allOf"][1]["required"], json!(["reason"]));
-    assert_eq!(schemas["Reason"]["enum"], json!(fanline::rank::Reason::ALL.map(fanline::rank::Reason::name)));
+    assert_eq!(
+        schemas["Reason"]["enum"],
+        json!(fanline_feeds::rank::Reason::ALL.map(fanline_feeds::rank::Reason::name))
+    );
 }

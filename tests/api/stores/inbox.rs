@@ -1,12 +1,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use fanline::{
-    inbox::{
-        Epoch, InboxLimits, InboxStore, MemoryInboxes, PARTITIONS, Share, Step, Watermark, partition_of,
-        redis::RedisInboxes,
-    },
-    model::{Key, Mark, Position, Ref, Time, UserId},
+use fanline_model::{Key, Mark, Position, Ref, Time, UserId};
+use fanline_store::inbox::{
+    Epoch, InboxLimits, InboxStore, MemoryInboxes, PARTITIONS, Share, Step, Watermark, partition_of,
+    redis::RedisInboxes,
 };
 use futures_util::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};

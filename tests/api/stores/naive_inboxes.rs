@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 
-use fanline::{
-    inbox::{Header, Slice, Step, Ticket, Watermark, partition_of},
-    model::{Ref, UserId},
-};
+use fanline_model::{Ref, UserId};
+use fanline_store::inbox::{Header, Slice, Step, Ticket, Watermark, partition_of};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Entry {

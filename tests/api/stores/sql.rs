@@ -1,10 +1,8 @@
-use fanline::{
-    model::{Code, Time},
-    store::{
-        postgres::Postgres,
-        sql::{Backend, Connection, Dialect, Table, Value},
-        sqlite::Sqlite,
-    },
+use fanline_model::{Code, Time};
+use fanline_store::{
+    postgres::Postgres,
+    sql::{Backend, Connection, Dialect, Table, Value},
+    sqlite::Sqlite,
 };
 
 use crate::support::{SECOND, Storage};
@@ -105,7 +103,7 @@ fn inserting_new_rows_says_which_were_new_and_leaves_the_rest() {
 fn an_update_changes_only_the_rows_that_it_names() {
     let database = Database::with(&[(1, 0, Some("one")), (2, 0, Some("two")), (3, 0, Some("three"))]);
     let mut db = database.connect();
-    db.update(&THINGS, &values(&[(3, 9, None), (1, 9, Some("uno")), (4, 9, Some("absent"))])).unwrap();
+    db.update(&THINGS, 1, &values(&[(3, 9, None), (1, 9, Some("uno")), (4, 9, Some("absent"))])).unwrap();
     assert_eq!(labels(&mut *db), ["uno", "two", "null"]);
     assert_eq!(db.execute("DELETE FROM things WHERE b = $1", &[9i64.into()]).unwrap(), 2);
 }
@@ -131,7 +129,7 @@ fn only_a_commit_keeps_a_write() {
     let database = Database::with(&[]);
     for (a, ending) in (0..).zip(["dropped", "rolled back", "committed"]) {
         let mut db = database.connect();
-        db.begin_write().unwrap();
+        db.begin_write(fanline_store::sql::Lock::Log).unwrap();
         db.insert(&THINGS, &values(&[(a, 0, Some(ending))])).unwrap();
         match ending {
             "rolled back" => db.rollback().unwrap(),
@@ -149,7 +147,7 @@ fn writers_take_turns_and_each_is_told_the_time_of_its_turn() {
     let write = || {
         let mut db = database.connect();
         for _ in 0..10 {
-            let now = db.begin_write().unwrap();
+            let now = db.begin_write(fanline_store::sql::Lock::Log).unwrap();
             let next = db.one("SELECT count(*) FROM things", &[], |row| row.int(0)).unwrap().unwrap();
             db.insert(&THINGS, &values(&[(next, now.0, None)])).unwrap();
             db.commit().unwrap();
@@ -185,7 +183,7 @@ fn of_several_migrations_at_once_one_finds_the_database_empty() {
 fn a_failed_statement_is_unavailable_and_its_transaction_is_not_reported_as_kept() {
     let database = Database::with(&[(1, 1, Some("taken"))]);
     let mut db = database.connect();
-    db.begin_write().unwrap();
+    db.begin_write(fanline_store::sql::Lock::Log).unwrap();
     let error = db.insert(&THINGS, &values(&[(1, 1, Some("private words"))])).unwrap_err();
     assert_eq!(error.code, Code::Unavailable);
     assert!(!error.detail.contains("private"), "{error}");

@@ -1,0 +1,138 @@
+//! Compares a live feed with the plain SQL answer.
+//!
+//! The two are read at slightly different moments. So a mismatch counts only if the log shows that nothing
+//! which bears on the feed happened between them.
+
+use fanline_model::{Code, Id, Mark, Position, Result, Time};
+use fanline_store::{
+    log,
+    plain::{Entry, PlainFeed, random_reader},
+    sql::Connection,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Engine;
+use crate::feed::page::{Feed, PageRequest};
+
+pub const MOST_PAGES: usize = 50;
+const TRIES: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Same,
+    Different,
+    /// The feed changed each time that it was compared.
+    Unsettled,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Checked {
+    /// Null if the server has no users.
+    pub user: Option<Id>,
+    pub verdict: Verdict,
+    /// How many of the feed's posts were compared.
+    pub posts: u64,
+    /// The first one, in words.
+    pub difference: Option<String>,
+}
+
+/// The first pages of a live feed.
+struct Walked {
+    began: Time,
+    /// The log's end before the first page.
+    before: Mark,
+    head: Position,
+    entries: Vec<Entry>,
+    at_end: bool,
+}
+
+#[derive(Deserialize)]
+struct Page {
+    items: Vec<Entry>,
+    next: Option<String>,
+    head: String,
+}
+
+impl Engine {
+    /// With no `user`, draws one.
+    pub async fn check(&self, user: Option<Id>, pages: usize, limit: usize) -> Result<Checked> {
+        let user = if user.is_some() { user } else { self.store.read(random_reader).await? };
+        let Some(reader) = user.clone() else {
+            return Ok(Checked { user, verdict: Verdict::Same, posts: 0, difference: None });
+        };
+        for _ in 0..TRIES {
+            let (walked, reader) = (self.walk_live(&reader, pages, limit).await?, reader.clone());
+            let posts = walked.entries.len() as u64;
+            let (verdict, difference) = self.store.read(move |db| judge(db, &reader, &walked)).await?;
+            if verdict != Verdict::Unsettled {
+                return Ok(Checked { user, verdict, posts, difference });
+            }
+        }
+        Ok(Checked { user, verdict: Verdict::Unsettled, posts: 0, difference: None })
+    }
+
+    async fn walk_live(&self, reader: &Id, pages: usize, limit: usize) -> Result<Walked> {
+        let (began, before) = (Time::now(), self.store.read(log::end).await?);
+        // A commit is in the database a moment before it is acknowledged, and reads owe it nothing until then.
+        self.node.reach(before.position).await?;
+        let (feed, mut next) = (Feed::Home { reader }, None);
+        let mut walked = Walked { began, before, head: before.position, entries: Vec::new(), at_end: false };
+        for _ in 0..pages {
+            let request =
+                PageRequest { limit, cursor: next.as_deref(), since: None, filters: Default::default() };
+            let page: Page = serde_json::from_slice(&self.feeds.page(feed, request).await?)
+                .map_err(|error| Code::Internal.because(format!("a page is malformed: {error}")))?;
+            // A head from before the walk began would excuse a stale feed.
+            walked.head = walked.head.max(self.feeds.open_head(feed, "head", &page.head)?);
+            walked.entries.extend(page.items);
+            (walked.at_end, next) = (page.next.is_none(), page.next);
+            if walked.at_end {
+                break;
+            }
+        }
+        Ok(walked)
+    }
+}
+
+fn judge(db: &mut dyn Connection, reader: &Id, live: &Walked) -> Result<(Verdict, Option<String>)> {
+    // Where the feed says that it ends, one more shows whether it does.
+    let count = live.entries.len() + usize::from(live.at_end);
+    let expected = PlainFeed::new(db, reader, live.head, Time::now())?.first(count)?;
+    let Some(difference) = first_difference(&live.entries, &expected) else {
+        return Ok((Verdict::Same, None));
+    };
+
+    let mut known = live.before;
+    loop {
+        let Some(commits) = log::after(db, known)? else { return Ok((Verdict::Unsettled, None)) };
+        let commits = commits.collect::<Result<Vec<_>>>()?;
+        let mut plain = PlainFeed::new(db, reader, live.head, live.began)?;
+        let Some(last) = commits.last() else {
+            // Time alone can take a post past its author's `history_days`.
+            let aged = plain.first(count)? != expected;
+            return Ok(if aged {
+                (Verdict::Unsettled, None)
+            } else {
+                (Verdict::Different, Some(difference))
+            });
+        };
+        for (_, change) in commits.iter().flat_map(|commit| &commit.changes) {
+            if plain.is_touched_by(change)? {
+                return Ok((Verdict::Unsettled, None));
+            }
+        }
+        known = last.mark;
+    }
+}
+
+fn first_difference(live: &[Entry], plain: &[Entry]) -> Option<String> {
+    let at = (0..live.len().max(plain.len())).find(|&at| live.get(at) != plain.get(at))?;
+    let [live, plain] =
+        [live, plain].map(|all| all.get(at).map_or("nothing".into(), |it| format!("{:?}", it.id)));
+    Some(match live == plain {
+        true => format!("item {}: {live} has other content in the feed than in SQL", at + 1),
+        false => format!("item {}: the feed has {live}, and SQL has {plain}", at + 1),
+    })
+}

@@ -1,0 +1,185 @@
+//! The parts of a server, put together behind one door. Each file here holds the calls for one kind of thing.
+
+mod batch;
+pub mod check;
+pub mod dump;
+mod edges;
+mod engagement;
+mod feeds;
+mod housekeeping;
+mod marks;
+mod posts;
+mod stats;
+mod users;
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use anyhow::Context;
+use fanline_model::{Result, Strategy};
+use fanline_store::{
+    Store,
+    inbox::{InboxLimits, InboxStore, MemoryInboxes, redis::RedisInboxes},
+    log,
+    postgres::Postgres,
+    sql::Backend,
+    sqlite::Sqlite,
+};
+pub use fanline_store::{
+    read::relations::UserList,
+    stats::{Bucket, Histogram, Stats},
+};
+pub use marks::Marker;
+use tokio::{sync::Semaphore, task::JoinSet};
+pub use users::User;
+
+use crate::{
+    build_queue::BuildQueue,
+    delivery::{Builder, Delivery},
+    feed::Feeds,
+    live::Live,
+    metrics::Metrics,
+    node::Node,
+    options::{INBOX_SHARE, Options, SNAPSHOT_SHARE},
+    rank::{self, Ranker},
+};
+
+/// A scrape must be answered even while the database hangs.
+const SCRAPE_PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Engine {
+    options: Options,
+    store: Arc<Store>,
+    node: Arc<Node>,
+    inboxes: Arc<dyn InboxStore>,
+    feeds: Arc<Feeds>,
+    live: Arc<Live>,
+    ranker: Ranker,
+    delivery: Arc<Delivery>,
+    builder: Arc<Builder>,
+    metrics: Arc<Metrics>,
+    exports: Arc<Semaphore>,
+    latest_stats: stats::Latest,
+}
+
+/// The parts that tests step by hand, or break.
+#[doc(hidden)]
+pub struct Internals {
+    pub store: Arc<Store>,
+    pub node: Arc<Node>,
+    pub inboxes: Arc<dyn InboxStore>,
+    pub delivery: Arc<Delivery>,
+    pub builder: Arc<Builder>,
+}
+
+impl Engine {
+    pub async fn open(options: Options, ranking: &rank::Settings) -> anyhow::Result<Engine> {
+        let own_options = options.clone();
+        let open = move || Node::open(backend(&own_options)?, &own_options);
+        let node =
+            Arc::new(tokio::task::spawn_blocking(open).await.context("opening the database panicked")??);
+        let inboxes = inbox_store(&options, &node.store).await?;
+        let (metrics, queue) = (Arc::new(Metrics::default()), Arc::new(BuildQueue::default()));
+        let feeds =
+            Arc::new(Feeds::new(&options, node.clone(), inboxes.clone(), queue.clone(), metrics.clone()));
+        Ok(Engine {
+            builder: Arc::new(Builder::new(&options, node.clone(), inboxes.clone(), queue, metrics.clone())),
+            delivery: Arc::new(Delivery::new(&options, node.clone(), inboxes.clone(), metrics.clone())),
+            live: Live::start(&options, feeds.clone()),
+            ranker: Ranker::new(ranking)?,
+            store: node.store.clone(),
+            exports: Arc::new(Semaphore::new(dump::EXPORTS_AT_ONCE)),
+            latest_stats: Default::default(),
+            options,
+            feeds,
+            node,
+            inboxes,
+            metrics,
+        })
+    }
+
+    /// None of this work has to finish: each step of it is atomic, and any node can take the next.
+    pub fn start_background_work(self: &Arc<Self>, tasks: &mut JoinSet<()>) {
+        if self.keeps_inboxes() {
+            tasks.spawn(self.delivery.clone().run());
+            tasks.spawn(self.builder.clone().run(self.delivery.gather));
+        }
+        tasks.spawn(self.clone().keep_house());
+    }
+
+    /// Finishes the writes that are waiting, and lets go of the database.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// Where the data is, with no credentials.
+    pub fn describe_database(&self) -> String {
+        self.store.describe()
+    }
+
+    /// Where the inboxes are, with no credentials.
+    pub fn describe_inboxes(&self) -> &str {
+        self.inboxes.describe()
+    }
+
+    pub async fn reach_database(&self) -> Result<()> {
+        if self.store.is_shared() {
+            self.node.catch_up().await
+        } else {
+            self.store.read(log::end).await.map(drop)
+        }
+    }
+
+    pub fn metrics(&self) -> &Arc<Metrics> {
+        &self.metrics
+    }
+
+    /// The metrics, with those that are looked up and not counted brought up to date.
+    pub async fn measure(&self) -> &Metrics {
+        let metrics = &self.metrics;
+        let reached = tokio::time::timeout(SCRAPE_PATIENCE, self.reach_database()).await;
+        metrics.database_up.set(matches!(reached, Ok(Ok(()))).into());
+        if self.keeps_inboxes() {
+            metrics.delivery_lag.set(self.delivery.lag().await.as_secs_f64());
+        }
+        metrics.commits.inner().fetch_max(self.store.commits(), Relaxed);
+        metrics.posts_over_budget.inner().fetch_max(self.store.push_budget().refusals(), Relaxed);
+        metrics.users.set(self.node.users() as i64);
+        metrics.cache_bytes.set(self.node.cache_bytes() as i64);
+        metrics.inbox_bytes.set(self.inboxes.local_bytes() as i64);
+        metrics
+    }
+
+    #[doc(hidden)]
+    pub fn internals(&self) -> Internals {
+        Internals {
+            store: self.store.clone(),
+            node: self.node.clone(),
+            inboxes: self.inboxes.clone(),
+            delivery: self.delivery.clone(),
+            builder: self.builder.clone(),
+        }
+    }
+
+    fn keeps_inboxes(&self) -> bool {
+        self.options.store.tiers.strategy != Strategy::Pull
+    }
+}
+
+fn backend(options: &Options) -> anyhow::Result<Arc<dyn Backend>> {
+    Ok(match &options.database {
+        Some(url) => Arc::new(Postgres::new(url)?),
+        None => Arc::new(Sqlite::open(&options.data)?),
+    })
+}
+
+async fn inbox_store(options: &Options, store: &Store) -> anyhow::Result<Arc<dyn InboxStore>> {
+    let limits = InboxLimits { entries: options.inbox_size, active_for: options.active_for };
+    let percent = options.memory / 100;
+    Ok(match &options.redis {
+        Some(url) => Arc::new(RedisInboxes::connect(url, &store.installation.id, limits).await?),
+        None => Arc::new(MemoryInboxes::new(limits, percent * INBOX_SHARE, percent * SNAPSHOT_SHARE)),
+    })
+}

@@ -1,0 +1,120 @@
+//! Posts, as JSON. `actor` and `viewer` are a user, or `None` for the key.
+
+use fanline_model::{Code, Id, Key, NewPost, Position, PostEdit, Result, Tallies};
+use fanline_store::{
+    Size,
+    write::{Created, Names, Transaction, post_not_found},
+};
+
+use super::Engine;
+use crate::{
+    feed::{
+        page::PageWriter,
+        render::{item_json, new_item_json, original_json},
+        scan::Sink,
+        viewer::Viewer,
+    },
+    node::{Item, View},
+};
+
+impl Engine {
+    /// Gives the post, and whether it is new.
+    pub async fn create_post(&self, new: NewPost) -> Result<(Vec<u8>, bool)> {
+        new.check()?;
+        let original = match &new.repost_of {
+            Some(id) => self.original_for(&new.author, id).await?,
+            None => None,
+        };
+        let is_hidden = new.repost_of.is_some() && original.is_none();
+        let (author, names) = (new.author.clone(), Names::of([&new.author], &new.id));
+        let create = move |transaction: &mut Transaction| match is_hidden {
+            // A retry is answered even though the original has gone since.
+            true => transaction
+                .earlier_post(&new)?
+                .map(Created::Earlier)
+                .ok_or_else(|| post_not_found("repost_of")),
+            false => transaction.create_post(&new, false),
+        };
+        match self.store.write(Size::Small, names, create).await? {
+            Created::New(post) => {
+                Ok((new_item_json(&Item::new(&post, Tallies::default()), original.as_deref()), true))
+            }
+            Created::Earlier(position) => {
+                let deleted = || Code::IdDeleted.because("id: the post was deleted");
+                Ok((self.own_post(position, Some(&author)).await?.ok_or_else(deleted)?, false))
+            }
+        }
+    }
+
+    pub async fn post(&self, id: &Id, viewer: Option<&Id>) -> Result<Vec<u8>> {
+        let read = |view: &View| {
+            let (_, viewer) = (view.item_named(id), Viewer::named(view, viewer)?);
+            viewer.item_named(id)?.map(|item| item_json(&viewer, item)).transpose()
+        };
+        self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found("id"))
+    }
+
+    /// In the order asked for, each once.
+    pub async fn posts(&self, ids: &[Id], viewer: Option<&Id>) -> Result<Vec<u8>> {
+        let distinct: Vec<_> = ids.iter().enumerate().filter(|(at, id)| !ids[..*at].contains(id)).collect();
+        let read = |view: &View| {
+            let (viewer, mut page) = (Viewer::named(view, viewer)?, PageWriter::new(ids.len()));
+            let mut push = |id| viewer.item_named(id)?.map_or(Ok(()), |item| page.push(&viewer, item, false));
+            // Every post is tried, so that one load fetches all that are missing.
+            let missing = distinct.iter().filter_map(|(_, id)| push(id).err()).reduce(|first, _| first);
+            missing.map_or_else(|| Ok(page.finish(&[])), Err)
+        };
+        self.node.reading().await?.resolve(read).await
+    }
+
+    pub async fn edit_post(&self, id: &Id, edit: PostEdit, actor: Option<&Id>) -> Result<Vec<u8>> {
+        let (post, by) = (id.clone(), actor.cloned());
+        let edit = move |transaction: &mut Transaction| transaction.edit_post(&post, &edit, by.as_ref());
+        let edited = self.store.write(Size::Small, Names::of([], [id]), edit).await;
+        let position = self.unless_hidden(edited, id, actor).await?;
+        self.own_post(position, actor).await?.ok_or_else(|| post_not_found("id"))
+    }
+
+    pub async fn delete_post(&self, id: &Id, actor: Option<&Id>) -> Result<()> {
+        let (post, by) = (id.clone(), actor.cloned());
+        let delete = move |transaction: &mut Transaction| transaction.delete_post(&post, by.as_ref());
+        self.unless_hidden(self.store.write(Size::Small, Names::of([], [id]), delete).await, id, actor).await
+    }
+
+    /// The key of a post that the viewer may see. `field` is where the request named it.
+    pub(super) async fn visible_post(&self, field: &str, id: &Id, viewer: Option<&Id>) -> Result<Key> {
+        let read = |view: &View| {
+            let (_, viewer) = (view.item_named(id), Viewer::named(view, viewer)?);
+            Ok(viewer.item_named(id)?.map(|item| item.key))
+        };
+        self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found(field))
+    }
+
+    /// A 403 would tell a user that a post which they may not see exists.
+    async fn unless_hidden<T>(&self, outcome: Result<T>, id: &Id, actor: Option<&Id>) -> Result<T> {
+        if outcome.as_ref().is_err_and(|error| error.code == Code::Forbidden) {
+            self.visible_post("id", id, actor).await?;
+        }
+        outcome
+    }
+
+    /// What a repost or quote of `id` would show, if its author may see that.
+    async fn original_for(&self, author: &Id, id: &Id) -> Result<Option<Vec<u8>>> {
+        let read = |view: &View| {
+            let viewer = Viewer::named(view, Some(author))?;
+            let Some(named) = viewer.item_named(id)? else { return Ok(None) };
+            let original = named.reposted().map_or(Ok(Some(named)), |original| viewer.item(original))?;
+            original.map(|original| original_json(&viewer, original)).transpose()
+        };
+        self.node.reading().await?.resolve(read).await
+    }
+
+    /// A post that the viewer has just written, even if it is a repost whose original has gone.
+    async fn own_post(&self, position: Position, viewer: Option<&Id>) -> Result<Option<Vec<u8>>> {
+        let read = |view: &View| {
+            let (item, viewer) = (view.item(position), Viewer::named(view, viewer)?);
+            item?.map(|item| item_json(&viewer, item)).transpose()
+        };
+        self.node.reading().await?.resolve(read).await
+    }
+}

@@ -1,0 +1,89 @@
+//! Profiles and erasure.
+
+use fanline_model::{Code, DeliveryMode, Id, Json, ProfileEdit, Result, Tier, Time, UserId};
+use fanline_store::{
+    Size, UserRow,
+    read::users::{self, Profile},
+    sql::Connection,
+    write::{Names, Transaction},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Engine;
+use crate::{
+    feed::{lists::user_not_found, viewer::Viewer},
+    node::View,
+};
+
+/// The steps of an unfinished erasure that a PUT of the user takes itself, before it asks for a retry.
+const STEPS_TO_REVIVE: usize = 32;
+
+#[derive(Serialize, ToSchema)]
+pub struct User {
+    id: Id,
+    #[schema(required = true)]
+    name: Option<String>,
+    data: Json,
+    delivery: DeliveryMode,
+    #[schema(required = true)]
+    history_days: Option<u32>,
+    followers: u64,
+    following: u64,
+    /// Left out for another user's token, since it counts posts that they may not see.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    posts: Option<u64>,
+    tier: Tier,
+}
+
+impl Engine {
+    /// `viewer` is a token's user, or `None` for the key.
+    pub async fn user(&self, name: &Id, viewer: Option<&Id>) -> Result<User> {
+        let find = |view: &View| {
+            let (user, viewer) = (view.user(name), Viewer::named(view, viewer)?);
+            user.map(|user| (user != UserId::STRANGER && viewer.sees_user(user)).then_some(user))
+        };
+        let user = self.node.reading().await?.resolve(find).await?.ok_or_else(user_not_found)?;
+        let read = move |db: &mut dyn Connection| {
+            Ok((users::numbered(db, &[user])?.pop(), users::profile(db, user)?))
+        };
+        let (row, profile) = self.store.read(read).await?;
+        let mut user = self.describe(row.ok_or_else(user_not_found)?, profile);
+        user.posts = user.posts.filter(|_| viewer.is_none_or(|viewer| viewer == name));
+        Ok(user)
+    }
+
+    /// Only the key may `revive` an erased user.
+    pub async fn put_user(&self, name: &Id, edit: ProfileEdit, revive: bool) -> Result<User> {
+        edit.check()?;
+        for _ in 0..STEPS_TO_REVIVE {
+            let (user, edit) = (name.clone(), edit.clone());
+            let put = move |transaction: &mut Transaction| transaction.put_user(&user, &edit, revive);
+            if let Some((row, profile)) = self.store.write(Size::Small, Names::of([name], []), put).await? {
+                return Ok(self.describe(row, profile));
+            }
+        }
+        Err(Code::Unavailable.because("user: what they wrote before their erasure is still being removed"))
+    }
+
+    pub async fn erase_user(&self, name: Id) -> Result<()> {
+        self.store
+            .write(Size::Large, Names::default(), move |transaction| transaction.erase_user(&name))
+            .await
+    }
+
+    fn describe(&self, row: UserRow, Profile { name, data }: Profile) -> User {
+        User {
+            id: row.name,
+            name,
+            data,
+            delivery: row.standing.delivery,
+            history_days: Some(row.author.history_days).filter(|days| *days > 0),
+            followers: row.standing.followers,
+            following: row.following,
+            posts: Some(row.posts),
+            tier: self.options.store.tiers.tier(row.standing, Time::now()),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Why a post is or is not in a home feed. It asks the same functions as a page does.
+
+mod delivery;
+
+pub use delivery::Delivery;
+use fanline_model::{Id, Position, Ref, Result, TierRules};
+use fanline_store::read::posts;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{
+    Feeds,
+    filter::{LeftOut, why_left_out},
+    viewer::{Hidden, Viewer},
+};
+use crate::node::{Attempt, View};
+
+#[derive(Serialize, ToSchema)]
+pub struct Explanation {
+    post: Id,
+    in_feed: bool,
+    reason: Reason,
+    /// The reason in plain words.
+    detail: &'static str,
+    /// How the post reaches the reader now. Null if it is not in the feed.
+    #[schema(required = true)]
+    delivery: Option<Delivery>,
+}
+
+/// Stable: branch on this. Where several apply, the first in this list is given.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = FeedReason)]
+enum Reason {
+    UnknownPost,
+    Deleted,
+    ReaderErased,
+    AuthorErased,
+    Blocked,
+    HistoryLimit,
+    Excepted,
+    NotFriends,
+    NotListed,
+    OriginalHidden,
+    NotFollowed,
+    Muted,
+    RepostsMuted,
+    OriginalAuthorMuted,
+    Repeat,
+    OwnPost,
+    Followed,
+}
+
+impl Reason {
+    fn words(self) -> &'static str {
+        match self {
+            Reason::UnknownPost => "No post has ever had this id.",
+            Reason::Deleted => "The post was deleted, or erased with its author.",
+            Reason::ReaderErased => "The reader was erased, and has no feed.",
+            Reason::AuthorErased => "The author was erased.",
+            Reason::Blocked => "The reader blocks the author, or the author blocks the reader.",
+            Reason::HistoryLimit => "The post is older than the author's history_days.",
+            Reason::Excepted => "The post's audience names the reader as an exception.",
+            Reason::NotFriends => "The post is for friends, and the two do not follow each other.",
+            Reason::NotListed => "The post is only for listed users, and the reader is not one.",
+            Reason::OriginalHidden => "It reposts a post that is deleted or that the reader may not see.",
+            Reason::NotFollowed => "The reader does not follow the author.",
+            Reason::Muted => "The reader has muted the author.",
+            Reason::RepostsMuted => "It is a repost, and the reader follows the author without reposts.",
+            Reason::OriginalAuthorMuted => "It reposts someone whom the reader has muted.",
+            Reason::Repeat => "The feed has the original, or another repost of it, in the 24 hours before.",
+            Reason::OwnPost => "The reader wrote it.",
+            Reason::Followed => "The reader follows the author and may see the post.",
+        }
+    }
+}
+
+impl Feeds {
+    /// One explanation for each id, in their order.
+    pub async fn explain(&self, reader: &Id, ids: Vec<Id>, tiers: TierRules) -> Result<Vec<Explanation>> {
+        let mut reading = self.node.reading().await?;
+        let decide_all = |view: &View| {
+            let viewer = Viewer::named(view, Some(reader))?;
+            // All are tried before a failure is passed on, so that one load fetches what they lack.
+            let attempts: Vec<_> = ids.iter().map(|id| decide(&viewer, id)).collect();
+            attempts.into_iter().collect::<Attempt<Vec<_>>>()
+        };
+        let decisions = reading.resolve(decide_all).await?;
+        let shown: Vec<Ref> = decisions.iter().filter_map(|(_, post)| *post).collect();
+        let mut deliveries = self.deliveries(&mut reading, reader, &shown, tiers).await?.into_iter();
+
+        let asked = ids.clone();
+        let deleted = match decisions.iter().any(|(reason, _)| *reason == Reason::UnknownPost) {
+            true => self.node.store.read(move |db| posts::deleted_among(db, &asked)).await?,
+            false => Vec::new(),
+        };
+        let explain = |(id, (reason, post)): (Id, (Reason, Option<Ref>))| {
+            let is_deleted = reason == Reason::UnknownPost && deleted.contains(&id);
+            let reason = if is_deleted { Reason::Deleted } else { reason };
+            let delivery = post.and_then(|_| deliveries.next());
+            Explanation { post: id, in_feed: post.is_some(), reason, detail: reason.words(), delivery }
+        };
+        Ok(ids.into_iter().zip(decisions).map(explain).collect())
+    }
+}
+
+/// Also gives the post, if it is in the feed.
+fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
+    let view = viewer.view;
+    let Some(position) = view.get::<Option<Position>>(id)? else { return Ok((Reason::UnknownPost, None)) };
+    let Some(item) = view.item(*position)? else { return Ok((Reason::Deleted, None)) };
+    let authors = viewer.home_authors();
+    let reason = if viewer.user().is_some_and(|reader| view.author(reader).erased) {
+        Reason::ReaderErased
+    } else if let Some(hidden) = viewer.why_hidden(item)? {
+        match hidden {
+            Hidden::AuthorErased => Reason::AuthorErased,
+            Hidden::Blocked => Reason::Blocked,
+            Hidden::HistoryLimit => Reason::HistoryLimit,
+            Hidden::Excepted => Reason::Excepted,
+            Hidden::NotFriends => Reason::NotFriends,
+            Hidden::NotListed => Reason::NotListed,
+            Hidden::Original => Reason::OriginalHidden,
+        }
+    } else if !authors.contains(item.author) {
+        Reason::NotFollowed
+    } else if let Some(left_out) = why_left_out(viewer, item, view.head())? {
+        match left_out {
+            LeftOut::Muted => Reason::Muted,
+            LeftOut::RepostsMuted => Reason::RepostsMuted,
+            LeftOut::OriginalAuthorMuted => Reason::OriginalAuthorMuted,
+            LeftOut::Repeat => Reason::Repeat,
+        }
+    } else {
+        let reason = if item.author == authors.own { Reason::OwnPost } else { Reason::Followed };
+        return Ok((reason, Some(Ref { key: item.key, author: item.author })));
+    };
+    Ok((reason, None))
+}

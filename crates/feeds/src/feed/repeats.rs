@@ -1,0 +1,93 @@
+//! The rule against repeats. It looks only backwards in time and never at the page, so it gives the same
+//! answer wherever a walk's pages happen to break.
+
+use std::time::Duration;
+
+use fanline_model::{Position, Ref, Time, UserId};
+use fanline_store::read::{Among, posts::RepostWindow};
+
+use super::{
+    filter::is_muted,
+    viewer::{Viewer, listed},
+};
+use crate::node::{Attempt, Item, Reposts, RepostsAmong};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// The first of these nearly always settles the question.
+const FIRST_LOAD: usize = 8;
+
+/// Whether the reader's home feed has this repost's original, or another repost of it, in the day before.
+pub fn is_repeat(viewer: &Viewer, repost: &Item, head: Position) -> Attempt<bool> {
+    let Some(original) = repost.reposted() else { return Ok(false) };
+    let (view, authors, time) = (viewer.view, viewer.home_authors(), repost.key.created_at);
+    let is_earlier = |post: &Ref| post.key < repost.key && post.key.created_at >= time.minus(DAY);
+    let is_in_walk = |post: &Ref| post.key.position <= head && authors.contains(post.author);
+
+    if let Some(item) = view.item(original)?
+        && Some(Ref { key: item.key, author: item.author })
+            .is_some_and(|it| is_earlier(&it) && is_in_walk(&it))
+        && shows(viewer, item)?
+    {
+        return Ok(true);
+    }
+    if let Some(few) = &view.get::<Reposts>(&original)?.0 {
+        return any_repost_shows(viewer, few.iter().filter(|post| is_earlier(post) && is_in_walk(post)));
+    }
+    // Of very many, only the first that shows on this date and the last on the date before can matter. Every
+    // repost of the date asks the same two questions, so they share their loads.
+    let midnight = Time(time.0 - time.0.rem_euclid(DAY.as_micros() as i64));
+    let dates = [(midnight..midnight.plus(DAY), false), (midnight.minus(DAY)..midnight, true)];
+    for (span, latest_first) in dates {
+        let mut window = RepostWindow {
+            original,
+            authors: reposters(viewer),
+            span,
+            head,
+            latest_first,
+            limit: FIRST_LOAD,
+        };
+        loop {
+            let reposts = &view.get::<RepostsAmong>(&window)?.0;
+            if any_repost_shows(viewer, reposts.iter().take_while(|post| is_earlier(post)))? {
+                return Ok(true);
+            }
+            if reposts.len() < window.limit || !reposts.last().is_some_and(is_earlier) {
+                break;
+            }
+            window.limit *= 4;
+        }
+    }
+    Ok(false)
+}
+
+fn shows(viewer: &Viewer, item: &Item) -> Attempt<bool> {
+    Ok(viewer.sees(item)? && !is_muted(viewer, item)?)
+}
+
+fn any_repost_shows<'a>(viewer: &Viewer, posts: impl Iterator<Item = &'a Ref>) -> Attempt<bool> {
+    let (mut missing, mut judged) = (Vec::new(), 0);
+    for post in posts {
+        let is_shown = viewer.view.item(post.key.position).and_then(|item| match item {
+            Some(item) if item.reposted().is_some() => shows(viewer, item),
+            _ => Ok(false),
+        });
+        match is_shown {
+            Ok(true) => return Ok(true),
+            Ok(false) => judged += 1,
+            // The more that have failed to settle it, the more are loaded at once.
+            Err(lack) if missing.len() >= FIRST_LOAD.max(judged) => return Err(lack),
+            Err(lack) => missing.push(lack),
+        }
+    }
+    missing.pop().map_or(Ok(false), Err)
+}
+
+/// The home feed's authors whose reposts the reader takes.
+fn reposters(viewer: &Viewer) -> Among {
+    let is_taken = |user: &UserId| {
+        viewer.relations().is_none_or(|it| !listed(&it.muted, *user) && !listed(&it.without_reposts, *user))
+    };
+    let authors = viewer.home_authors();
+    let list = || authors.followed.iter().copied().chain([authors.own]).filter(is_taken).collect();
+    viewer.reposters.get_or_init(list).clone()
+}

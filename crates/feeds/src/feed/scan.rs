@@ -1,0 +1,257 @@
+//! One stretch of a walk: merge, filter, and refill until the page is full or the budget is spent.
+
+use fanline_model::{Key, Position, Result, Strategy, UserId, limits::SCAN_BUDGET};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Feeds,
+    coverage::Coverage,
+    filter::{Filters, belongs_at_home},
+    merge::{Authors, Candidate, Range, merge},
+    viewer::{Viewer, listed},
+};
+use crate::node::{Attempt, Item, Reading, View};
+
+/// The most candidates taken in one attempt, which bounds both the lock's hold and the posts in memory.
+const MOST_AT_ONCE: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope<'a> {
+    /// The viewer's home feed.
+    Home,
+    /// The same without these authors, who are sorted. It is always pulled.
+    HomeWithout(&'a [UserId]),
+    Author(UserId),
+}
+
+/// Where a walk stands: all that a cursor holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Walk {
+    /// No later post is part of the walk.
+    pub head: Position,
+    pub since: Option<Position>,
+    pub below: Key,
+    /// Candidates passed so far, which says how much of the inbox to read.
+    #[serde(with = "postcard::fixint::le")]
+    pub depth: u32,
+}
+
+impl Walk {
+    pub fn begin(head: Position, since: Option<Position>) -> Walk {
+        Walk { head, since, below: Key::MAX, depth: 0 }
+    }
+}
+
+pub struct Scan<'a> {
+    /// `None` for the key.
+    pub viewer: Option<UserId>,
+    pub scope: Scope<'a>,
+    pub filters: &'a Filters,
+    pub walk: Walk,
+    pub limit: usize,
+}
+
+pub struct Scanned {
+    /// `None` only at the true end.
+    pub next: Option<Walk>,
+    /// The candidates that filters left out.
+    pub rejected: usize,
+}
+
+/// Takes the items of a scan, in order. An attempt that lacked something is rewound and made again.
+pub trait Sink: Send {
+    fn push(&mut self, viewer: &Viewer, item: &Item, from_inbox: bool) -> Attempt<()>;
+    fn checkpoint(&self) -> usize;
+    fn rewind(&mut self, checkpoint: usize);
+
+    /// Reads the parts of an item that `push` will, for [`View::prefetch`].
+    fn touch(&self, item: &Item) -> u8 {
+        item.touch_json()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    walk: Walk,
+    taken: usize,
+    rejected: usize,
+    inbox_counts: bool,
+    inbox_served: bool,
+    end: Option<End>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    OfPage,
+    OfFeed,
+}
+
+impl Feeds {
+    pub async fn scan(
+        &self,
+        reading: &mut Reading<'_>,
+        scan: Scan<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<Scanned> {
+        let reader = scan.viewer.filter(|reader| scan.scope == Scope::Home && *reader != UserId::STRANGER);
+        let mut progress = Progress {
+            walk: scan.walk,
+            taken: 0,
+            rejected: 0,
+            inbox_counts: false,
+            inbox_served: false,
+            end: None,
+        };
+        let is_within_inbox = scan.walk.since.is_none() && (scan.walk.depth as usize) < self.inbox_size;
+        let inbox = match reader.filter(|_| is_within_inbox && self.strategy != Strategy::Pull) {
+            Some(_)
+                if self.strategy == Strategy::Hybrid
+                    && self.inboxes.is_remote()
+                    && scan.is_cheaper_pulled(reading, &mut progress, sink).await? =>
+            {
+                Inbox::NotTried
+            }
+            Some(reader) => self.read_inbox(reader, &scan).await?,
+            None => Inbox::NotTried,
+        };
+        let coverage = if let Inbox::Found(coverage) = &inbox { Some(coverage) } else { None };
+
+        while progress.end.is_none() && progress.rejected < SCAN_BUDGET {
+            let checkpoint = sink.checkpoint();
+            let attempt = |view: &View| {
+                sink.rewind(checkpoint);
+                scan.advance(view, coverage, progress, sink)
+            };
+            progress = reading.resolve(attempt).await?;
+            reading.drop_items();
+        }
+
+        if scan.scope == Scope::Home {
+            self.metrics.count_read(progress.inbox_served);
+        }
+        if let Some(reader) = reader.filter(|_| !matches!(inbox, Inbox::NotTried) && !progress.inbox_counts) {
+            self.build_queue.request(reader);
+        }
+        let next = (progress.end != Some(End::OfFeed)).then_some(progress.walk);
+        Ok(Scanned { next, rejected: progress.rejected })
+    }
+
+    async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
+        self.node.store.push_budget().count_read();
+        let entries = scan.walk.depth as usize + scan.limit + scan.limit / 2 + 2;
+        Ok(match self.inboxes.read(reader, entries).await {
+            Ok(Some(slice)) => {
+                // The head and the follow list must be no older than what delivery relied on.
+                self.node.reach(slice.watermark.seen.position).await?;
+                Inbox::Found(Coverage::of(slice))
+            }
+            Ok(None) => Inbox::Absent,
+            Err(_) => Inbox::NotTried,
+        })
+    }
+}
+
+enum Inbox {
+    NotTried,
+    Absent,
+    Found(Coverage),
+}
+
+impl Scan<'_> {
+    /// A pull from warm caches costs less than a round trip, and one that warms them soon pays for itself. If
+    /// nothing is lacking, this also does the first stretch.
+    async fn is_cheaper_pulled(
+        &self,
+        reading: &mut Reading<'_>,
+        progress: &mut Progress,
+        sink: &mut impl Sink,
+    ) -> Result<bool> {
+        let checkpoint = sink.checkpoint();
+        if let Some(advanced) = reading.probe(|view| self.advance(view, None, *progress, sink))? {
+            *progress = advanced;
+            return Ok(true);
+        }
+        sink.rewind(checkpoint);
+        let range = Range { since: None, below: self.walk.below, count: self.limit + 1 };
+        let choose = |view: &View| match Viewer::new(view, self.viewer) {
+            // Not evicted, so new to this node: other nodes may be as cold, and an inbox will serve them all.
+            Err(_) if view.has_room_for_readers() => Ok(false),
+            viewer => {
+                let authors = viewer?.home_authors();
+                Ok(view.has_room_for_outboxes() || merge(view, authors, None, range).is_ok())
+            }
+        };
+        reading.resolve(choose).await
+    }
+
+    fn advance(
+        &self,
+        view: &View,
+        inbox: Option<&Coverage>,
+        mut progress: Progress,
+        sink: &mut impl Sink,
+    ) -> Attempt<Progress> {
+        let viewer = Viewer::new(view, self.viewer)?;
+        let kept: Vec<UserId>;
+        let authors = match self.scope {
+            Scope::Home => viewer.home_authors(),
+            Scope::HomeWithout(left_out) => {
+                let Authors { own, followed } = viewer.home_authors();
+                kept = followed.iter().copied().filter(|author| !listed(left_out, *author)).collect();
+                Authors { own: if listed(left_out, own) { UserId::STRANGER } else { own }, followed: &kept }
+            }
+            Scope::Author(own) => Authors { own, followed: &[] },
+        };
+        let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
+        let inbox = inbox.filter(|it| view.has_current_viewer() && it.counts(view.recent(), follows_changed));
+        progress.inbox_counts = inbox.is_some();
+
+        // One more than the page, to learn whether it is the last; and more still where filters are biting.
+        let count = (self.limit + 1 - progress.taken + progress.rejected).min(MOST_AT_ONCE);
+        let Walk { since, below, head, .. } = progress.walk;
+        let candidates = merge(view, authors, inbox, Range { since, below, count })?;
+        progress.end = (candidates.len() < count).then_some(End::OfFeed);
+
+        view.prefetch(candidates.iter().map(|candidate| candidate.post.key.position), |item| {
+            sink.touch(item)
+        });
+        let mut missing = None;
+        for candidate in candidates {
+            let is_full = progress.taken == self.limit;
+            let is_taken = self.admit(&viewer, candidate, head).and_then(|item| match item {
+                Some(item) if !is_full => sink.push(&viewer, item, candidate.from_inbox).map(|()| true),
+                item => Ok(item.is_some()),
+            });
+            // Going on as if it had passed finds the rest of what the same load should fetch.
+            match is_taken.map_err(|lack| missing = Some(lack)) {
+                Ok(false) => progress.rejected += 1,
+                _ if is_full => {
+                    progress.end = Some(End::OfPage);
+                    break;
+                }
+                _ => {
+                    progress.taken += 1;
+                    progress.inbox_served |= candidate.from_inbox;
+                }
+            }
+            progress.walk.below = candidate.post.key;
+            progress.walk.depth = progress.walk.depth.saturating_add(1);
+        }
+        missing.map_or(Ok(progress), Err)
+    }
+
+    fn admit<'v>(
+        &self,
+        viewer: &Viewer<'_, 'v>,
+        candidate: Candidate,
+        head: Position,
+    ) -> Attempt<Option<&'v Item>> {
+        let position = candidate.post.key.position;
+        let Some(item) = (if position <= head { viewer.item(position)? } else { None }) else {
+            return Ok(None);
+        };
+        let passes = self.filters.pass(viewer, item)?
+            && (matches!(self.scope, Scope::Author(_)) || belongs_at_home(viewer, item, head)?);
+        Ok(passes.then_some(item))
+    }
+}

@@ -1,0 +1,203 @@
+//! Which streams each author's posts go to.
+//!
+//! It follows the log. An unfollow that races with a stream's start may leave an author listed, which costs the
+//! stream only a look at their posts.
+
+use std::{
+    collections::{BTreeSet, hash_map::Entry},
+    sync::Arc,
+};
+
+use fanline_model::{Change, Code, Edit, Id, Position, Relation, Result, UserId, limits::STREAMS_FOR_A_USER};
+use foldhash::HashMap;
+use tokio::sync::Notify;
+
+/// The most posts that wait for one stream.
+const MAILBOX: usize = 256;
+
+pub type Slot = u32;
+
+pub struct Index {
+    /// Every change up to here has been applied.
+    position: Position,
+    most: usize,
+    last_slot: Slot,
+    listeners: HashMap<Slot, Listener>,
+    /// A reader has no number until they are first mentioned.
+    by_name: HashMap<Id, Vec<Slot>>,
+    by_reader: BTreeSet<(UserId, Slot)>,
+    by_author: BTreeSet<(UserId, Slot)>,
+}
+
+struct Listener {
+    by_token: bool,
+    reader: Option<UserId>,
+    authors: Vec<UserId>,
+    mail: Mail,
+    wake: Arc<Notify>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Mail {
+    /// In order of commit.
+    pub posts: Vec<Position>,
+    pub follows_changed: bool,
+    /// Nothing after this position reached the mailbox, or will until the stream joins again.
+    pub lost_after: Option<Position>,
+}
+
+impl Index {
+    pub fn new(position: Position, most: usize) -> Index {
+        let (listeners, by_name, by_reader, by_author) = Default::default();
+        Index { position, most, last_slot: 0, listeners, by_name, by_reader, by_author }
+    }
+
+    pub fn add(&mut self, name: &Id, by_token: bool, wake: Arc<Notify>) -> Result<Slot> {
+        let own = self.by_name.get(name).into_iter().flatten();
+        if by_token && own.filter(|slot| self.listeners[slot].by_token).count() >= STREAMS_FOR_A_USER {
+            let detail = format!("user: their tokens already hold {STREAMS_FOR_A_USER} streams open");
+            return Err(Code::RateLimited.because(detail));
+        }
+        if self.listeners.len() >= self.most {
+            return Err(Code::Overloaded.because("this node holds as many streams as --max-streams allows"));
+        }
+        loop {
+            self.last_slot = self.last_slot.wrapping_add(1);
+            if let Entry::Vacant(free) = self.listeners.entry(self.last_slot) {
+                free.insert(Listener {
+                    by_token,
+                    reader: None,
+                    authors: Vec::new(),
+                    mail: Mail::default(),
+                    wake,
+                });
+                self.by_name.entry(name.clone()).or_default().push(self.last_slot);
+                return Ok(self.last_slot);
+            }
+        }
+    }
+
+    pub fn remove(&mut self, name: &Id, slot: Slot) {
+        self.unlist(slot);
+        self.listeners.remove(&slot);
+        let own = self.by_name.get_mut(name).expect("it was added under this name");
+        own.retain(|it| *it != slot);
+        if own.is_empty() {
+            self.by_name.remove(name);
+        }
+    }
+
+    /// The first of the three steps of joining. From here on, the reader's first mention is noticed.
+    pub fn begin_join(&mut self, slot: Slot) {
+        self.unlist(slot);
+        self.listener(slot).mail = Mail::default();
+    }
+
+    /// The second. From here on, changes to their follows are noticed.
+    pub fn name_reader(&mut self, slot: Slot, reader: UserId) {
+        let listener = self.listener(slot);
+        if reader != UserId::STRANGER && listener.mail.lost_after.is_none() {
+            listener.reader = Some(reader);
+            self.by_reader.insert((reader, slot));
+            self.list(slot, reader);
+        }
+    }
+
+    /// The third, with follows that were read after the second. Every post after the result will reach the
+    /// mailbox. `None` if the stream must begin again.
+    pub fn finish_join(&mut self, slot: Slot, follows: &[UserId]) -> Option<Position> {
+        let listener = self.listener(slot);
+        if listener.mail.lost_after.is_some() {
+            return None;
+        }
+        listener.mail.posts.clear();
+        listener.authors.reserve_exact(follows.len());
+        follows.iter().for_each(|author| self.list(slot, *author));
+        Some(self.position)
+    }
+
+    /// Also gives the position up to which the mail is complete.
+    pub fn take(&mut self, slot: Slot) -> (Mail, Position) {
+        let position = self.position;
+        let mail = &mut self.listener(slot).mail;
+        let lost_after = mail.lost_after;
+        (std::mem::replace(mail, Mail { lost_after, ..Mail::default() }), lost_after.unwrap_or(position))
+    }
+
+    /// Gives the number of streams that the change concerned.
+    pub fn apply(&mut self, at: Position, change: &Change) -> usize {
+        if at <= self.position {
+            return 0;
+        }
+        let concerned = match change {
+            _ if self.listeners.is_empty() => Vec::new(),
+            Change::Posted { author, .. } => slots(&self.by_author, *author),
+            Change::Related { relation: Relation::Follow, user, .. } => slots(&self.by_reader, *user),
+            Change::UserAdded { name, .. } => {
+                self.by_name.get(&Id::trusted(name)).cloned().unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        concerned.iter().for_each(|slot| self.tell(*slot, at, change));
+        self.position = at;
+        concerned.len()
+    }
+
+    /// Commits were missed, or the log was replaced: every stream must join again.
+    pub fn restart_at(&mut self, position: Position) {
+        (self.by_reader, self.by_author) = Default::default();
+        for listener in self.listeners.values_mut() {
+            (listener.reader, listener.authors) = (None, Vec::new());
+            listener.mail.lost_after.get_or_insert(self.position);
+            listener.wake.notify_one();
+        }
+        self.position = position;
+    }
+
+    fn tell(&mut self, slot: Slot, at: Position, change: &Change) {
+        let complete_to = self.position;
+        let Listener { mail, wake, .. } = self.listener(slot);
+        wake.notify_one();
+        match *change {
+            Change::UserAdded { user, .. } => self.name_reader(slot, user),
+            Change::Posted { .. } if mail.posts.len() < MAILBOX => mail.posts.push(at),
+            Change::Related { other, edit, .. } => {
+                mail.follows_changed = true;
+                if edit == Edit::Ended { self.drop_author(slot, other) } else { self.list(slot, other) }
+            }
+            _ => {
+                mail.lost_after = Some(complete_to);
+                self.unlist(slot);
+            }
+        }
+    }
+
+    fn list(&mut self, slot: Slot, author: UserId) {
+        if self.by_author.insert((author, slot)) {
+            self.listener(slot).authors.push(author);
+        }
+    }
+
+    fn drop_author(&mut self, slot: Slot, author: UserId) {
+        self.by_author.remove(&(author, slot));
+        self.listener(slot).authors.retain(|it| *it != author);
+    }
+
+    fn unlist(&mut self, slot: Slot) {
+        let listener = self.listener(slot);
+        let (reader, authors) = (listener.reader.take(), std::mem::take(&mut listener.authors));
+        reader.iter().for_each(|reader| _ = self.by_reader.remove(&(*reader, slot)));
+        authors.iter().for_each(|author| _ = self.by_author.remove(&(*author, slot)));
+    }
+
+    fn listener(&mut self, slot: Slot) -> &mut Listener {
+        self.listeners.get_mut(&slot).expect("a stream keeps its slot until it is dropped")
+    }
+}
+
+fn slots(pairs: &BTreeSet<(UserId, Slot)>, user: UserId) -> Vec<Slot> {
+    pairs.range((user, 0)..=(user, Slot::MAX)).map(|(_, slot)| *slot).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,233 @@
+//! One reader's stream, as the bytes of Server-Sent Events.
+
+use std::{sync::Arc, time::Duration};
+
+use fanline_model::{Id, Position, Result, UserId};
+use fanline_store::read::arrivals;
+use tokio::sync::Notify;
+
+use super::{Live, index::Slot};
+use crate::{
+    feed::{
+        filter::{Filters, belongs_at_home},
+        page::Feed,
+        render::item_json,
+        viewer::Viewer,
+    },
+    node::{Attempt, View},
+};
+
+/// Posts of a gap that are found at a time.
+const REPLAY_STEP: usize = 256;
+/// Posts that are loaded together, and the size past which no more of them join one write.
+const CHUNK_POSTS: usize = 32;
+const CHUNK_BYTES: usize = 16 << 10;
+const RETRY_AFTER: Duration = Duration::from_millis(500);
+
+pub struct Opening {
+    pub reader: Id,
+    /// Without it, the stream starts at the log's end.
+    pub after: Option<Position>,
+    pub filters: Filters,
+    pub by_token: bool,
+}
+
+pub struct Stream {
+    live: Arc<Live>,
+    slot: Slot,
+    wake: Arc<Notify>,
+    /// Looked up at each use: after a restore, a number may be someone else's.
+    reader: Id,
+    filters: Filters,
+    /// Every post up to here has been sent or left out.
+    cursor: Position,
+    /// Every post of the reader's authors from the cursor up to `due_to`, oldest first.
+    due: Vec<Position>,
+    due_to: Position,
+    /// The mailbox takes over from here.
+    joined_at: Position,
+    follows_changed: bool,
+    is_lost: bool,
+    /// The client should be told the cursor, though no event carries it.
+    owes_cursor: bool,
+}
+
+impl Live {
+    pub async fn open(self: &Arc<Self>, opening: Opening) -> Result<Stream> {
+        let Opening { reader, after, filters, by_token } = opening;
+        self.node.catch_up().await?;
+        let wake = Arc::new(Notify::new());
+        let slot = self.index.lock().add(&reader, by_token, wake.clone())?;
+        self.metrics.live_streams.inc();
+        let cursor = after.unwrap_or(self.node.mark().position);
+        let mut stream = Stream {
+            live: self.clone(),
+            slot,
+            wake,
+            reader,
+            filters,
+            cursor,
+            due: Vec::new(),
+            due_to: cursor,
+            joined_at: cursor,
+            follows_changed: false,
+            is_lost: true,
+            owes_cursor: true,
+        };
+        stream.join().await?;
+        Ok(stream)
+    }
+}
+
+impl Stream {
+    /// Waits for something to send. It outlasts an outage of the database, since a browser that is refused
+    /// when it reconnects does not try again.
+    pub async fn next(&mut self) -> Vec<u8> {
+        loop {
+            if self.has_work() {
+                // Boxed, so that a waiting stream holds none of this state.
+                match Box::pin(self.work()).await {
+                    Ok(bytes) if bytes.is_empty() => tokio::task::coop::consume_budget().await,
+                    Ok(bytes) => return bytes,
+                    Err(error) => {
+                        tracing::debug!("a live stream is waiting: {error}");
+                        tokio::time::sleep(RETRY_AFTER).await;
+                    }
+                }
+            } else {
+                self.wake.notified().await;
+                self.take_mail();
+            }
+        }
+    }
+
+    fn has_work(&self) -> bool {
+        self.owes_cursor
+            || !self.due.is_empty()
+            || self.due_to < self.joined_at
+            || self.follows_changed
+            || self.is_lost
+    }
+
+    /// Takes one step. One that fails can be taken again.
+    async fn work(&mut self) -> Result<Vec<u8>> {
+        if std::mem::take(&mut self.owes_cursor) {
+            return Ok(format!("id: {}\n\n", self.event_id(self.cursor)).into_bytes());
+        }
+        if !self.due.is_empty() {
+            return self.send_due().await;
+        }
+        self.cursor = self.due_to;
+        if self.cursor < self.joined_at {
+            self.replay().await?;
+        } else if std::mem::take(&mut self.follows_changed) {
+            // Or a reconnect would bring a new author's earlier posts.
+            self.owes_cursor = true;
+        } else {
+            self.join().await?;
+        }
+        Ok(Vec::new())
+    }
+
+    fn take_mail(&mut self) {
+        let (mut mail, complete_to) = self.live.index.lock().take(self.slot);
+        // The index may have been behind the node when the stream began.
+        mail.posts.retain(|post| *post > self.due_to);
+        (self.due, self.due_to) = (mail.posts, self.due_to.max(complete_to));
+        (self.follows_changed, self.is_lost) = (mail.follows_changed, mail.lost_after.is_some());
+    }
+
+    async fn join(&mut self) -> Result<()> {
+        let Stream { live, slot, reader: name, .. } = &*self;
+        self.joined_at = loop {
+            let _turn = live.joins.acquire().await;
+            live.index.lock().begin_join(*slot);
+            let reader = live.resolve(|view| view.user(name)).await?;
+            live.index.lock().name_reader(*slot, reader);
+            let follows =
+                live.resolve(|view| Ok(follows(&Viewer::new(view, Some(reader))?).to_vec())).await?;
+            if let Some(position) = live.index.lock().finish_join(*slot, &follows) {
+                break position;
+            }
+        };
+        // A restored database ends earlier than what the client has seen.
+        self.cursor = self.cursor.min(self.live.node.mark().position);
+        (self.due_to, self.is_lost, self.owes_cursor) = (self.cursor, false, true);
+        Ok(())
+    }
+
+    /// Finds the next posts of the gap between the cursor and the mailbox.
+    async fn replay(&mut self) -> Result<()> {
+        let (live, after) = (&self.live, self.cursor);
+        let _turn = live.replays.acquire().await;
+        let active = |view: &View| {
+            let authors = Viewer::named(view, Some(&self.reader))?.home_authors();
+            let all = authors.followed.iter().copied().chain([authors.own]);
+            Ok(all.filter(|author| view.author(*author).last_post > after).collect::<Vec<_>>())
+        };
+        let authors = live.resolve(active).await?;
+        let mut posts = match authors.is_empty() {
+            true => Vec::new(),
+            false => {
+                live.node.store.read(move |db| arrivals::after(db, &authors, after, REPLAY_STEP)).await?
+            }
+        };
+        self.due_to = posts.get(REPLAY_STEP - 1).map_or(self.joined_at, |last| self.joined_at.min(*last));
+        posts.retain(|post| *post <= self.due_to);
+        self.due = posts;
+        Ok(())
+    }
+
+    async fn send_due(&mut self) -> Result<Vec<u8>> {
+        let items = self.live.resolve(|view| self.render(view)).await?;
+        let mut out = Vec::new();
+        for (post, item) in self.due.iter().zip(&items) {
+            let Some(item) = item else { continue };
+            let id = self.event_id(*post);
+            out.extend([b"id: ", id.as_bytes(), b"\ndata: ", item, b"\n\n"].concat());
+            self.live.metrics.live_events.inc();
+        }
+        self.cursor = self.due[items.len() - 1];
+        self.due = self.due.split_off(items.len());
+        Ok(out)
+    }
+
+    /// The first few of the posts that are due, with `None` for each that the feed leaves out.
+    fn render(&self, view: &View) -> Attempt<Vec<Option<Vec<u8>>>> {
+        let viewer = Viewer::named(view, Some(&self.reader))?;
+        let render = |post: Position| {
+            let Some(item) = viewer.item(post)? else { return Ok(None) };
+            let belongs = viewer.home_authors().contains(item.author)
+                && self.filters.pass(&viewer, item)?
+                && belongs_at_home(&viewer, item, view.head())?;
+            belongs.then(|| item_json(&viewer, item)).transpose()
+        };
+        let (mut items, mut bytes, mut missing) = (Vec::new(), 0, None);
+        for post in self.due.iter().take(CHUNK_POSTS) {
+            // Going on finds the rest of what the same load should fetch.
+            let item = render(*post).map_err(|lack| missing = Some(lack)).unwrap_or(None);
+            bytes += item.as_ref().map_or(0, Vec::len);
+            items.push(item);
+            if bytes >= CHUNK_BYTES {
+                break;
+            }
+        }
+        missing.map_or(Ok(items), Err)
+    }
+
+    /// The same as a page's `head`, so that each can stand for the other.
+    fn event_id(&self, position: Position) -> String {
+        self.live.feeds.head(Feed::Home { reader: &self.reader }, position)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.live.index.lock().remove(&self.reader, self.slot);
+        self.live.metrics.live_streams.dec();
+    }
+}
+
+fn follows<'v>(viewer: &Viewer<'_, 'v>) -> &'v [UserId] {
+    viewer.relations().map_or(&[], |relations| &relations.follows)
+}

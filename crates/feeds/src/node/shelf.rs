@@ -1,0 +1,90 @@
+//! One bounded cache, and the rule that keeps a slow fill from undoing a change.
+
+use std::hash::{BuildHasher, Hash};
+
+use fanline_model::Position;
+use foldhash::fast::RandomState;
+use quick_cache::{Weighter, unsync::Cache};
+
+const BUCKETS: usize = 4096;
+
+/// A value's size outside itself, with what the allocator rounds it up by.
+pub trait HeapBytes {
+    fn heap_bytes(&self) -> usize;
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl<K: HeapBytes, V: HeapBytes> Weighter<K, V> for ByBytes {
+    fn weight(&self, key: &K, value: &V) -> u64 {
+        // The cache's tables grow by doubling, and so may be half empty.
+        let slot = 2 * (size_of::<K>() + size_of::<V>() + 32);
+        let heap = key.heap_bytes() + value.heap_bytes();
+        (slot + heap + heap / 8) as u64
+    }
+}
+
+pub struct Shelf<K, V> {
+    cache: Cache<K, V, ByBytes>,
+    /// When any key of each bucket last changed. Sharing a bucket only costs a key a fill.
+    changed: Box<[Position]>,
+    hasher: RandomState,
+}
+
+impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
+    pub fn new(budget: u64) -> Self {
+        let changed = vec![Position(0); BUCKETS].into();
+        Shelf { cache: Cache::with_weighter(budget, ByBytes), changed, hasher: RandomState::default() }
+    }
+
+    pub fn get(&self, key: &K) -> Option<&V> {
+        self.cache.get(key)
+    }
+
+    /// Does not count as a use, and so writes nothing.
+    pub fn peek(&self, key: &K) -> Option<&V> {
+        self.cache.peek(key)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.cache.weight()
+    }
+
+    /// Whether a load would add to what is cached, and not only take the place of something else.
+    pub fn has_room(&self) -> bool {
+        self.cache.weight() < self.cache.capacity() / 8 * 7
+    }
+
+    /// Takes a value read at a position that the node has applied, unless the log has overtaken it.
+    pub fn install(&mut self, key: K, value: V, read_at: Position) {
+        if !self.changed_after(&key, read_at) {
+            self.cache.insert(key, value);
+        }
+    }
+
+    /// May say so of a key that did not change.
+    pub fn changed_after(&self, key: &K, position: Position) -> bool {
+        self.changed[self.bucket(key)] > position
+    }
+
+    pub fn forget(&mut self, key: &K, at: Position) {
+        self.changed[self.bucket(key)] = at;
+        self.cache.remove(key);
+    }
+
+    pub fn update(&mut self, key: &K, at: Position, change: impl FnOnce(&mut V)) {
+        self.changed[self.bucket(key)] = at;
+        if let Some(mut value) = self.cache.peek_mut(key) {
+            change(&mut value);
+        }
+        // A value that grows in place evicts nothing by itself.
+        if self.cache.weight() > self.cache.capacity() {
+            self.cache.set_capacity(self.cache.capacity());
+        }
+    }
+
+    fn bucket(&self, key: &K) -> usize {
+        self.hasher.hash_one(key) as usize % BUCKETS
+    }
+}

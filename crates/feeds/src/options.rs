@@ -1,0 +1,71 @@
+use std::{path::PathBuf, time::Duration};
+
+use fanline_model::PushRates;
+pub use fanline_store::Options as StoreOptions;
+
+/// Percentages of the memory budget. Together they leave a tenth for the allocator's free space.
+pub const CACHE_SHARE: u64 = 64;
+pub const INBOX_SHARE: u64 = 22;
+pub const SNAPSHOT_SHARE: u64 = 4;
+
+/// Does not derive `Debug`: it holds credentials.
+#[derive(Clone)]
+pub struct Options {
+    /// The folder of the SQLite database, unless `database` is the URL of a PostgreSQL one.
+    pub data: PathBuf,
+    pub database: Option<String>,
+    pub redis: Option<String>,
+    pub store: StoreOptions,
+    /// In bytes.
+    pub memory: u64,
+    pub inbox_size: usize,
+    pub active_for: Duration,
+    pub max_streams: usize,
+    pub tuning: Tuning,
+}
+
+/// Sizes and intervals that users have no reason to change. Tests shrink them to reach the edges.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    /// Whether delivery, builds and erasure run by themselves. If not, a test steps them.
+    pub background: bool,
+    /// How long delivery gathers posts for one round; by default, as suits the inbox store.
+    pub gather: Option<Duration>,
+    /// A round of delivery takes no further post once it has this many references to append.
+    pub round_deliveries: usize,
+    /// New posts are not pushed while delivery is further behind than this.
+    pub shed_after: Duration,
+    /// By default, as suits the inbox store.
+    pub push_rates: Option<PushRates>,
+    pub builds_per_second: u32,
+    /// The references that a build pulls. Deliveries fill the rest of the inbox.
+    pub build_entries: usize,
+    /// The keys that the first load of an outbox takes.
+    pub outbox_window: usize,
+    /// The rows that one step of an erasure removes.
+    pub erasure_step: usize,
+    pub log_retention: Duration,
+    /// How long a client may take to send a request's headers, and how long it may pause in a body.
+    pub read_timeout: Duration,
+    /// How long a live stream may be silent before it is sent a comment.
+    pub keep_alive: Duration,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning {
+            background: true,
+            gather: None,
+            round_deliveries: 100_000,
+            shed_after: Duration::from_secs(30),
+            push_rates: None,
+            builds_per_second: 500,
+            build_entries: 128,
+            outbox_window: 32,
+            erasure_step: 1_000,
+            log_retention: Duration::from_secs(3600),
+            read_timeout: Duration::from_secs(10),
+            keep_alive: Duration::from_secs(15),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The selector: takes the best entry that does not crowd its author or its kind.
+//!
+//! It works on what was really shown, as each page is read, so its rules hold across pages and windows and
+//! whatever has been deleted meanwhile. It never looks at scores, so it suits a formula of any scale or sign.
+
+use fanline_model::UserId;
+use serde::{Deserialize, Serialize};
+
+use super::{settings::RankingSettings, window::Entry};
+
+/// An author's share is counted in any run of this many items.
+pub const STRETCH: usize = 10;
+
+/// The end of what a walk has shown.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Trail {
+    /// The latest first.
+    authors: [Option<UserId>; STRETCH - 1],
+    kind: u8,
+    kind_run: u8,
+}
+
+/// From the least to the most that showing an entry next would offend.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Crowding {
+    None,
+    Kind,
+    AuthorShare,
+    ThirdInARow,
+}
+
+pub struct Selector {
+    author_share: usize,
+    /// Zero if kinds are not to be mixed, or cannot be.
+    kind_run: u8,
+}
+
+impl Trail {
+    pub fn push(&mut self, entry: &Entry) {
+        self.authors.rotate_right(1);
+        self.authors[0] = Some(entry.author);
+        self.kind_run = if entry.kind == self.kind { self.kind_run.saturating_add(1) } else { 1 };
+        self.kind = entry.kind;
+    }
+
+    /// The author of the last two items, if it is the same.
+    pub fn barred(&self) -> Option<UserId> {
+        self.authors[0].filter(|_| self.authors[0] == self.authors[1])
+    }
+}
+
+impl Selector {
+    pub fn new(settings: &RankingSettings) -> Selector {
+        Selector { author_share: settings.author_share, kind_run: settings.kind_run }
+    }
+
+    /// `unused` are best first, and gain no entry from one call to the next.
+    pub fn pick<'w>(
+        &mut self,
+        trail: &Trail,
+        unused: impl Iterator<Item = (usize, &'w Entry)>,
+    ) -> Option<(usize, &'w Entry)> {
+        let barred = trail.barred();
+        let tired_kind = (self.kind_run > 0 && trail.kind_run >= self.kind_run).then_some(trail.kind);
+        let mut sated = [UserId::STRANGER; STRETCH - 1];
+        for (slot, author) in sated.iter_mut().zip(trail.authors) {
+            let shown = trail.authors.iter().filter(|other| **other == author).count();
+            *slot = author.filter(|_| shown >= self.author_share).unwrap_or(UserId::STRANGER);
+        }
+        let (mut best, mut has_other_kinds) = (None, false);
+        for (index, entry) in unused {
+            let crowding = match entry.author {
+                author if barred == Some(author) => Crowding::ThirdInARow,
+                author if sated.contains(&author) => Crowding::AuthorShare,
+                _ if tired_kind == Some(entry.kind) => Crowding::Kind,
+                _ => Crowding::None,
+            };
+            if crowding == Crowding::None {
+                return Some((index, entry));
+            }
+            has_other_kinds |= entry.kind != trail.kind;
+            if best.is_none_or(|(least, _)| crowding < least) {
+                best = Some((crowding, (index, entry)));
+            }
+        }
+        // Spares later picks a search of the whole window for a kind that is not there.
+        if !has_other_kinds {
+            self.kind_run = 0;
+        }
+        best.map(|(_, pick)| pick)
+    }
+}

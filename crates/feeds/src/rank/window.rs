@@ -1,0 +1,93 @@
+//! A window: one batch of candidates in their order, and where recall goes on after it.
+
+use fanline_model::{Position, UserId};
+use serde::{Deserialize, Serialize};
+
+use super::{Reason, sources::home::Frontier};
+use crate::{
+    feed::{render::write_item, viewer::Viewer},
+    node::{Attempt, Item},
+};
+
+/// Never changes once it is stored, so a cursor can be used any number of times.
+#[derive(Serialize, Deserialize)]
+pub struct Window {
+    pub head: Position,
+    pub since: Option<Position>,
+    pub entries: Vec<Entry>,
+    pub frontier: Frontier,
+    /// False if the scorer failed, and the entries are newest first.
+    pub scored: bool,
+    /// The scorer or a source failed.
+    pub degraded: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Entry {
+    /// The post's position, counted back from the head, which takes fewer bytes.
+    before_head: u64,
+    pub author: UserId,
+    /// A hash that every node agrees on. Kinds that share one are only mixed less well.
+    pub kind: u8,
+    pub reason: Option<Reason>,
+}
+
+/// The entries of a window that a walk has shown or passed over.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Used(Vec<u8>);
+
+impl Entry {
+    pub fn new(item: &Item, head: Position, reason: Option<Reason>) -> Entry {
+        let kind = item.kind().bytes().fold(0, |hash: u8, byte| hash.wrapping_mul(31).wrapping_add(byte));
+        Entry { before_head: head.0.abs_diff(item.key.position.0), author: item.author, kind, reason }
+    }
+
+    pub fn position(&self, head: Position) -> Position {
+        Position(head.0 - self.before_head as i64)
+    }
+}
+
+impl Window {
+    pub fn empty(head: Position, since: Option<Position>, frontier: Frontier) -> Window {
+        Window { head, since, entries: Vec::new(), frontier, scored: true, degraded: false }
+    }
+
+    /// Each with its index.
+    pub fn unused<'w>(&'w self, used: &'w Used) -> impl Iterator<Item = (usize, &'w Entry)> {
+        self.entries.iter().enumerate().filter(|(index, _)| !used.contains(*index))
+    }
+
+    pub fn drop_used(&mut self, used: &mut Used) {
+        if !used.0.is_empty() {
+            self.entries = self.unused(used).map(|(_, entry)| *entry).collect();
+            used.0.clear();
+        }
+    }
+}
+
+impl Used {
+    fn contains(&self, index: usize) -> bool {
+        self.0.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
+    }
+
+    pub fn insert(&mut self, index: usize) {
+        self.0.resize(self.0.len().max(index / 8 + 1), 0);
+        self.0[index / 8] |= 1 << (index % 8);
+    }
+}
+
+pub fn write_ranked_item(
+    out: &mut Vec<u8>,
+    viewer: &Viewer,
+    item: &Item,
+    reason: Option<Reason>,
+) -> Attempt<()> {
+    write_item(out, viewer, item)?;
+    if let Some(reason) = reason {
+        out.pop();
+        [r#","reason":""#, reason.name(), r#""}"#]
+            .iter()
+            .for_each(|part| out.extend_from_slice(part.as_bytes()));
+    }
+    Ok(())
+}

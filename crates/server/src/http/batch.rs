@@ -1,0 +1,42 @@
+use axum::{
+    Json,
+    extract::{Request, State},
+};
+use fanline_model::{Batch, BatchReport, Code, limits};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    App,
+    extract::{Call, parse_body, read_body},
+    problem::Answer,
+};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct BatchParameters {
+    /// Allows 200,000 items, which loads faster and can keep other writes waiting for seconds.
+    import: Option<bool>,
+}
+
+/// Write many things, all or nothing
+///
+/// Up to 10,000 in all, with the key. What is already there or was deleted is skipped and counted.
+#[utoipa::path(post, path = "/v1/batch", tag = "posts", params(BatchParameters), request_body = Batch,
+    responses((status = 200, description = "What was added and skipped", body = BatchReport)))]
+pub async fn batch(
+    State(app): State<App>,
+    Call(caller, query): Call<BatchParameters>,
+    request: Request,
+) -> Answer<Json<BatchReport>> {
+    caller.must_be_key("/v1/batch")?;
+    let (bytes, _held) = read_body(request, &app, limits::BATCH_BYTES).await?;
+    let parse = move || {
+        parse_body::<Batch>(&bytes).and_then(|batch| batch.check(query.import == Some(true)).map(|()| batch))
+    };
+    let batch = tokio::task::spawn_blocking(parse)
+        .await
+        .map_err(|_| Code::Internal.because("parsing panicked"))??;
+    Ok(Json(app.batch(batch).await?))
+}

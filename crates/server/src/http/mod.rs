@@ -1,0 +1,126 @@
+//! The HTTP API: one file for each resource, with no SQL and no feed logic.
+
+pub mod auth;
+mod batch;
+mod check;
+mod connection;
+mod console;
+mod cors;
+mod discover;
+mod dump;
+mod engagement;
+mod explain;
+pub mod extract;
+mod feeds;
+mod health;
+mod live;
+mod observe;
+mod openapi;
+mod posts;
+pub mod problem;
+mod reading;
+mod relations;
+mod stats;
+mod users;
+mod watch;
+
+use std::{ops::Deref, sync::Arc};
+
+use axum::{
+    Router,
+    http::{HeaderValue, StatusCode, header},
+    response::Response,
+};
+pub use connection::serve;
+use fanline_feeds::engine::Engine;
+use fanline_model::Code;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use tokio_util::sync::CancellationToken;
+
+use self::problem::Failure;
+use crate::config::Config;
+
+/// What every handler is given.
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+struct Shared {
+    engine: Arc<Engine>,
+    config: Config,
+    /// Cancelled when the server begins to drain.
+    stopping: CancellationToken,
+    guard: auth::Guard,
+    bodies: extract::BodyBudget,
+}
+
+impl App {
+    fn config(&self) -> &Config {
+        &self.0.config
+    }
+}
+
+impl Deref for App {
+    type Target = Arc<Engine>;
+
+    fn deref(&self) -> &Arc<Engine> {
+        &self.0.engine
+    }
+}
+
+pub fn router(engine: Arc<Engine>, config: &Config, key: &str, stopping: CancellationToken) -> Router {
+    let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
+        .routes(routes!(feeds::home_feed))
+        .routes(routes!(live::live_feed))
+        .routes(routes!(explain::explain))
+        .routes(routes!(explain::explain_many))
+        .routes(routes!(feeds::author_feed))
+        .routes(routes!(discover::discover))
+        .routes(routes!(posts::create_post, posts::get_posts))
+        .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
+        .routes(routes!(users::put_user, users::get_user, users::erase_user))
+        .merge(relations::routes())
+        .routes(routes!(engagement::react, engagement::unreact))
+        .routes(routes!(engagement::list_reactions))
+        .routes(routes!(engagement::create_comment, engagement::list_comments))
+        .routes(routes!(engagement::delete_comment))
+        .routes(routes!(reading::mark_seen))
+        .routes(routes!(reading::put_marker, reading::get_marker))
+        .routes(routes!(batch::batch))
+        .merge(dump::routes())
+        .merge(check::routes())
+        .merge(stats::routes())
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(health::metrics))
+        .split_for_parts();
+    let guard = auth::Guard::new(key, config.token_rate);
+    let app = App(Arc::new(Shared {
+        engine,
+        config: config.clone(),
+        stopping,
+        guard,
+        bodies: extract::BodyBudget::default(),
+    }));
+    let router = router
+        .merge(openapi::routes(document))
+        .merge(console::routes())
+        .fallback(async || Failure(Code::NotFound.because("path: no such route; /docs lists them")))
+        .method_not_allowed_fallback(async || {
+            Failure(Code::MethodNotAllowed.because("method: this path does not take it"))
+        })
+        .with_state(app.clone());
+    observe::observe(cors::allow(router, &config.cors_origins), app.metrics().clone(), config.access_log)
+}
+
+/// A response whose body is JSON already.
+pub fn json(status: StatusCode, body: Vec<u8>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+fn created_or_ok(is_new: bool) -> StatusCode {
+    if is_new { StatusCode::CREATED } else { StatusCode::OK }
+}

@@ -1,0 +1,107 @@
+use axum::{extract::State, http::StatusCode, response::Response};
+use fanline_model::{Code, Id, NewPost, PostEdit, limits};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    App, created_or_ok,
+    extract::{Body, Call, Ids},
+    json,
+    openapi::{Post, Posts},
+    problem::Answer,
+};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ViewerParameter {
+    /// With the key: answers as this user would see it.
+    viewer: Option<Id>,
+}
+
+/// Create a post, repost or quote
+#[utoipa::path(post, path = "/v1/posts", tag = "posts", request_body = NewPost, responses(
+    (status = 201, description = "The new post", body = Post),
+    (status = 200, description = "The same request made this post before", body = Post)))]
+pub async fn create_post(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Body(new, _held): Body<NewPost>,
+) -> Answer<Response> {
+    caller.must_be("author", &new.author)?;
+    caller.must_own_id(new.id.as_ref())?;
+    if new.created_at.is_some() {
+        caller.must_be_key("created_at")?;
+    }
+    app.0.guard.admit_audience(&caller, new.audience.as_ref())?;
+    let (post, is_new) = app.create_post(new).await?;
+    Ok(json(created_or_ok(is_new), post))
+}
+
+/// Several posts by id
+///
+/// Leaves out those that do not exist and those that the viewer may not see.
+#[utoipa::path(get, path = "/v1/posts", tag = "posts",
+    params(("id" = Vec<Id>, Query, min_items = 1, max_items = 200), ViewerParameter),
+    responses((status = 200, description = "The posts, in the order asked for", body = Posts)))]
+pub async fn get_posts(
+    State(app): State<App>,
+    Call(caller, pairs): Call<Vec<(String, String)>>,
+) -> Answer<Response> {
+    let (mut ids, mut viewer) = (Vec::new(), None);
+    for (name, value) in pairs {
+        let refuse = |cause: &str| Code::InvalidParameter.because(format!("{name}: {cause}"));
+        let id = Id::try_from(value).map_err(|cause| refuse(&cause));
+        match name.as_str() {
+            "id" => ids.push(id?),
+            "viewer" if viewer.is_none() => viewer = Some(id?),
+            _ => return Err(refuse("expected `id`, any number of times, or `viewer`, once").into()),
+        }
+    }
+    if !(1..=limits::PAGE_ITEMS).contains(&ids.len()) {
+        return Err(Code::InvalidParameter
+            .because(format!("id: give 1 to {} of them", limits::PAGE_ITEMS))
+            .into());
+    }
+    Ok(json(StatusCode::OK, app.posts(&ids, caller.viewer(viewer.as_ref())?).await?))
+}
+
+/// One post
+#[utoipa::path(get, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path), ViewerParameter),
+    responses((status = 200, description = "The post", body = Post)))]
+pub async fn get_post(
+    State(app): State<App>,
+    Call(caller, query): Call<ViewerParameter>,
+    Ids([id]): Ids<1>,
+) -> Answer<Response> {
+    Ok(json(StatusCode::OK, app.post(&id, caller.viewer(query.viewer.as_ref())?).await?))
+}
+
+/// Edit a post
+///
+/// It keeps its place in every feed.
+#[utoipa::path(patch, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path)), request_body = PostEdit,
+    responses((status = 200, description = "The edited post", body = Post)))]
+pub async fn edit_post(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([id]): Ids<1>,
+    Body(edit, _held): Body<PostEdit>,
+) -> Answer<Response> {
+    app.0.guard.admit_audience(&caller, edit.audience.as_ref())?;
+    Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
+}
+
+/// Delete a post
+///
+/// With the key, an unknown id is marked as deleted too, so that a create which arrives late is refused.
+#[utoipa::path(delete, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path)),
+    responses((status = 204, description = "It is gone")))]
+pub async fn delete_post(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([id]): Ids<1>,
+) -> Answer<StatusCode> {
+    app.delete_post(&id, caller.user()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

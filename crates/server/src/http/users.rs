@@ -1,0 +1,53 @@
+use axum::{Json, extract::State, http::StatusCode};
+use fanline_feeds::engine::User;
+use fanline_model::{Id, ProfileEdit};
+
+use super::{
+    App,
+    extract::{Body, Call, Ids},
+    problem::Answer,
+};
+
+/// Create or change a user
+///
+/// With the key, this also lets an erased user write again.
+#[utoipa::path(put, path = "/v1/users/{user}", tag = "users", params(("user" = Id, Path)), request_body = ProfileEdit,
+    responses((status = 200, description = "The user", body = User)))]
+pub async fn put_user(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user]): Ids<1>,
+    Body(edit, _held): Body<ProfileEdit>,
+) -> Answer<Json<User>> {
+    caller.must_be("user", &user)?;
+    if edit.delivery.is_some() {
+        caller.must_be_key("delivery")?;
+    }
+    Ok(Json(app.put_user(&user, edit, caller.user().is_none()).await?))
+}
+
+/// A user's profile and counts
+#[utoipa::path(get, path = "/v1/users/{user}", tag = "users", params(("user" = Id, Path)),
+    responses((status = 200, description = "The user", body = User)))]
+pub async fn get_user(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<User>> {
+    Ok(Json(app.user(&user, caller.user()).await?))
+}
+
+/// Erase a user
+///
+/// They and all that they wrote are hidden at once, then removed in steps. Others' blocks of them stay.
+#[utoipa::path(delete, path = "/v1/users/{user}", tag = "users", params(("user" = Id, Path)),
+    responses((status = 204, description = "They are hidden")))]
+pub async fn erase_user(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user]): Ids<1>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.erase_user(user).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,133 @@
+//! The change log: the delivery queue and the invalidation channel in one. Nothing else touches its table.
+
+use fanline_model::{Change, Code, Commit, Mark, Position, Ref, Result, Time};
+
+use super::sql::{Connection, Row, Value, params};
+
+/// The format of the database, which each entry carries. Any change to the tables or to [`Change`] needs a new one.
+pub const FORMAT: usize = 2;
+
+/// A commit can hold a whole batch, so they are read a few at a time.
+pub const COMMITS_IN_A_READ: usize = 64;
+
+/// Replaces the log with one entry in this release's format. Nodes and inboxes lose their places, so none reads an
+/// entry of an older format, and a node of an older release finds one that it does not know.
+pub fn restart(db: &mut dyn Connection) -> Result<()> {
+    let last = db.one("SELECT max(position) FROM log", &[], |row| row.int(0))?.unwrap_or_default();
+    let position = Position(Time::now().0.max(last + 1));
+    let mark = Mark { position, tag: rand::random() };
+    append(db, &Commit { mark, changes: vec![(position, Change::Reloaded)] })
+}
+
+pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
+    if commit.reloads() {
+        // No mark survives, which is how nodes and watermarks learn that they are void.
+        db.execute("DELETE FROM log", &[])?;
+    }
+    // Positions are stored as distances from the commit's own, which take a byte or two.
+    let end = commit.mark.position;
+    let entries: Vec<_> =
+        commit.changes.iter().map(|(position, change)| (end.0 - position.0, change)).collect();
+    let changes = Value::Bytes(postcard::to_stdvec(&entries).expect("changes are plain data").into());
+    let row = params![end, commit.mark.tag, pushed_posts(commit).count(), changes, FORMAT, Time::now()];
+    let sql = "INSERT INTO log (position, tag, pushes, changes, format, committed_at) VALUES ($1, $2, $3, $4, $5, $6)";
+    db.execute(sql, &row).map(drop)
+}
+
+/// Every write and every load asks for this, so a node stops serving once a newer release has migrated.
+pub fn end(db: &mut dyn Connection) -> Result<Mark> {
+    let sql = "SELECT position, tag, format FROM log ORDER BY position DESC LIMIT 1";
+    let end = db.one(sql, &[], |row| (mark(row), row.int(2)))?;
+    match end.ok_or_else(|| Code::Unavailable.because("the change log is empty"))? {
+        (end, format) if format <= FORMAT as i64 => Ok(end),
+        (_, format) => Err(Code::Unavailable.because(format!(
+            "a newer release has migrated the database to format {format}, and this node knows only format {FORMAT}: upgrade it"
+        ))),
+    }
+}
+
+/// The log's end, if `known` is in the log.
+pub fn end_after(db: &mut dyn Connection, known: Mark) -> Result<Option<Mark>> {
+    let end = end(db)?;
+    Ok((end == known || holds(db, known)?).then_some(end))
+}
+
+pub fn holds(db: &mut dyn Connection, known: Mark) -> Result<bool> {
+    let sql = "SELECT position, tag FROM log WHERE position = $1";
+    Ok(db.one(sql, &params![known.position], mark)? == Some(known))
+}
+
+/// Every change after this position is still in the log.
+pub fn start(db: &mut dyn Connection) -> Result<Position> {
+    Ok(db.one("SELECT min(position) FROM log", &[], |row| row.position(0))?.unwrap_or_default())
+}
+
+pub fn first_after(db: &mut dyn Connection, position: Position) -> Result<Option<Position>> {
+    let sql = "SELECT position FROM log WHERE position > $1 ORDER BY position LIMIT 1";
+    db.one(sql, &params![position], |row| row.position(0))
+}
+
+/// The next commits, or `None` if `known` is no longer in the log. One query, and so one snapshot.
+/// Each is decoded only when it is taken, since it is then many times its stored size.
+pub fn after(
+    db: &mut dyn Connection,
+    known: Mark,
+) -> Result<Option<impl ExactSizeIterator<Item = Result<Commit>> + use<>>> {
+    let sql = "SELECT position, tag, CASE WHEN position > $1 THEN changes END FROM log
+               WHERE position >= $1 ORDER BY position LIMIT $2";
+    let rows = db.all(sql, &params![known.position, COMMITS_IN_A_READ + 1], |row| match mark(row) {
+        mark if mark.position == known.position => (mark, Vec::new()),
+        mark => (mark, row.bytes(2).to_vec()),
+    })?;
+    let mut rows = rows.into_iter();
+    Ok(rows
+        .next()
+        .filter(|(first, _)| *first == known)
+        .map(|_| rows.map(|(mark, bytes)| decode(mark, &bytes))))
+}
+
+/// The pushed posts after `from`, in order of commit: all of them, or at least `enough`.
+pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> Result<Vec<Ref>> {
+    let sql = "SELECT position, tag, changes FROM log WHERE position > $1 AND pushes > 0 ORDER BY position LIMIT $2";
+    let (mut posts, mut read_to) = (Vec::new(), from);
+    loop {
+        let commits =
+            db.all(sql, &params![read_to, COMMITS_IN_A_READ], |row| decode(mark(row), row.bytes(2)))?;
+        let at_end = commits.len() < COMMITS_IN_A_READ;
+        for commit in commits {
+            let commit = commit?;
+            posts.extend(pushed_posts(&commit).filter(|post| post.key.position > from));
+            read_to = commit.mark.position;
+        }
+        if at_end || posts.len() >= enough {
+            return Ok(posts);
+        }
+    }
+}
+
+/// Removes some commits that a later one had already followed by `before`. A node that was at the log's end
+/// at any time since then keeps its place.
+pub fn trim(db: &mut dyn Connection, before: Position, most: usize) -> Result<u64> {
+    let sql = "DELETE FROM log WHERE position IN (
+                   SELECT position FROM log WHERE position < (SELECT max(position) FROM log WHERE position <= $1)
+                   ORDER BY position LIMIT $2)";
+    db.execute(sql, &params![before, most])
+}
+
+fn pushed_posts(commit: &Commit) -> impl Iterator<Item = Ref> {
+    commit.changes.iter().filter_map(|(_, change)| match *change {
+        Change::Posted { key, author, pushed: true, .. } => Some(Ref { key, author }),
+        _ => None,
+    })
+}
+
+fn mark(row: &dyn Row) -> Mark {
+    Mark { position: row.position(0), tag: row.int(1) }
+}
+
+fn decode(mark: Mark, bytes: &[u8]) -> Result<Commit> {
+    let entries: Vec<(i64, Change)> =
+        postcard::from_bytes(bytes).map_err(|_| Code::Unavailable.because("the change log is damaged"))?;
+    let changes = entries.into_iter().map(|(back, change)| (Position(mark.position.0 - back), change));
+    Ok(Commit { mark, changes: changes.collect() })
+}

@@ -1,0 +1,96 @@
+//! The SQL that only PostgreSQL is sent.
+
+use crate::sql::Table;
+
+/// Every query walks an index. A plan is kept, and must stay right for a table that has outgrown its
+/// statistics and for an author with far more posts than the average.
+const PLANNER: [&str; 5] =
+    ["jit", "enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin"];
+
+/// `scope` is `SESSION` or `LOCAL`.
+pub fn planner_settings(scope: &str) -> String {
+    PLANNER.map(|setting| format!("SET {scope} {setting} = off;")).concat()
+}
+
+pub const PLAN_ONCE: &str = "SET plan_cache_mode = force_generic_plan";
+
+pub const INTRODUCE: &str = "SELECT pg_backend_pid(), current_setting('server_encoding')";
+
+pub const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
+
+pub const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s';";
+
+/// Every level of `synchronous_commit` but `off` waits for the disk, and is the operator's to choose.
+const BE_DURABLE: &str = "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
+
+pub fn take_log_lock() -> String {
+    let clock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
+    format!("UPDATE log_lock SET takes = takes + 1 RETURNING {clock}, {BE_DURABLE}")
+}
+
+/// The row's `xmax` is the transaction that holds it. A holder that is slow but working is spared: only
+/// one that has been waiting for its client is ended.
+pub const END_STALLED_HOLDER: &str = "
+    SELECT pg_terminate_backend(holder.pid)
+    FROM log_lock JOIN pg_stat_activity AS holder ON holder.backend_xid = log_lock.xmax
+    WHERE holder.wait_event_type = 'Client' AND holder.state_change < clock_timestamp() - interval '3 seconds'";
+
+/// The lock's number is "fanline" in ASCII.
+pub fn begin_migration() -> String {
+    format!(
+        "{BEGIN_WRITE} SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+         SELECT pg_advisory_xact_lock(x'66616e6c696e65'::bigint), {BE_DURABLE}"
+    )
+}
+
+/// Not `to_regclass`, whose cache can miss a table made while this session waited for the lock.
+pub const HAS_TABLE: &str =
+    "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = ANY(current_schemas(false))";
+
+fn unnest(width: usize) -> String {
+    format!("unnest({})", list((1..=width).map(|number| format!("${number}"))))
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+/// Runs `sql` for each element of `width` arrays. The last column is the run's number, from 1.
+///
+/// `OFFSET 0` keeps each run a lookup. As a join, it could be planned to walk a table that was small at the time.
+pub fn for_each(sql: &str, width: usize) -> String {
+    let names = list((1..=width).map(|number| format!("p{number}")));
+    let (runs, body) = (unnest(width), sql.replace('$', "run.p"));
+    format!(
+        "SELECT found.*, run.number FROM {runs} WITH ORDINALITY AS run({names}, number), LATERAL ({body} OFFSET 0) AS found"
+    )
+}
+
+pub fn insert(table: &Table, on_conflict: &str) -> String {
+    let Table { name, columns } = table;
+    format!(
+        "INSERT INTO {name} ({}) SELECT * FROM {} {on_conflict}",
+        columns.join(", "),
+        unnest(columns.len())
+    )
+}
+
+pub fn insert_new(table: &Table) -> String {
+    insert(table, &format!("ON CONFLICT DO NOTHING RETURNING {}", table.columns[..2].join(", ")))
+}
+
+pub fn update(table: &Table, key: usize) -> String {
+    let sets = list(table.columns[key..].iter().map(|column| format!("{column} = given.{column}")));
+    format!("UPDATE {} SET {sets} FROM {}", table.name, given_rows(table, key))
+}
+
+pub fn delete(table: &Table) -> String {
+    format!("DELETE FROM {} USING {}", table.name, given_rows(table, table.columns.len()))
+}
+
+/// The parameters as rows called `given`, joined to the table by its first `key` columns.
+fn given_rows(Table { name, columns }: &Table, key: usize) -> String {
+    let matches: Vec<_> =
+        columns[..key].iter().map(|column| format!("{name}.{column} = given.{column}")).collect();
+    format!("{} AS given({}) WHERE {}", unnest(columns.len()), columns.join(", "), matches.join(" AND "))
+}

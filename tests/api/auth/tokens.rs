@@ -1,0 +1,166 @@
+//! The key and user tokens. Tokens are signed here by hand, as an application in any language would.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::{Value, json};
+use sha2::Sha256;
+
+use crate::contract::assert_has;
+use crate::support::{HOUR, KEY, SECOND, Setup, TestServer, ago, eventually, now};
+
+fn jwt(algorithm: &str, key: &str, claims: Value) -> String {
+    let parts = [json!({"alg": algorithm, "typ": "JWT"}), claims];
+    let signed = parts.map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    let mac = Hmac::<Sha256>::new_from_slice(key.as_bytes()).unwrap().chain_update(&signed);
+    format!("{signed}.{}", URL_SAFE_NO_PAD.encode(mac.finalize().into_bytes()))
+}
+
+fn in_seconds(seconds: i64) -> i64 {
+    now() / SECOND + seconds
+}
+
+#[tokio::test]
+async fn a_token_is_an_unexpired_hs256_jwt_with_a_subject_signed_with_the_key() {
+    let server = TestServer::start().await;
+    let claims = json!({"sub": "ada", "exp": in_seconds(600)});
+    let usual =
+        json!({"sub": "ada", "exp": in_seconds(600), "iat": in_seconds(0), "iss": "my-app", "jti": "1"});
+    for good in [&claims, &usual] {
+        server.with_bearer(&jwt("HS256", KEY, good.clone())).get("/v1/users/ada/feed").await.is(200);
+    }
+    let unsigned = jwt("none", KEY, claims.clone());
+    let bad = [
+        jwt("HS256", "another-key-0123456789abcdef-0123456789", claims.clone()),
+        jwt("HS512", KEY, claims),
+        unsigned[..=unsigned.rfind('.').unwrap()].to_owned(),
+        unsigned,
+        jwt("HS256", KEY, json!({"sub": "ada"})),
+        jwt("HS256", KEY, json!({"exp": in_seconds(600)})),
+        jwt("HS256", KEY, json!({"sub": "", "exp": in_seconds(600)})),
+        jwt("HS256", KEY, json!({"sub": "ada", "exp": in_seconds(-120)})),
+        jwt("HS256", KEY, json!({"sub": "ada", "exp": in_seconds(900), "nbf": in_seconds(600)})),
+        format!("{KEY}x"),
+        String::new(),
+    ];
+    for bearer in bad {
+        let reply = server.with_bearer(&bearer).get("/v1/users/ada/feed").await;
+        assert_eq!(reply.status, 401, "{bearer}");
+        reply.problem(401);
+        assert!(!reply.text.contains(KEY));
+    }
+}
+
+#[tokio::test]
+async fn a_token_writes_only_if_its_scope_includes_the_word_write() {
+    let server = TestServer::start().await;
+    for (scope, status) in
+        [("write", 201), ("read write", 201), ("read", 403), ("", 403), ("nowrite writer", 403)]
+    {
+        let token = jwt("HS256", KEY, json!({"sub": "ada", "exp": in_seconds(600), "scope": scope}));
+        server.with_bearer(&token).post("/v1/posts", json!({"author": "ada"})).await.is(status);
+    }
+    assert_eq!(server.feed("ada").await.len(), 2);
+}
+
+#[tokio::test]
+async fn an_id_chosen_with_a_token_begins_with_its_subject_and_a_colon() {
+    let server = TestServer::start().await;
+    let ada = server.as_user("ada");
+    ada.publish("ada", "ada:1").await;
+    ada.comment("ada:1", "ada", "ada:c").await;
+    for id in ["1", "ada", "adam:1", "Ada:1", "bo:1"] {
+        let body = json!({"author": "ada", "id": id, "text": "Hi"});
+        for path in ["/v1/posts", "/v1/posts/ada:1/comments"] {
+            let reply = ada.post(path, body.clone()).await;
+            assert!(matches!(reply.status, 403 | 422) && reply.text.contains("ada:"), "{reply}");
+        }
+    }
+    assert_eq!(server.feed("ada").await, ["ada:1"]);
+}
+
+#[tokio::test]
+async fn a_token_cannot_take_an_id_by_deleting_it_first() {
+    let server = TestServer::start().await;
+    server.as_user("eve").delete("/v1/posts/ada:1").await;
+    server.as_user("eve").delete("/v1/comments/ada:c").await;
+    server.as_user("ada").publish("ada", "ada:1").await;
+    server.as_user("ada").comment("ada:1", "ada", "ada:c").await;
+}
+
+#[tokio::test]
+async fn created_at_and_delivery_need_the_key() {
+    let server = TestServer::start().await;
+    let ada = server.as_user("ada");
+    ada.post("/v1/posts", json!({"author": "ada", "created_at": ago(HOUR)})).await.problem(403);
+    ada.put_json("/v1/users/ada", json!({"name": "Ada", "delivery": "pull"})).await.problem(403);
+    server.get("/v1/users/ada").await.problem(404);
+}
+
+#[tokio::test]
+async fn a_token_reads_anothers_profile_without_the_count_of_posts() {
+    let server = TestServer::start().await;
+    server.put_json("/v1/users/ada", json!({"name": "Ada"})).await.is(200);
+    server.follow("bo", "ada").await;
+    server.publish("ada", "p").await;
+    let profile = server.as_reader("eve").user("ada").await;
+    assert_has(&profile, json!({"name": "Ada", "followers": 1, "following": 0}));
+    assert_eq!(profile["posts"], Value::Null);
+    assert_eq!(server.as_reader("ada").user("ada").await["posts"], 1);
+}
+
+#[tokio::test]
+async fn across_a_block_a_token_finds_neither_profile_nor_posts() {
+    let server = TestServer::start().await;
+    server.relate("ada", "blocks", "eve").await;
+    for (viewer, other) in [("ada", "eve"), ("eve", "ada")] {
+        server.as_reader(viewer).get(&format!("/v1/users/{other}")).await.problem(404);
+        server.as_reader(viewer).get(&format!("/v1/users/{other}/posts")).await.problem(404);
+    }
+}
+
+#[tokio::test]
+async fn tokens_are_rate_limited_for_each_user_and_the_key_is_not() {
+    let server = Setup::new().flag("token-rate", 1).start().await;
+    let eve = server.as_reader("eve");
+    eventually("eve is limited", async || {
+        // Another token of the same user draws on the same allowance.
+        eve.get("/v1/users/eve/feed").await;
+        let reply = server.as_user("eve").get("/v1/users/eve/feed").await;
+        reply.status != 200 && !reply.problem(429).is_empty()
+    })
+    .await;
+    server.as_reader("ada").page("ada", "").await;
+    for _ in 0..30 {
+        server.page("eve", "").await;
+    }
+    eventually("eve may go on", async || eve.get("/v1/users/eve/feed").await.succeeded()).await;
+}
+
+#[tokio::test]
+async fn health_and_documentation_need_no_key() {
+    let server = TestServer::start().await;
+    let nobody = server.anonymous();
+    nobody.get("/healthz").await.is(200);
+    nobody.get("/readyz").await.is(200);
+    assert!(nobody.get("/openapi.json").await.is(200)["openapi"].as_str().unwrap().starts_with("3."));
+    let docs = nobody.get("/docs").await;
+    assert!(docs.status == 200 && docs.header("content-type").starts_with("text/html"), "{docs}");
+    assert!(!docs.text.contains("=\"http"), "the page loads something from elsewhere: {docs}");
+    nobody.get("/metrics").await.problem(401);
+    server.get("/metrics").await.is(200);
+}
+
+#[test]
+fn a_token_cannot_name_users_in_audiences_without_end() {
+    use fanline_model::{AudienceSpec, Time};
+    use fanline_server::{
+        http::auth::{Caller, Guard},
+        token::Token,
+    };
+    let guard = Guard::new(crate::support::KEY, 1);
+    let user = Caller::User(Token { user: "ada".parse().unwrap(), may_write: true, expires: Time(i64::MAX) });
+    let names = Some(vec!["someone".parse().unwrap(); 5_000]);
+    let audience = AudienceSpec { except: names, ..AudienceSpec::default() };
+    let admitted = |caller| (0..20).filter(|_| guard.admit_audience(caller, Some(&audience)).is_ok()).count();
+    assert_eq!((admitted(&user), admitted(&Caller::Key)), (10, 20));
+}

@@ -1,0 +1,1 @@
+//! Nothing that others do makes a read or a write unbounded.

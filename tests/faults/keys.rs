@@ -1,0 +1,1 @@
+//! Changing the API key, and ending tokens, on several nodes.

@@ -1,0 +1,1 @@
+//! What reads and writes cost in round trips to PostgreSQL.
