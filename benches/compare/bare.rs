@@ -36,6 +36,7 @@ pub fn sqlite(file: &Path, tables: &[(&str, &str)]) -> Result<f64> {
 /// The same in PostgreSQL, as one `INSERT … SELECT` inside the server.
 pub async fn postgres(postgres: &Postgres, table: &str, condition: &str) -> Result<f64> {
     let db = postgres.connect().await?;
+    db.batch_execute("SET search_path = fanline_data, public").await?;
     db.batch_execute(&format!("CREATE TEMPORARY TABLE taken AS SELECT * FROM {table} WHERE {condition}"))
         .await?;
     db.batch_execute(&format!("DELETE FROM {table} WHERE {condition}")).await?;

@@ -142,7 +142,9 @@ fn statements_that_were_planned_for_an_empty_table_do_not_walk_it_once_it_has_gr
     const THINGS: Table = Table { name: "things", columns: &["a", "b"] };
     let postgres = Postgres::start_with(&["fsync=off", "autovacuum=off"]);
     let mut db = fanline_store::postgres::Postgres::new(&postgres.url()).unwrap().connect().unwrap();
+    db.begin_migration().unwrap();
     db.script("CREATE TABLE things (a BIGINT PRIMARY KEY, b BIGINT); ANALYZE things").unwrap();
+    db.commit().unwrap();
     let look_up = |db: &mut dyn Connection| {
         db.all_each("SELECT b FROM things WHERE a = $1", 1, &[7, 8], |_| ()).map(drop).unwrap();
     };

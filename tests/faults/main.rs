@@ -17,6 +17,8 @@ mod keys;
 mod live;
 mod nodes;
 mod postgres;
+mod postgres_locks;
+mod postgres_schema;
 mod postgres_setups;
 mod redis;
 mod redis_setups;

@@ -17,7 +17,9 @@ use crate::{
 async fn hold_log_lock(postgres: &Postgres) -> impl FnOnce() {
     let client = Database::new(&postgres.url()).unwrap().client().await.unwrap();
     client
-        .batch_execute("SET application_name = holder; BEGIN; UPDATE log_lock SET takes = 0")
+        .batch_execute(
+            "SET application_name = holder; BEGIN; SELECT FROM locks WHERE name = 'log' FOR UPDATE",
+        )
         .await
         .unwrap();
     tokio::spawn(async move { client.batch_execute("SELECT pg_sleep(60)").await });

@@ -164,7 +164,7 @@ async fn after_a_restore_pages_match_the_backup_though_redis_and_the_nodes_are_n
 async fn nodes_work_through_pgbouncer_and_leave_nothing_in_its_backends() {
     let (postgres, redis) = servers();
     let pooler = PgBouncer::before(&postgres);
-    let url = postgres.url().replace(&format!(":{}", postgres.port), &format!(":{}", pooler.port));
+    let url = pooler.in_url(&postgres.url());
     Service::start(&url, &redis.url(), Expect::NoErrors).await.recovers().await;
 
     let client = fanline_store::postgres::Postgres::new(&url).unwrap().client().await.unwrap();

@@ -13,7 +13,7 @@ async fn nodes_that_start_together_on_an_empty_database_migrate_it_once() {
     let (postgres, redis) = servers();
     let setups = [(); 5].map(|()| node(&postgres.url(), &redis.url()));
     let nodes = join_all(setups.iter().map(|setup| setup.spawn())).await;
-    assert_eq!(postgres.sql("postgres", "SELECT count(*) FROM log, log_lock"), "1");
+    assert_eq!(postgres.sql("postgres", "SELECT count(*) FROM log"), "1");
     for (at, node) in nodes.iter().enumerate() {
         node.publish("ada", &at.to_string()).await;
     }
@@ -45,15 +45,15 @@ async fn a_node_with_another_key_says_so_until_told_to_replace_it() {
 async fn a_wrong_database_url_or_password_is_one_line_with_no_credentials() {
     let (server, redis) = servers();
     server.sql("postgres", "CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0");
-    server.create_database("standby");
-    server.sql("postgres", "ALTER DATABASE standby SET default_transaction_read_only = on");
+    server.create_database("frozen");
+    server.sql("postgres", "ALTER DATABASE frozen SET default_transaction_read_only = on");
     let (url, password) = (server.url(), postgres::PASSWORD);
     for (url, words) in [
         (url.replace(password, &format!("not-{password}")), "password authentication failed"),
         (url.replace(&format!(":{password}"), ""), "password"),
         (server.url_of("absent"), "does not exist"),
         (server.url_of("latin"), "UTF8"),
-        (server.url_of("standby"), "does not allow writes"),
+        (server.url_of("frozen"), "read-only"),
         (url.replace(&format!(":{}", server.port), &format!(":{}", free_port())), "refused"),
         (url.replace("postgres://", "mysql://"), "postgres://USER"),
         (url.replace(password, &format!("a/{password}")), "%2F"),

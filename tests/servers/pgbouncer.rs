@@ -12,6 +12,7 @@ pub struct PgBouncer {
     _process: Process,
     _home: Home,
     pub port: u16,
+    target: u16,
 }
 
 impl PgBouncer {
@@ -35,6 +36,11 @@ impl PgBouncer {
         let mut process =
             Process::spawn(home.command("pgbouncer").arg("pgbouncer.ini"), home.path().join("log"), "KILL");
         process.wait_until_ready(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
-        PgBouncer { _process: process, _home: home, port }
+        PgBouncer { _process: process, _home: home, port, target: postgres.port }
+    }
+
+    /// A URL of the server, by way of this pooler.
+    pub fn in_url(&self, url: &str) -> String {
+        url.replace(&format!(":{}", self.target), &format!(":{}", self.port))
     }
 }

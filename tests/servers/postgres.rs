@@ -54,9 +54,33 @@ impl Postgres {
         self.url_of(name)
     }
 
-    /// What psql prints, with no headings.
+    /// Makes a role with no rights but those of `attributes`, and gives its URL for the database `postgres`.
+    pub fn create_role(&self, name: &str, attributes: &str) -> String {
+        self.sql("postgres", &format!("CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}' {attributes}"));
+        self.url().replacen(USER, name, 1)
+    }
+
+    /// A streaming standby of this server.
+    pub fn standby(&self) -> Postgres {
+        let home = Home::create();
+        let mut backup = home.command("pg_basebackup");
+        backup.args([
+            "-D",
+            "data",
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync",
+            "-d",
+            &self.url(),
+        ]);
+        output_of(&mut backup).unwrap();
+        Postgres::start_in(home, &["fsync=off"])
+    }
+
+    /// What psql prints, with no headings. Fanline's tables need no schema before their names.
     pub fn sql(&self, database: &str, sql: &str) -> String {
         let mut psql = Command::new(program("psql"));
+        psql.env("PGOPTIONS", "-c search_path=fanline_data,public");
         output_of(psql.args(["-XAtq", "-c", sql, &self.url_of(database)])).unwrap()
     }
 

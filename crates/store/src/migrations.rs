@@ -39,15 +39,8 @@ pub fn check_format(db: &mut dyn Connection) -> anyhow::Result<usize> {
 pub fn migrate(db: &mut dyn Connection, dialect: Dialect) -> anyhow::Result<Installation> {
     db.begin_migration()?;
     let format = check_format(db)?;
-    for migration in &MIGRATIONS[format..] {
-        db.script(&spell(migration, dialect))?;
-    }
-    if format == 0 {
-        install(db, dialect)?;
-    }
     if format < MIGRATIONS.len() {
-        set(db, "format", &MIGRATIONS.len().to_string())?;
-        log::restart(db)?;
+        upgrade(db, format, dialect)?;
     }
     let id = setting(db, "installation")?.context("the database has no installation id")?;
     let cursor_secret = setting(db, "cursor_secret")?.context("the database has no cursor secret")?;
@@ -55,10 +48,22 @@ pub fn migrate(db: &mut dyn Connection, dialect: Dialect) -> anyhow::Result<Inst
     Ok(Installation { id, cursor_secret })
 }
 
-fn install(db: &mut dyn Connection, dialect: Dialect) -> Result<()> {
-    if dialect == Dialect::Postgres {
-        db.script("CREATE TABLE log_lock (takes BIGINT NOT NULL); INSERT INTO log_lock VALUES (0)")?;
+fn upgrade(db: &mut dyn Connection, format: usize, dialect: Dialect) -> Result<()> {
+    db.lock_out_writers()?;
+    for migration in &MIGRATIONS[format..] {
+        db.script(&spell(migration, dialect))?;
     }
+    if format == 0 {
+        install(db)?;
+    }
+    if dialect == Dialect::Postgres {
+        db.script(include_str!("migrations/revoke_grants.sql"))?;
+    }
+    set(db, "format", &MIGRATIONS.len().to_string())?;
+    log::restart(db)
+}
+
+fn install(db: &mut dyn Connection) -> Result<()> {
     set(db, "installation", &format!("{:012x}", rand::random::<u64>() >> 16))?;
     set(db, "cursor_secret", &BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()))?;
     Ok(())

@@ -97,11 +97,16 @@ fn host(text: &str) -> Result<(String, Option<u16>)> {
         _ => (text, None),
     };
     let name = decode(name.trim_matches(['[', ']']))?;
+    check_host_name(&name)?;
+    Ok((name, port))
+}
+
+fn check_host_name(name: &str) -> Result<()> {
     let plausible = name.starts_with('/')
         || name.parse::<IpAddr>().is_ok()
         || (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)));
     ensure!(plausible, "the URL's host is not a name or an address");
-    Ok((name, port))
+    Ok(())
 }
 
 pub fn port_number(text: &str) -> Result<u16> {
@@ -109,6 +114,11 @@ pub fn port_number(text: &str) -> Result<u16> {
 }
 
 impl Host {
+    pub fn new(name: &str, port: u16) -> Result<Host> {
+        check_host_name(name)?;
+        Ok(Host { name: name.to_owned(), port })
+    }
+
     /// Whether traffic to it stays on this machine. A path is a Unix socket.
     pub fn is_local(&self) -> bool {
         self.name.starts_with('/')

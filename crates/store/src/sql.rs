@@ -121,6 +121,11 @@ pub trait Connection: Send {
     /// Begins a transaction that excludes every other node's migration. No table need exist.
     fn begin_migration(&mut self) -> Result<()>;
 
+    /// Takes every lock for the rest of a migration, which in SQLite has them already.
+    fn lock_out_writers(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     fn has_table(&mut self, name: &str) -> Result<bool>;
 
     /// Returns once the transaction is on disk.

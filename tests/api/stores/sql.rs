@@ -28,11 +28,9 @@ impl Database {
     fn with(things: &[(i64, i64, Option<&str>)]) -> Database {
         let database = Database::empty();
         let mut db = database.connect();
-        db.script(
-            "CREATE TABLE things (a BIGINT, b BIGINT, label TEXT, PRIMARY KEY (a, b));
-             CREATE TABLE log_lock (takes BIGINT NOT NULL); INSERT INTO log_lock VALUES (0)",
-        )
-        .unwrap();
+        db.begin_migration().unwrap();
+        db.script("CREATE TABLE things (a BIGINT, b BIGINT, label TEXT, PRIMARY KEY (a, b))").unwrap();
+        db.commit().unwrap();
         db.insert(&THINGS, &values(things)).unwrap();
         database
     }

@@ -10,13 +10,15 @@ use std::{
 
 use fanline_model::{Code, Result, Time};
 use foldhash::{HashMap, HashSet};
-use futures_util::{FutureExt, TryStreamExt, future::try_join};
-use tokio_postgres::{SimpleQueryMessage, SimpleQueryRow, Statement, error::SqlState};
+use futures_util::{FutureExt, TryStreamExt, future::try_join3};
+use tokio_postgres::{SimpleQueryRow, Statement, error::SqlState};
 
 use super::{
-    pooler,
+    hosts::{Choice, Primary},
+    locks,
+    schema::Schema,
     session::{Failure, Session},
-    statements,
+    set_up, statements,
     values::{self, Parameter},
 };
 use crate::sql::{Connection, Lock, Row, Table, Value};
@@ -24,11 +26,13 @@ use crate::sql::{Connection, Lock, Row, Table, Value};
 const MOST_PREPARED: usize = 256;
 /// A plan made for a small table may walk all of it, and PostgreSQL keeps the plan until the table is analysed.
 const PLANS_KEPT_FOR: Duration = Duration::from_secs(5);
-/// How long a writer queues for the log's lock behind holders that are working.
+/// How long a writer queues for a lock behind holders that are working.
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct PostgresConnection {
     session: Session,
+    choice: Choice,
+    schema: Schema,
     /// `None` through a pooler.
     prepared: Option<HashMap<String, Statement>>,
     planned_since: Instant,
@@ -43,7 +47,7 @@ enum State {
     /// BEGIN will travel with the first query.
     AboutToRead,
     Reading,
-    /// BEGIN will travel with the statement that takes the log's lock.
+    /// BEGIN will travel with the statement that takes the lock.
     AboutToWrite,
     Writing,
     Migrating,
@@ -52,46 +56,38 @@ enum State {
 impl State {
     /// How long the server may stay silent.
     fn patience(self) -> Duration {
-        Duration::from_secs(match self {
-            State::Idle | State::AboutToWrite => 5,
-            State::AboutToRead | State::Reading | State::Writing => 15,
-            State::Migrating => 3600,
-        })
+        match self {
+            State::Idle | State::AboutToWrite => Duration::from_secs(5),
+            State::AboutToRead | State::Reading | State::Writing => Duration::from_secs(15),
+            State::Migrating => set_up::PATIENCE,
+        }
     }
 }
 
 impl PostgresConnection {
-    pub fn new(session: Session) -> Result<PostgresConnection, Failure> {
-        let local_settings = statements::planner_settings("LOCAL");
-        let mut connection = PostgresConnection {
-            session,
-            prepared: None,
-            planned_since: Instant::now(),
-            local_settings,
-            state: State::Idle,
+    pub fn new(primary: Primary) -> Result<PostgresConnection, Failure> {
+        let Primary { mut session, schema, through_pooler, choice, .. } = primary;
+        let state = State::Idle;
+        let (prepared, local_settings) = if through_pooler {
+            (None, statements::settings("LOCAL", &schema))
+        } else {
+            session.batch(
+                state.patience(),
+                &(statements::settings("SESSION", &schema) + statements::PLAN_ONCE),
+            )?;
+            (Some(HashMap::default()), String::new())
         };
-        let server = connection.batch(statements::INTRODUCE)?;
-        let field = |column| server.as_ref().and_then(|row| row.get(column)).unwrap_or_default();
-        if !matches!(field(1), "UTF8" | "SQL_ASCII") {
-            return Err(Failure::new(format!("the database's encoding is {}, and must be UTF8", field(1))));
-        }
-        let announced = pooler::announced_process_id(&connection.session.client).now_or_never().flatten();
-        if announced.is_some_and(|id| id.to_string() == field(0)) {
-            connection.batch(&(statements::planner_settings("SESSION") + statements::PLAN_ONCE))?;
-            connection.local_settings.clear();
-            connection.prepared = Some(HashMap::default());
-        }
-        Ok(connection)
+        let planned_since = Instant::now();
+        Ok(PostgresConnection { session, choice, schema, prepared, planned_since, local_settings, state })
     }
 
-    /// Runs statements that take no parameters in one round trip, and gives the last row.
     fn batch(&mut self, sql: &str) -> Result<Option<SimpleQueryRow>, Failure> {
-        let Session { client, socket } = &mut self.session;
-        let messages = socket.wait(self.state.patience(), client.simple_query(sql))?;
-        Ok(messages.into_iter().rev().find_map(|message| match message {
-            SimpleQueryMessage::Row(row) => Some(row),
-            _ => None,
-        }))
+        self.session.batch(self.state.patience(), sql)
+    }
+
+    /// Through a pooler, a statement outside a transaction gets one of its own, to hold its settings.
+    fn needs_own_transaction(&self) -> bool {
+        self.state == State::Idle && self.prepared.is_none()
     }
 
     /// Gives the number of rows changed. A failure closes the connection: PostgreSQL would answer a later
@@ -111,14 +107,17 @@ impl PostgresConnection {
         params: &[Parameter],
         each: &mut dyn FnMut(&tokio_postgres::Row),
     ) -> Result<u64, Failure> {
+        if !self.choice.stands() {
+            return Err(Failure::new("another host has become the primary"));
+        }
         if self.planned_since.elapsed() > PLANS_KEPT_FOR {
             self.forget_plans();
         }
-        let patience = self.state.patience();
+        let (patience, own_transaction) = (self.state.patience(), self.needs_own_transaction());
         let (begin, state) = match self.state {
             State::AboutToRead => (Some(statements::BEGIN_READ), State::Reading),
             State::AboutToWrite => (Some(statements::BEGIN_WRITE), State::Writing),
-            unchanged => (None, unchanged),
+            unchanged => (own_transaction.then_some("BEGIN;"), unchanged),
         };
         self.state = state;
         let begin = begin.map(|begin| [begin, &self.local_settings].concat());
@@ -143,7 +142,16 @@ impl PostgresConnection {
             }
             client.query_raw(&prepared[sql], params.iter().map(|(value, _)| *value)).await
         };
-        let ((), rows) = socket.wait(patience, try_join(begun, started))?;
+        // A request is queued when its future is first polled, so all three travel together. COMMIT's answer
+        // comes after the rows, and is awaited there.
+        let mut committed = pin!(client.batch_execute("COMMIT"));
+        let commit_queued = async {
+            if own_transaction {
+                committed.as_mut().now_or_never().transpose()?;
+            }
+            Ok(())
+        };
+        let ((), rows, ()) = socket.wait(patience, try_join3(begun, started, commit_queued))?;
         let mut rows = pin!(rows);
         // `each` runs outside the runtime and the deadline: it may block on a slow consumer.
         loop {
@@ -153,9 +161,13 @@ impl PostgresConnection {
             };
             match next {
                 Some(row) => each(&row),
-                None => return Ok(rows.rows_affected().unwrap_or_default()),
+                None => break,
             }
         }
+        if own_transaction {
+            socket.wait(patience, committed)?;
+        }
+        Ok(rows.rows_affected().unwrap_or_default())
     }
 
     fn forget_plans(&mut self) {
@@ -176,11 +188,15 @@ impl PostgresConnection {
         Ok(())
     }
 
-    fn end_stalled_holder(&mut self) -> Result<()> {
-        self.state = State::Idle;
-        self.batch("ROLLBACK")?;
-        if self.batch(statements::END_STALLED_HOLDER)?.is_some() {
-            tracing::warn!("ended the connection of a node that stalled while it held the log's lock");
+    fn end_stalled_holders(&mut self, lock: Lock) -> Result<()> {
+        self.rollback()?;
+        if self.execute(&locks::sql(lock).end_stalled_holders, &[])? > 0 {
+            let held = match lock {
+                Lock::Log => "the log's lock",
+                Lock::Marks => "the marks' lock",
+                Lock::Both => "a writers' lock",
+            };
+            tracing::warn!("ended the connection of a node that stalled while it held {held}");
         }
         Ok(())
     }
@@ -230,7 +246,9 @@ impl Connection for PostgresConnection {
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
-        self.batch(sql).inspect_err(|_| self.session.socket.close())?;
+        // The statements of one message share a transaction.
+        let settings = if self.needs_own_transaction() { self.local_settings.as_str() } else { "" };
+        self.batch(&[settings, sql].concat()).inspect_err(|_| self.session.socket.close())?;
         Ok(())
     }
 
@@ -239,20 +257,20 @@ impl Connection for PostgresConnection {
         Ok(())
     }
 
-    fn begin_write(&mut self, _: Lock) -> Result<Time> {
-        let (sql, start, mut now) = (statements::take_log_lock(), Instant::now(), None);
+    fn begin_write(&mut self, lock: Lock) -> Result<Time> {
+        let (sql, start, mut now) = (&locks::sql(lock).take, Instant::now(), None);
         loop {
             self.state = State::AboutToWrite;
-            match self.stream(&sql, &[], &mut |row| now = row.optional_int(0)) {
+            match self.stream(sql, &[], &mut |row| now = row.optional_int(0)) {
                 Err(Failure { state: Some(SqlState::LOCK_NOT_AVAILABLE), .. })
                     if start.elapsed() < LOCK_PATIENCE =>
                 {
-                    self.end_stalled_holder()?
+                    self.end_stalled_holders(lock)?
                 }
                 taken => break taken.map(drop)?,
             }
         }
-        Ok(Time(now.ok_or_else(|| Failure::new("the table log_lock has lost its row"))?))
+        Ok(Time(now.ok_or_else(|| Failure::new("the table locks has lost a row"))?))
     }
 
     fn expect_many_rows(&mut self) -> Result<()> {
@@ -262,7 +280,12 @@ impl Connection for PostgresConnection {
 
     fn begin_migration(&mut self) -> Result<()> {
         self.state = State::Migrating;
-        self.script(&statements::begin_migration())
+        self.script(&statements::begin_migration(&self.local_settings))?;
+        Ok(set_up::set_up(&mut self.session, &self.schema).inspect_err(|_| self.session.socket.close())?)
+    }
+
+    fn lock_out_writers(&mut self) -> Result<()> {
+        self.script(&locks::sql(Lock::Both).take)
     }
 
     fn has_table(&mut self, name: &str) -> Result<bool> {
@@ -291,7 +314,7 @@ impl Connection for PostgresConnection {
             State::Reading if self.prepared.is_some() => {
                 self.session.socket.send(self.session.client.batch_execute("ROLLBACK"))
             }
-            _ => self.script("ROLLBACK")?,
+            _ => drop(self.batch("ROLLBACK").inspect_err(|_| self.session.socket.close())?),
         }
         Ok(())
     }

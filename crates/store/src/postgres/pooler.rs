@@ -11,14 +11,20 @@ use std::{
     task::{Context, Poll},
 };
 
+use futures_util::FutureExt;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_postgres::{
     Client,
     tls::{ChannelBinding, TlsConnect, TlsStream},
 };
 
+/// `process_id` is what `pg_backend_pid()` gave.
+pub fn is_between(client: &Client, process_id: &str) -> bool {
+    announced_process_id(client).now_or_never().flatten().is_none_or(|id| id.to_string() != process_id)
+}
+
 /// The driver keeps the id to itself, so this has it write a cancel request to memory. Nothing is sent.
-pub async fn announced_process_id(client: &Client) -> Option<i32> {
+async fn announced_process_id(client: &Client) -> Option<i32> {
     let mut written = Vec::new();
     client.cancel_token().cancel_query_raw(Recorder(&mut written), Unencrypted).await.ok()?;
     let [.., a, b, c, d, _, _, _, _] = written[..] else { return None };

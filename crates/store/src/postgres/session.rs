@@ -13,7 +13,7 @@ use std::{
 use fanline_model::{Code, Error};
 use futures_util::FutureExt;
 use tokio::{runtime::Runtime, time::timeout};
-use tokio_postgres::{Client, Config, error::SqlState};
+use tokio_postgres::{Client, Config, SimpleQueryMessage, SimpleQueryRow, error::SqlState};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub struct Session {
@@ -39,15 +39,22 @@ pub struct Failure {
 }
 
 impl Session {
-    pub fn open(config: &Config, tls: MakeRustlsConnect) -> Result<Session, Failure> {
+    pub fn open(config: &Config, tls: MakeRustlsConnect, patience: Duration) -> Result<Session, Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = OwnRuntime(Some(runtime.map_err(Failure::new)?));
-        // The driver's timeout covers only TCP, for each host in turn.
-        let each_host = config.get_connect_timeout().copied().unwrap_or_default();
-        let patience = each_host * config.get_hosts().len() as u32;
+        // The driver's own timeout would cover only TCP.
         let connected = runtime.block_on(async { timeout(patience, config.connect(tls)).await });
         let (client, traffic) = connected.map_err(|_| Failure::silence(patience))??;
         Ok(Session { client, socket: Socket { traffic: Some(Box::pin(traffic)), runtime } })
+    }
+
+    /// Runs statements that take no parameters in one round trip, and gives the last row.
+    pub fn batch(&mut self, patience: Duration, sql: &str) -> Result<Option<SimpleQueryRow>, Failure> {
+        let messages = self.socket.wait(patience, self.client.simple_query(sql))?;
+        Ok(messages.into_iter().rev().find_map(|message| match message {
+            SimpleQueryMessage::Row(row) => Some(row),
+            _ => None,
+        }))
     }
 }
 

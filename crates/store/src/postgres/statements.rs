@@ -1,5 +1,6 @@
 //! The SQL that only PostgreSQL is sent.
 
+use super::schema::Schema;
 use crate::sql::Table;
 
 /// Every query walks an index. A plan is kept, and must stay right for a table that has outgrown its
@@ -7,45 +8,32 @@ use crate::sql::Table;
 const PLANNER: [&str; 5] =
     ["jit", "enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin"];
 
-/// `scope` is `SESSION` or `LOCAL`.
-pub fn planner_settings(scope: &str) -> String {
-    PLANNER.map(|setting| format!("SET {scope} {setting} = off;")).concat()
+/// `scope` is `SESSION` or `LOCAL`. The search path holds nothing else, so that no query can reach an
+/// application's table.
+pub fn settings(scope: &str, schema: &Schema) -> String {
+    let planner = PLANNER.map(|setting| format!("SET {scope} {setting} = off;")).concat();
+    format!("SET {scope} search_path = {}; {planner}", schema.name)
 }
 
 pub const PLAN_ONCE: &str = "SET plan_cache_mode = force_generic_plan";
-
-pub const INTRODUCE: &str = "SELECT pg_backend_pid(), current_setting('server_encoding')";
 
 pub const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
 
 pub const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s';";
 
 /// Every level of `synchronous_commit` but `off` waits for the disk, and is the operator's to choose.
-const BE_DURABLE: &str = "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
-
-pub fn take_log_lock() -> String {
-    let clock = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
-    format!("UPDATE log_lock SET takes = takes + 1 RETURNING {clock}, {BE_DURABLE}")
-}
-
-/// The row's `xmax` is the transaction that holds it. A holder that is slow but working is spared: only
-/// one that has been waiting for its client is ended.
-pub const END_STALLED_HOLDER: &str = "
-    SELECT pg_terminate_backend(holder.pid)
-    FROM log_lock JOIN pg_stat_activity AS holder ON holder.backend_xid = log_lock.xmax
-    WHERE holder.wait_event_type = 'Client' AND holder.state_change < clock_timestamp() - interval '3 seconds'";
+pub const BE_DURABLE: &str = "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
 
 /// The lock's number is "fanline" in ASCII.
-pub fn begin_migration() -> String {
+pub fn begin_migration(local_settings: &str) -> String {
     format!(
-        "{BEGIN_WRITE} SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+        "{BEGIN_WRITE} {local_settings} SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
          SELECT pg_advisory_xact_lock(x'66616e6c696e65'::bigint), {BE_DURABLE}"
     )
 }
 
 /// Not `to_regclass`, whose cache can miss a table made while this session waited for the lock.
-pub const HAS_TABLE: &str =
-    "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = ANY(current_schemas(false))";
+pub const HAS_TABLE: &str = "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()";
 
 fn unnest(width: usize) -> String {
     format!("unnest({})", list((1..=width).map(|number| format!("${number}"))))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustls::{
     ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
@@ -63,7 +63,8 @@ pub fn connector(url: &ServerUrl, check: Option<Check>) -> Result<MakeRustlsConn
         None => builder.with_no_client_auth(),
         Some((chain, key)) => {
             let key = PrivateKeyDer::from_pem_slice(&key).ok().context("sslkey holds no PEM private key")?;
-            builder.with_client_auth_cert(certificates(&chain, "sslcert")?, key).context("sslcert")?
+            let config = builder.with_client_auth_cert(certificates(&chain, "sslcert")?, key);
+            config.map_err(|error| anyhow!("sslcert: {error}{}", advice(&error.to_string())))?
         }
     }))
 }
@@ -80,6 +81,9 @@ pub fn advice(cause: &str) -> &'static str {
         "; on a network that you trust, add ?sslmode=disable to the URL"
     } else if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") {
         "; name the authority that signed it with ?sslrootcert=FILE"
+    } else if cause.contains("UnsupportedCertVersion") {
+        "; it is an X.509 version 1 certificate: sign it again, and give `openssl x509 -req` the option \
+         `-extfile FILE`, where FILE holds the line subjectAltName=DNS:HOST"
     } else {
         ""
     }
