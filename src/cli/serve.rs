@@ -10,7 +10,8 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 
 pub async fn run(mut config: Config) -> Result<()> {
     start_logging_as(config.log_format);
-    config.api_key = api_key::from_environment();
+    config.api_key = api_key::from_environment(api_key::VARIABLE);
+    config.old_api_key = api_key::from_environment(api_key::OLD_VARIABLE);
     let stop = stop_signal()?;
     let server = Server::start(config).await?;
     // A closed standard output is no reason to stop serving.
@@ -58,10 +59,13 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
 fn summary(server: &Server) -> String {
     let (engine, url) = (server.engine(), server.url());
     let config = server.config();
-    let key = match config.api_key {
+    let mut key = match config.api_key {
         Some(_) => format!("from {}", api_key::VARIABLE),
         None => config.data.join(api_key::FILE).display().to_string(),
     };
+    if server.accepts_old_key() {
+        key += &format!("; {} works too, until you remove it", api_key::OLD_VARIABLE);
+    }
     let strategy = match config.strategy {
         Strategy::Hybrid => format!("hybrid: authors with over {} followers are pulled", config.pull_above),
         Strategy::Push => "push".into(),

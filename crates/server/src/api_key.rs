@@ -6,20 +6,29 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 
 pub const VARIABLE: &str = "FANLINE_API_KEY";
+/// A key that a server accepts too, while the key is being changed.
+pub const OLD_VARIABLE: &str = "FANLINE_OLD_API_KEY";
 pub const FILE: &str = "api-key";
 const SHORTEST: usize = 32;
 
-pub fn from_environment() -> Option<String> {
-    std::env::var_os(VARIABLE).map(|key| key.to_string_lossy().into_owned())
+pub fn from_environment(variable: &str) -> Option<String> {
+    std::env::var_os(variable).map(|key| key.to_string_lossy().into_owned())
 }
 
 /// The key as a client finds it.
 pub fn read(folder: &Path) -> Result<String> {
-    from_environment().map_or_else(|| read_file(folder), |key| checked(&key, VARIABLE))
+    from_environment(VARIABLE).map_or_else(|| read_file(folder), |key| checked(&key, VARIABLE))
 }
 
-/// The key as a server finds it. Its first start makes one, unless it is `given` one.
-pub fn establish(given: Option<&str>, folder: &Path) -> Result<String> {
+/// The keys that a server accepts, the current one first.
+pub fn accepted(given: Option<&str>, old: Option<&str>, folder: &Path) -> Result<Vec<String>> {
+    // A compose file passes on a variable that is not set as an empty one.
+    let old = old.filter(|key| !key.is_empty()).map(|key| checked(key, OLD_VARIABLE)).transpose()?;
+    Ok([establish(given, folder)?].into_iter().chain(old).collect())
+}
+
+/// A server's first start makes a key, unless it is `given` one.
+fn establish(given: Option<&str>, folder: &Path) -> Result<String> {
     if let Some(key) = given {
         return checked(key, VARIABLE);
     }
@@ -32,7 +41,7 @@ pub fn establish(given: Option<&str>, folder: &Path) -> Result<String> {
             file.as_file().sync_all()?;
             file.persist_noclobber(&path)
                 .map(drop)
-                .or_else(|it| if path.exists() { Ok(()) } else { Err(it.error) })
+                .or_else(|failure| if path.exists() { Ok(()) } else { Err(failure.error) })
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
     }

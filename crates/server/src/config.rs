@@ -116,13 +116,17 @@ pub struct Config {
     #[arg(long, env = "FANLINE_ACCESS_LOG", value_parser = BoolishValueParser::new())]
     pub access_log: bool,
 
-    /// Make this node's API key the one that a PostgreSQL installation expects
+    /// Start although the other nodes have another API key: for when the old key is lost
     #[arg(long, env = "FANLINE_REPLACE_KEY", value_parser = BoolishValueParser::new())]
     pub replace_key: bool,
 
     /// From `FANLINE_API_KEY`. It is not a flag, since other users of a machine can read flags.
     #[arg(skip)]
     pub api_key: Option<String>,
+
+    /// From `FANLINE_OLD_API_KEY`: accepted too, while the key is being changed.
+    #[arg(skip)]
+    pub old_api_key: Option<String>,
 
     /// From the tables of the config file.
     #[arg(skip)]

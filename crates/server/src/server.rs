@@ -15,7 +15,8 @@ use crate::{api_key, config::Config, http};
 /// Dropping one stops it too, without waiting.
 pub struct Server {
     address: SocketAddr,
-    api_key: String,
+    /// The API keys that it accepts, the current one first.
+    keys: Vec<String>,
     config: Config,
     engine: Arc<Engine>,
     /// Cancelled when the server begins to drain.
@@ -37,9 +38,8 @@ impl Server {
             let cannot_make = || format!("cannot make the data folder {}", config.data.display());
             private_folder().create(&config.data).with_context(cannot_make)?;
         }
-        let api_key = api_key::establish(config.api_key.as_deref(), &config.data)?;
-        let engine =
-            Arc::new(Engine::open(config.engine_options(vec![api_key.clone()]), &config.ranking).await?);
+        let keys = api_key::accepted(config.api_key.as_deref(), config.old_api_key.as_deref(), &config.data)?;
+        let engine = Arc::new(Engine::open(config.engine_options(keys.clone()), &config.ranking).await?);
 
         let listener = socket.listen(4096).with_context(cannot_listen)?;
         let address = listener.local_addr()?;
@@ -48,9 +48,9 @@ impl Server {
         if tuning.background {
             engine.start_background_work(&mut background);
         }
-        let router = http::router(engine.clone(), &config, &api_key, stopping.clone());
+        let router = http::router(engine.clone(), &config, &keys, stopping.clone());
         let serving = tokio::spawn(http::serve(listener, router, tuning.read_timeout, stopping.clone()));
-        Ok(Server { address, api_key, config, engine, stopping, serving, background })
+        Ok(Server { address, keys, config, engine, stopping, serving, background })
     }
 
     pub fn url(&self) -> String {
@@ -58,7 +58,11 @@ impl Server {
     }
 
     pub fn api_key(&self) -> &str {
-        &self.api_key
+        &self.keys[0]
+    }
+
+    pub fn accepts_old_key(&self) -> bool {
+        self.keys.len() > 1
     }
 
     pub fn config(&self) -> &Config {

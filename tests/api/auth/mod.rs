@@ -1,3 +1,4 @@
 //! Keys and tokens.
 
+mod old_key;
 mod tokens;

@@ -1,12 +1,15 @@
 //! The key and user tokens. Tokens are signed here by hand, as an application in any language would.
 
+use std::time::Duration;
+
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use fanline_server::token::{self, Verifier};
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::Sha256;
 
 use crate::contract::assert_has;
-use crate::support::{HOUR, KEY, SECOND, Setup, TestServer, ago, eventually, now};
+use crate::support::{HOUR, KEY, Reply, SECOND, Setup, TestServer, ago, eventually, now};
 
 fn jwt(algorithm: &str, key: &str, claims: Value) -> String {
     let parts = [json!({"alg": algorithm, "typ": "JWT"}), claims];
@@ -50,6 +53,73 @@ async fn a_token_is_an_unexpired_hs256_jwt_with_a_subject_signed_with_the_key() 
     }
 }
 
+/// Reads with a token that is good but for these claims.
+async fn read_with(server: &TestServer, name: &str, value: Value) -> Reply {
+    let mut claims = json!({"sub": "ada", "exp": in_seconds(600)});
+    claims[name] = value;
+    server.with_bearer(&jwt("HS256", KEY, claims)).get("/v1/users/ada/feed").await
+}
+
+#[track_caller]
+fn assert_refused(reply: Reply, cause: &str) {
+    reply.problem(401);
+    assert!(reply.body["detail"].as_str().unwrap().contains(cause), "{reply}");
+}
+
+#[tokio::test]
+async fn a_token_for_another_audience_is_refused() {
+    let server = TestServer::start().await;
+    for ours in [json!("fanline"), json!(["billing", "fanline"])] {
+        read_with(&server, "aud", ours).await.is(200);
+    }
+    for other in [json!("billing"), json!("billing fanline"), json!(""), json!(["billing"]), json!([])] {
+        assert_refused(read_with(&server, "aud", other).await, "aud");
+    }
+    read_with(&server, "aud", json!(7)).await.problem(401);
+}
+
+#[tokio::test]
+async fn nbf_and_iat_may_have_a_fraction_and_be_a_little_ahead() {
+    let server = TestServer::start().await;
+    for claim in ["nbf", "iat"] {
+        for ahead in [-0.05, 1.0, 20.5] {
+            read_with(&server, claim, json!(now() as f64 / 1e6 + ahead)).await.is(200);
+        }
+        assert_refused(read_with(&server, claim, json!(in_seconds(120))).await, claim);
+        assert_refused(read_with(&server, claim, json!("today")).await, "numbers");
+    }
+}
+
+#[tokio::test]
+async fn exp_has_no_leeway() {
+    let server = TestServer::start().await;
+    assert_refused(read_with(&server, "exp", json!(now() as f64 / 1e6 - 0.05)).await, "expired");
+}
+
+#[tokio::test]
+async fn a_time_in_milliseconds_is_refused_and_the_cause_is_named() {
+    let server = TestServer::start().await;
+    for claim in ["exp", "nbf", "iat"] {
+        let reply = read_with(&server, claim, json!(in_seconds(1) * 1000)).await;
+        assert_refused(reply, &format!("{claim} must be in seconds, not milliseconds"));
+    }
+    let end_of_the_year_9999 = 253_402_300_799_i64;
+    read_with(&server, "exp", json!(end_of_the_year_9999)).await.is(200);
+}
+
+#[test]
+fn a_token_says_when_it_was_issued_to_the_microsecond() {
+    let verifier = Verifier::new(&[KEY.to_owned()]);
+    let issued = |token: String| verifier.verify(token.as_bytes()).unwrap().issued.map(|time| time.0);
+    let dated = json!({"sub": "ada", "exp": in_seconds(600), "iat": 1_700_000_000.123_457});
+    assert_eq!(issued(jwt("HS256", KEY, dated)), Some(1_700_000_000_123_457));
+    assert_eq!(issued(jwt("HS256", KEY, json!({"sub": "ada", "exp": in_seconds(600)}))), None);
+
+    let before = now();
+    let signed = token::sign(KEY, &"ada".parse().unwrap(), false, Duration::from_secs(600));
+    assert!((before..=now()).contains(&issued(signed).unwrap()));
+}
+
 #[tokio::test]
 async fn a_token_writes_only_if_its_scope_includes_the_word_write() {
     let server = TestServer::start().await;
@@ -76,6 +146,21 @@ async fn an_id_chosen_with_a_token_begins_with_its_subject_and_a_colon() {
         }
     }
     assert_eq!(server.feed("ada").await, ["ada:1"]);
+}
+
+#[tokio::test]
+async fn no_two_users_ids_overlap_whatever_their_names() {
+    let server = TestServer::start().await;
+    let (short, long) = (server.as_user("a"), server.as_user("a:b"));
+    long.publish("a:b", "a:b:1").await;
+    for path in ["/v1/posts", "/v1/posts/a:b:1/comments"] {
+        let choose = async |id| short.post(path, json!({"author": "a", "id": id, "text": "Hi"})).await;
+        let (taken, free) = (choose("a:b:1").await, choose("a:b:2").await);
+        taken.problem(403);
+        assert_eq!(taken.text, free.text);
+    }
+    long.publish("a:b", "a:b:2").await;
+    short.publish("a", "a:b").await;
 }
 
 #[tokio::test]
@@ -148,19 +233,4 @@ async fn health_and_documentation_need_no_key() {
     assert!(!docs.text.contains("=\"http"), "the page loads something from elsewhere: {docs}");
     nobody.get("/metrics").await.problem(401);
     server.get("/metrics").await.is(200);
-}
-
-#[test]
-fn a_token_cannot_name_users_in_audiences_without_end() {
-    use fanline_model::{AudienceSpec, Time};
-    use fanline_server::{
-        http::auth::{Caller, Guard},
-        token::Token,
-    };
-    let guard = Guard::new(crate::support::KEY, 1);
-    let user = Caller::User(Token { user: "ada".parse().unwrap(), may_write: true, expires: Time(i64::MAX) });
-    let names = Some(vec!["someone".parse().unwrap(); 5_000]);
-    let audience = AudienceSpec { except: names, ..AudienceSpec::default() };
-    let admitted = |caller| (0..20).filter(|_| guard.admit_audience(caller, Some(&audience)).is_ok()).count();
-    assert_eq!((admitted(&user), admitted(&Caller::Key)), (10, 20));
 }

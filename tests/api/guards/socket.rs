@@ -10,7 +10,12 @@ use crate::support::{Client, KEY, PATIENCE};
 
 /// A request line and headers with the key, through the blank line.
 pub fn head(request_line: &str, framing: &str) -> String {
-    let headers = format!("host: localhost\r\nauthorization: Bearer {KEY}\r\ncontent-type: application/json");
+    head_with(KEY, request_line, framing)
+}
+
+pub fn head_with(bearer: &str, request_line: &str, framing: &str) -> String {
+    let headers =
+        format!("host: localhost\r\nauthorization: Bearer {bearer}\r\ncontent-type: application/json");
     format!("{request_line} HTTP/1.1\r\n{headers}\r\nconnection: close\r\n{framing}\r\n\r\n")
 }
 

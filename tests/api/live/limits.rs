@@ -52,7 +52,7 @@ async fn one_users_tokens_hold_so_many_streams_and_a_node_so_many_in_all() {
 }
 
 #[tokio::test]
-async fn a_client_that_takes_nothing_is_dropped_before_all_its_posts_are_rendered() {
+async fn a_client_that_takes_nothing_is_dropped_with_only_a_few_of_its_posts_in_buffers() {
     const POSTS: usize = 300;
     let server = Setup::new().tune(|tuning| tuning.read_timeout = Duration::from_secs(2)).start().await;
     let _deaf = deaf_client(&server, "ada").await;
@@ -61,9 +61,9 @@ async fn a_client_that_takes_nothing_is_dropped_before_all_its_posts_are_rendere
         server.batch("posts", vec![json!({"author": "ada", "text": "x".repeat(60_000)}); 50]).await;
     }
     until_open(&server, 0).await;
-    // The kernel's buffers take a few megabytes.
+    // Left to itself, the kernel would take dozens of them.
     let rendered = server.metric("fanline_live_events_total").await;
-    assert!(rendered > 0.0 && rendered < POSTS as f64 / 2.0, "{rendered} were rendered");
+    assert!((1.0..=4.0).contains(&rendered), "{rendered} were rendered");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use axum::http::{HeaderMap, header};
-use fanline_model::{AudienceSpec, Code, Id, Result, limits};
+use fanline_model::{Code, Id, Result};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use subtle::ConstantTimeEq;
 
@@ -14,8 +14,6 @@ use crate::token::{Token, Verifier};
 
 /// Users whose allowance is full again are forgotten after this many requests with tokens.
 const FORGET_EVERY: u32 = 1 << 14;
-/// Ten full audience lists.
-const AUDIENCE_BURST: u32 = 10 * limits::AUDIENCE_USERS as u32;
 
 #[derive(Clone, Debug)]
 pub enum Caller {
@@ -24,26 +22,20 @@ pub enum Caller {
 }
 
 pub struct Guard {
-    key: Vec<u8>,
+    keys: Vec<String>,
     tokens: Verifier,
     rates: DefaultKeyedRateLimiter<Id>,
-    audience_names: DefaultKeyedRateLimiter<Id>,
     admitted: AtomicU32,
 }
 
 impl Guard {
-    pub fn new(key: &str, token_rate: u32) -> Guard {
+    pub fn new(keys: &[String], token_rate: u32) -> Guard {
         let at_least_one = |count| NonZeroU32::new(count).unwrap_or(NonZeroU32::MIN);
         let quota = Quota::per_second(at_least_one(token_rate)).allow_burst(at_least_one(token_rate * 5));
-        let rates = RateLimiter::keyed(quota);
-        let names = Quota::per_second(at_least_one(token_rate * 10));
-        let audience_names =
-            RateLimiter::keyed(names.allow_burst(at_least_one(AUDIENCE_BURST.max(token_rate))));
         Guard {
-            key: key.into(),
-            tokens: Verifier::new(key),
-            rates,
-            audience_names,
+            keys: keys.to_vec(),
+            tokens: Verifier::new(keys),
+            rates: RateLimiter::keyed(quota),
             admitted: AtomicU32::new(0),
         }
     }
@@ -62,19 +54,7 @@ impl Guard {
     }
 
     pub fn is_key(&self, credential: &[u8]) -> bool {
-        credential.ct_eq(&self.key).into()
-    }
-
-    /// Each name in an audience may be a new user, whom every node must hold, so a token's are rationed.
-    pub fn admit_audience(&self, caller: &Caller, audience: Option<&AudienceSpec>) -> Result<()> {
-        let Some((user, audience)) = caller.user().zip(audience) else { return Ok(()) };
-        audience.check()?;
-        match NonZeroU32::new(audience.names() as u32)
-            .map(|names| self.audience_names.check_key_n(user, names))
-        {
-            None | Some(Ok(Ok(()))) => Ok(()),
-            _ => Err(Code::RateLimited.because("audience: this user has named too many users lately")),
-        }
+        self.keys.iter().any(|key| credential.ct_eq(key.as_bytes()).into())
     }
 
     /// Verifies a user token and counts the request against its user.
@@ -82,7 +62,6 @@ impl Guard {
         let token = self.tokens.verify(token)?;
         if self.admitted.fetch_add(1, Ordering::Relaxed).is_multiple_of(FORGET_EVERY) {
             self.rates.retain_recent();
-            self.audience_names.retain_recent();
         }
         match self.rates.check_key(&token.user) {
             Ok(()) => Ok(token),
@@ -117,11 +96,17 @@ impl Caller {
         allow(may_write, || "Authorization: the token's scope does not include write".into())
     }
 
-    /// Keeps each user to their own ids, so that nobody can take or probe another's.
+    /// Keeps each user to their own ids, so that nobody can take or probe another's. A name may hold colons,
+    /// so an id's owner is all that comes before its last one.
     pub fn must_own_id(&self, id: Option<&Id>) -> Result<()> {
         let Some((user, id)) = self.user().zip(id) else { return Ok(()) };
-        let is_own = id.strip_prefix(user.as_str()).is_some_and(|rest| rest.starts_with(':'));
-        allow(is_own, || format!("id: one chosen with a token must begin {:?}", format!("{user}:")))
+        let is_own = id.rsplit_once(':').is_some_and(|(owner, _)| owner == user.as_str());
+        allow(is_own, || {
+            format!(
+                "id: one chosen with a token must begin {:?}, with no colon after that",
+                format!("{user}:")
+            )
+        })
     }
 
     /// Whose eyes a read has: the token's user, or the one that the key asked for.

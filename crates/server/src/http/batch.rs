@@ -8,7 +8,8 @@ use utoipa::IntoParams;
 
 use super::{
     App,
-    extract::{Call, parse_body, read_body},
+    body::{parse_body, read_body},
+    extract::Call,
     problem::Answer,
 };
 
@@ -31,7 +32,7 @@ pub async fn batch(
     request: Request,
 ) -> Answer<Json<BatchReport>> {
     caller.must_be_key("/v1/batch")?;
-    let (bytes, _held) = read_body(request, &app, limits::BATCH_BYTES).await?;
+    let (bytes, _charge) = read_body(request, &app, limits::BATCH_BYTES).await?;
     let parse = move || {
         parse_body::<Batch>(&bytes).and_then(|batch| batch.check(query.import == Some(true)).map(|()| batch))
     };

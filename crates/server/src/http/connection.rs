@@ -1,9 +1,9 @@
 //! Accepts connections, drops those that stall, and drains the rest at shutdown.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::Router;
-use futures_util::FutureExt;
+use futures_util::TryFutureExt;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::{
@@ -57,10 +57,7 @@ async fn converse(
     let service = service_fn(|request| {
         watch.handler_began();
         let watch = watch.clone();
-        router.clone().call(request).map(move |response: Result<_, Infallible>| {
-            watch.handler_answered();
-            response
-        })
+        router.clone().call(request).inspect_ok(move |response| watch.handler_answered(response))
     });
     let io = TokioIo::new(Watched::new(&mut stream, &watch));
     {

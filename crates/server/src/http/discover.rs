@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{
     App,
     extract::{Call, Ids},
-    feeds::FeedParameters,
+    feeds::OwnFeedParameters,
     json,
     openapi::Post,
     problem::Answer,
@@ -39,14 +39,14 @@ struct DiscoverPage {
 ///
 /// Public posts that the user has not marked as seen, each with its `reason`, ranked by `top` unless `rank` names
 /// another ranking.
-#[utoipa::path(get, path = "/v1/users/{user}/discover", tag = "feeds", params(("user" = Id, Path), FeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/discover", tag = "feeds", params(("user" = Id, Path), OwnFeedParameters),
     responses((status = 200, description = "A page", body = DiscoverPage)))]
 pub async fn discover(
     State(app): State<App>,
-    Call(caller, query): Call<FeedParameters>,
+    Call(caller, query): Call<OwnFeedParameters>,
     Ids([reader]): Ids<1>,
 ) -> Answer<Response> {
-    query.must_be_own(&caller, &reader)?;
+    caller.must_be("user", &reader)?;
     let rank = query.rank.as_deref().unwrap_or(TOP);
     Ok(json(StatusCode::OK, app.ranked_page(RankedFeed::Discover, &reader, rank, query.request()).await?))
 }

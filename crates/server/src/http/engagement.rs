@@ -7,8 +7,10 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
-    App, created_or_ok,
-    extract::{Body, Call, Ids, Limit, NoParameters},
+    App,
+    body::Body,
+    created_or_ok,
+    extract::{Call, Ids, Limit, NoParameters},
     problem::Answer,
 };
 
@@ -80,7 +82,7 @@ pub async fn create_comment(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([post]): Ids<1>,
-    Body(new, _held): Body<NewComment>,
+    Body(new, _charge): Body<NewComment>,
 ) -> Answer<(StatusCode, Json<Comment>)> {
     caller.must_be("author", &new.author)?;
     caller.must_own_id(new.id.as_ref())?;

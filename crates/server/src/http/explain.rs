@@ -1,12 +1,12 @@
 use axum::{Json, extract::State};
 use fanline_feeds::feed::explain::Explanation;
-use fanline_model::{Code, Id, Result, limits::PAGE_ITEMS};
+use fanline_model::Id;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     App,
-    extract::{Call, Ids},
+    extract::{Call, Ids, NoParameters, Pairs},
     problem::Answer,
 };
 
@@ -45,18 +45,10 @@ pub async fn explain(
     responses((status = 200, description = "One for each post, in the order asked for", body = Explanations)))]
 pub async fn explain_many(
     State(app): State<App>,
-    Call(caller, pairs): Call<Vec<(String, String)>>,
+    Call(caller, pairs): Call<Pairs>,
     Ids([reader]): Ids<1>,
 ) -> Answer<Json<Explanations>> {
     caller.must_be_key("explanations")?;
-    let refuse = |name: &str, cause: String| Code::InvalidParameter.because(format!("{name}: {cause}"));
-    let id = |(name, value): (String, String)| match name.as_str() {
-        "post" => Id::try_from(value).map_err(|cause| refuse("post", cause)),
-        _ => Err(refuse(&name, "the only parameter is `post`".into())),
-    };
-    let ids = pairs.into_iter().map(id).collect::<Result<Vec<_>>>()?;
-    if !(1..=PAGE_ITEMS).contains(&ids.len()) {
-        return Err(refuse("post", format!("give 1 to {PAGE_ITEMS} of them")).into());
-    }
+    let (ids, NoParameters {}) = pairs.repeated_ids("post")?;
     Ok(Json(Explanations { items: app.explain(&reader, ids).await? }))
 }

@@ -1,30 +1,20 @@
-//! Strict reading of a request's parts. Each refusal names the parameter or field, and the cause.
-
-use std::{sync::Arc, time::Duration};
+//! Strict reading of a request's caller, path and query. Each refusal names the parameter and the cause.
 
 use axum::{
-    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    extract::{FromRequestParts, RawPathParams},
     http::request::Parts,
 };
 use fanline_feeds::feed::lists::Paging;
 use fanline_model::{Code, Id, Result, limits};
-use http_body_util::BodyExt;
-use hyper::body::Body as _;
 use serde::{Deserialize, de::DeserializeOwned};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::{Instant, timeout_at},
-};
 use utoipa::IntoParams;
 
 use super::{
     App,
     auth::Caller,
     problem::{Answer, Failure},
+    unsent::KnownCaller,
 };
-
-/// A body earns time by arriving at least this fast.
-const SLOWEST_BYTES_A_SECOND: u64 = 64 << 10;
 
 /// The caller and the query. Every method but GET and HEAD needs the key or the scope `write`.
 pub struct Call<Q = NoParameters>(pub Caller, pub Q);
@@ -36,28 +26,27 @@ pub struct NoParameters {}
 /// The path's parameters, in order.
 pub struct Ids<const N: usize>(pub [Id; N]);
 
-/// A JSON object, and its share of the memory for bodies, which a handler holds until it has answered.
-pub struct Body<T>(pub T, pub Held);
+/// A query in which one parameter may come many times: `id=a&id=b`.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Pairs(Vec<(String, String)>);
 
-pub struct Held {
-    _permit: Option<OwnedSemaphorePermit>,
-}
-
-/// Bytes of request bodies in memory. Users' tokens have their own, so that they cannot crowd out the key.
-pub struct BodyBudget {
-    key: Arc<Semaphore>,
-    tokens: Arc<Semaphore>,
-}
-
-impl Default for BodyBudget {
-    fn default() -> BodyBudget {
-        BodyBudget { key: Arc::new(Semaphore::new(72 << 20)), tokens: Arc::new(Semaphore::new(24 << 20)) }
+impl Pairs {
+    /// The values of `name`, at least one and at most a page of them, and the rest of the query.
+    pub fn repeated_ids<Q: DeserializeOwned>(self, name: &str) -> Result<(Vec<Id>, Q)> {
+        let (repeated, rest): (Vec<_>, Vec<_>) = self.0.into_iter().partition(|(other, _)| other == name);
+        let rest = form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish();
+        // serde lists the parameters that it expected, and does not know of this one.
+        let rest =
+            parse_query(&rest).map_err(|error| error.code.because(format!("{error} (besides `{name}`)")))?;
+        let refuse = |cause: String| Code::InvalidParameter.because(format!("{name}: {cause}"));
+        if !(1..=limits::PAGE_ITEMS).contains(&repeated.len()) {
+            return Err(refuse(format!("give 1 to {} of them", limits::PAGE_ITEMS)));
+        }
+        let ids = repeated.into_iter().map(|(_, value)| Id::try_from(value).map_err(refuse));
+        Ok((ids.collect::<Result<_>>()?, rest))
     }
 }
-
-/// Left on a request by [`Call`] when the caller is a token.
-#[derive(Clone)]
-struct FromToken;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]
@@ -102,10 +91,10 @@ impl<Q: DeserializeOwned> FromRequestParts<App> for Call<Q> {
         let caller = app.0.guard.identify(&parts.headers)?;
         if !parts.method.is_safe() {
             caller.must_write()?;
-            if caller.user().is_some() {
-                parts.extensions.insert(FromToken);
-            }
+            // Once a write is made, it is too late to refuse its answer.
+            app.0.unsent.check(&caller)?;
         }
+        KnownCaller::of(&parts.extensions).get_or_init(|| caller.clone());
         Ok(Call(caller, parse_query(parts.uri.query().unwrap_or_default())?))
     }
 }
@@ -131,71 +120,8 @@ impl<const N: usize> FromRequestParts<App> for Ids<N> {
     }
 }
 
-impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
-    type Rejection = Failure;
-
-    async fn from_request(request: Request, app: &App) -> Answer<Self> {
-        let (bytes, held) = read_body(request, app, limits::REQUEST_BYTES).await?;
-        Ok(Body(parse_body(&bytes)?, held))
-    }
-}
-
-pub async fn read_body(request: Request, app: &App, most: usize) -> Result<(Vec<u8>, Held)> {
-    let too_large = || Code::TooLarge.because(format!("body: the limit is {} MiB", most >> 20));
-    let budget = if request.extensions().get::<FromToken>().is_some() {
-        &app.0.bodies.tokens
-    } else {
-        &app.0.bodies.key
-    };
-    let mut body = request.into_body();
-    if body.size_hint().lower() > most as u64 {
-        return Err(too_large());
-    }
-    let start = Instant::now() + app.config().tuning.read_timeout;
-    let (mut bytes, mut held) = (Vec::new(), None::<OwnedSemaphorePermit>);
-    loop {
-        let earned = Duration::from_millis(bytes.len() as u64 * 1000 / SLOWEST_BYTES_A_SECOND);
-        let deadline = (start + earned).min(Instant::now() + app.config().tuning.read_timeout);
-        let frame = timeout_at(deadline, body.frame()).await;
-        let Some(frame) = frame.map_err(|_| Code::RequestTimeout.because("body: it arrived too slowly"))?
-        else {
-            return Ok((bytes, Held { _permit: held }));
-        };
-        let frame =
-            frame.map_err(|_| Code::MalformedBody.because("body: it was cut short or badly framed"))?;
-        let data = frame.into_data().unwrap_or_default();
-        if bytes.len() + data.len() > most {
-            return Err(too_large());
-        }
-        let more = budget.clone().try_acquire_many_owned(data.len() as u32);
-        let more =
-            more.map_err(|_| Code::Overloaded.because("body: too many large requests are in progress"))?;
-        match &mut held {
-            Some(held) => held.merge(more),
-            None => held = Some(more),
-        }
-        bytes.extend_from_slice(&data);
-    }
-}
-
-/// No body at all is an empty object, so that a missing field is named.
-pub fn parse_body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bytes = match bytes.trim_ascii() {
-        [] => b"{}",
-        [b'{', ..] => bytes,
-        _ => return Err(Code::MalformedBody.because("body: expected a JSON object")),
-    };
-    serde_json::from_slice(bytes).map_err(|error| {
-        let code = if error.is_data() { Code::InvalidField } else { Code::MalformedBody };
-        // Tracking the path slows parsing, so it is done only to explain a failure.
-        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(bytes)) {
-            Err(placed) => code.because(detail("body", &placed)),
-            Ok(_) => code.because(format!("body: {error}")),
-        }
-    })
-}
-
-fn detail<E: std::fmt::Display>(whole: &str, error: &serde_path_to_error::Error<E>) -> String {
+/// Names the place of an error: a field, or else `whole`.
+pub fn detail<E: std::fmt::Display>(whole: &str, error: &serde_path_to_error::Error<E>) -> String {
     match error.path().to_string().as_str() {
         "." | "?" => format!("{whole}: {}", error.inner()),
         path => format!("{path}: {}", error.inner()),

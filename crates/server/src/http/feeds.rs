@@ -12,7 +12,6 @@ use utoipa::IntoParams;
 
 use super::{
     App,
-    auth::Caller,
     extract::{Call, Ids, Limit},
     json,
     openapi::Page,
@@ -21,10 +20,11 @@ use super::{
 
 const MOST_KINDS: usize = 64;
 
+/// For the feeds that only their reader has.
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct FeedParameters {
+pub struct OwnFeedParameters {
     #[serde(default)]
     #[param(value_type = Option<u32>, minimum = 1, maximum = 200, default = 20)]
     limit: Limit,
@@ -40,11 +40,33 @@ pub struct FeedParameters {
     exclude_kinds: Option<Kinds>,
     /// Leaves out the posts that the viewer has marked as seen.
     unseen: Option<bool>,
-    /// With the key: answers as this user would see it. A home feed is always as its reader sees it.
-    viewer: Option<Id>,
-    /// For the home feed and `discover`: `top`, or a ranking from the config file. Send it with every page.
+    /// `top`, or a ranking from the config file. Send it with every page.
     #[param(example = "top")]
     pub rank: Option<String>,
+}
+
+// serde cannot both flatten shared fields and refuse unknown ones, so they are repeated here.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct AuthorFeedParameters {
+    #[serde(default)]
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 200, default = 20)]
+    limit: Limit,
+    /// The `next` of the page before.
+    cursor: Option<String>,
+    /// The `head` of an earlier walk: gives only what was committed after it began.
+    since: Option<String>,
+    /// Only these kinds of post, with commas between.
+    #[param(value_type = Option<String>)]
+    kinds: Option<Kinds>,
+    /// Not these kinds of post.
+    #[param(value_type = Option<String>)]
+    exclude_kinds: Option<Kinds>,
+    /// Leaves out the posts that the viewer has marked as seen.
+    unseen: Option<bool>,
+    /// With the key: answers as this user would see it.
+    viewer: Option<Id>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -73,17 +95,19 @@ pub fn filters(kinds: Option<Kinds>, exclude_kinds: Option<Kinds>, unseen: Optio
     }
 }
 
-impl FeedParameters {
-    /// For the feeds that only their reader has.
-    pub fn must_be_own(&self, caller: &Caller, reader: &Id) -> Result<()> {
-        caller.must_be("user", reader)?;
-        match self.viewer.as_ref().is_none_or(|viewer| viewer == reader) {
-            true => Ok(()),
-            false => Err(Code::InvalidParameter.because("viewer: this feed is always as its reader sees it")),
+impl OwnFeedParameters {
+    pub fn request(&self) -> PageRequest<'_> {
+        PageRequest {
+            limit: self.limit.0,
+            cursor: self.cursor.as_deref(),
+            since: self.since.as_deref(),
+            filters: filters(self.kinds.clone(), self.exclude_kinds.clone(), self.unseen),
         }
     }
+}
 
-    pub fn request(&self) -> PageRequest<'_> {
+impl AuthorFeedParameters {
+    fn request(&self) -> PageRequest<'_> {
         PageRequest {
             limit: self.limit.0,
             cursor: self.cursor.as_deref(),
@@ -96,14 +120,14 @@ impl FeedParameters {
 /// The home feed
 ///
 /// The user's own posts and those of everyone whom they follow: newest first, or as `rank` orders them.
-#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), FeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), OwnFeedParameters),
     responses((status = 200, description = "A page", body = Page)))]
 pub async fn home_feed(
     State(app): State<App>,
-    Call(caller, query): Call<FeedParameters>,
+    Call(caller, query): Call<OwnFeedParameters>,
     Ids([reader]): Ids<1>,
 ) -> Answer<Response> {
-    query.must_be_own(&caller, &reader)?;
+    caller.must_be("user", &reader)?;
     let page = match &query.rank {
         None => app.page(Feed::Home { reader: &reader }, query.request()).await,
         // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
@@ -113,17 +137,14 @@ pub async fn home_feed(
 }
 
 /// One author's posts
-#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds", params(("user" = Id, Path), FeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds", params(("user" = Id, Path), AuthorFeedParameters),
     responses((status = 200, description = "A page", body = Page)))]
 pub async fn author_feed(
     State(app): State<App>,
-    Call(caller, query): Call<FeedParameters>,
+    Call(caller, query): Call<AuthorFeedParameters>,
     Ids([author]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
-    if query.rank.is_some() {
-        return Err(Code::InvalidParameter.because("rank: an author's posts are always newest first").into());
-    }
     if viewer.is_none() && query.unseen == Some(true) {
         return Err(Code::InvalidParameter.because("unseen: name the viewer whose marks count").into());
     }

@@ -1,8 +1,9 @@
 //! The live stream's HTTP side: who may open one, keep-alives, and when it ends.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
+    Extension,
     body::Body,
     extract::State,
     http::{HeaderMap, Uri, header},
@@ -16,7 +17,10 @@ use fanline_feeds::{
 use fanline_model::{Code, Id, Result, Time};
 use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
-use tokio::time::{sleep, timeout};
+use tokio::{
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
 use utoipa::IntoParams;
 
 use super::{
@@ -25,6 +29,8 @@ use super::{
     extract::{Ids, parse_query},
     feeds::{Kinds, filters},
     problem::Answer,
+    unsent::hold_until_sent,
+    watch::SmallSendBuffer,
 };
 
 /// Clients wait a random time in this range before they reconnect, so that a restart does not bring them
@@ -73,7 +79,8 @@ pub async fn live_feed(
         // Asks nginx not to hold events back.
         (header::HeaderName::from_static("x-accel-buffering"), "no"),
     ];
-    Ok((headers, Body::from_stream(body(app, stream, expires).map(Ok::<_, Infallible>))).into_response())
+    let body = Body::from_stream(body(app, stream, expires).map(Ok::<_, Infallible>));
+    Ok((headers, Extension(SmallSendBuffer), body).into_response())
 }
 
 /// Also gives the token's expiry. It takes the request's parts so as to free them before any wait: they hold
@@ -120,8 +127,11 @@ fn body(app: App, stream: live::Stream, expires: Option<Time>) -> impl Stream<It
         let expiry = sleep(expires.map_or(Duration::MAX, |time| time.since(Time::now())));
         stopping.run_until_cancelled(expiry).await;
     };
-    let events =
-        stream::unfold(stream, |mut stream| async move { Some((Bytes::from(stream.next().await), stream)) });
+    // Events are made only once those before them have been written, so a stream holds one piece at most.
+    let events = stream::unfold((stream, Arc::new(Semaphore::new(1))), |(mut stream, pieces)| async move {
+        let permit = pieces.clone().acquire_owned().await;
+        Some((hold_until_sent(stream.next().await.into(), permit), (stream, pieces)))
+    });
     let kept_alive = stream::unfold(Box::pin(events), move |mut events| async move {
         let next = timeout(keep_alive, events.next()).await;
         Some((next.unwrap_or(Some(Bytes::from_static(b": keep-alive\n\n")))?, events))

@@ -1,7 +1,9 @@
 //! The HTTP API: one file for each resource, with no SQL and no feed logic.
 
-pub mod auth;
+mod auth;
 mod batch;
+mod body;
+mod budget;
 mod check;
 mod connection;
 mod console;
@@ -10,17 +12,18 @@ mod discover;
 mod dump;
 mod engagement;
 mod explain;
-pub mod extract;
+mod extract;
 mod feeds;
 mod health;
 mod live;
 mod observe;
 mod openapi;
 mod posts;
-pub mod problem;
+mod problem;
 mod reading;
 mod relations;
 mod stats;
+mod unsent;
 mod users;
 mod watch;
 
@@ -29,16 +32,16 @@ use std::{ops::Deref, sync::Arc};
 use axum::{
     Router,
     http::{HeaderValue, StatusCode, header},
+    middleware,
     response::Response,
 };
 pub use connection::serve;
 use fanline_feeds::engine::Engine;
 use fanline_model::Code;
+use tokio_util::sync::CancellationToken;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use tokio_util::sync::CancellationToken;
-
-use self::problem::Failure;
+use self::{budget::Budget, problem::Failure};
 use crate::config::Config;
 
 /// What every handler is given.
@@ -51,7 +54,9 @@ struct Shared {
     /// Cancelled when the server begins to drain.
     stopping: CancellationToken,
     guard: auth::Guard,
-    bodies: extract::BodyBudget,
+    /// The memory of request bodies, and that of answers which clients have not yet taken.
+    bodies: Arc<Budget>,
+    unsent: Arc<Budget>,
 }
 
 impl App {
@@ -68,7 +73,7 @@ impl Deref for App {
     }
 }
 
-pub fn router(engine: Arc<Engine>, config: &Config, key: &str, stopping: CancellationToken) -> Router {
+pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: CancellationToken) -> Router {
     let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
         .routes(routes!(feeds::home_feed))
         .routes(routes!(live::live_feed))
@@ -94,13 +99,14 @@ pub fn router(engine: Arc<Engine>, config: &Config, key: &str, stopping: Cancell
         .routes(routes!(health::readyz))
         .routes(routes!(health::metrics))
         .split_for_parts();
-    let guard = auth::Guard::new(key, config.token_rate);
+    let guard = auth::Guard::new(keys, config.token_rate);
     let app = App(Arc::new(Shared {
         engine,
         config: config.clone(),
         stopping,
         guard,
-        bodies: extract::BodyBudget::default(),
+        bodies: body::budget(),
+        unsent: unsent::budget(),
     }));
     let router = router
         .merge(openapi::routes(document))
@@ -109,6 +115,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, key: &str, stopping: Cancell
         .method_not_allowed_fallback(async || {
             Failure(Code::MethodNotAllowed.because("method: this path does not take it"))
         })
+        .layer(middleware::from_fn_with_state(app.clone(), unsent::count))
         .with_state(app.clone());
     observe::observe(cors::allow(router, &config.cors_origins), app.metrics().clone(), config.access_log)
 }

@@ -95,10 +95,15 @@ pub fn routes(mut document: openapi::OpenApi) -> Router<App> {
         let writes = [&mut item.put, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten();
         for (operation, is_write) in reads.chain(writes.map(|operation| (operation, true))) {
             forbid_null_body(operation);
+            let is_ranked = operation
+                .parameters
+                .iter()
+                .flatten()
+                .any(|parameter| matches!(parameter, RefOr::T(parameter) if parameter.name == "rank"));
             let can_occur = |status: u16| match status {
                 _ if ["/healthz", "/readyz"].contains(&path.as_str()) => status == 503,
                 408 | 409 | 413 | 422 => is_write,
-                410 => !is_write,
+                410 => is_ranked,
                 _ => true,
             };
             for (status, codes) in errors.iter().filter(|(status, _)| can_occur(**status)) {

@@ -1,11 +1,13 @@
 use axum::{extract::State, http::StatusCode, response::Response};
-use fanline_model::{Code, Id, NewPost, PostEdit, limits};
+use fanline_model::{Id, NewPost, PostEdit};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
-    App, created_or_ok,
-    extract::{Body, Call, Ids},
+    App,
+    body::Body,
+    created_or_ok,
+    extract::{Call, Ids, Pairs},
     json,
     openapi::{Post, Posts},
     problem::Answer,
@@ -26,14 +28,13 @@ pub struct ViewerParameter {
 pub async fn create_post(
     State(app): State<App>,
     Call(caller, _): Call,
-    Body(new, _held): Body<NewPost>,
+    Body(new, _charge): Body<NewPost>,
 ) -> Answer<Response> {
     caller.must_be("author", &new.author)?;
     caller.must_own_id(new.id.as_ref())?;
     if new.created_at.is_some() {
         caller.must_be_key("created_at")?;
     }
-    app.0.guard.admit_audience(&caller, new.audience.as_ref())?;
     let (post, is_new) = app.create_post(new).await?;
     Ok(json(created_or_ok(is_new), post))
 }
@@ -44,26 +45,9 @@ pub async fn create_post(
 #[utoipa::path(get, path = "/v1/posts", tag = "posts",
     params(("id" = Vec<Id>, Query, min_items = 1, max_items = 200), ViewerParameter),
     responses((status = 200, description = "The posts, in the order asked for", body = Posts)))]
-pub async fn get_posts(
-    State(app): State<App>,
-    Call(caller, pairs): Call<Vec<(String, String)>>,
-) -> Answer<Response> {
-    let (mut ids, mut viewer) = (Vec::new(), None);
-    for (name, value) in pairs {
-        let refuse = |cause: &str| Code::InvalidParameter.because(format!("{name}: {cause}"));
-        let id = Id::try_from(value).map_err(|cause| refuse(&cause));
-        match name.as_str() {
-            "id" => ids.push(id?),
-            "viewer" if viewer.is_none() => viewer = Some(id?),
-            _ => return Err(refuse("expected `id`, any number of times, or `viewer`, once").into()),
-        }
-    }
-    if !(1..=limits::PAGE_ITEMS).contains(&ids.len()) {
-        return Err(Code::InvalidParameter
-            .because(format!("id: give 1 to {} of them", limits::PAGE_ITEMS))
-            .into());
-    }
-    Ok(json(StatusCode::OK, app.posts(&ids, caller.viewer(viewer.as_ref())?).await?))
+pub async fn get_posts(State(app): State<App>, Call(caller, pairs): Call<Pairs>) -> Answer<Response> {
+    let (ids, query) = pairs.repeated_ids::<ViewerParameter>("id")?;
+    Ok(json(StatusCode::OK, app.posts(&ids, caller.viewer(query.viewer.as_ref())?).await?))
 }
 
 /// One post
@@ -86,9 +70,8 @@ pub async fn edit_post(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([id]): Ids<1>,
-    Body(edit, _held): Body<PostEdit>,
+    Body(edit, _charge): Body<PostEdit>,
 ) -> Answer<Response> {
-    app.0.guard.admit_audience(&caller, edit.audience.as_ref())?;
     Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
 }
 

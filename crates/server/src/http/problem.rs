@@ -4,9 +4,12 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use fanline_model::Error;
+use fanline_model::{Code, Error};
 use serde::Serialize;
-use utoipa::ToSchema;
+use utoipa::{
+    ToSchema,
+    openapi::{Object, ObjectBuilder, Type},
+};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 /// A detail may quote what the caller sent, which can be as long as a request.
@@ -15,11 +18,19 @@ const LONGEST_DETAIL: usize = 1024;
 #[derive(Serialize, ToSchema)]
 pub struct Problem<'a> {
     status: u16,
-    /// Stable: branch on this.
+    #[schema(schema_with = codes)]
     code: &'a str,
     title: &'a str,
     /// Names the field and the cause.
     detail: &'a str,
+}
+
+fn codes() -> Object {
+    ObjectBuilder::new()
+        .schema_type(Type::String)
+        .description(Some("Stable: branch on this."))
+        .enum_values(Some(Code::ALL.iter().map(|code| code.name())))
+        .build()
 }
 
 /// What a handler gives.

@@ -8,7 +8,8 @@ use utoipa::ToSchema;
 
 use super::{
     App,
-    extract::{Body, Call, Ids},
+    body::Body,
+    extract::{Call, Ids},
     problem::Answer,
 };
 
@@ -34,7 +35,7 @@ pub async fn mark_seen(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([user]): Ids<1>,
-    Body(SeenPosts { posts }, _held): Body<SeenPosts>,
+    Body(SeenPosts { posts }, _charge): Body<SeenPosts>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
     app.mark_seen(user, posts).await?;
@@ -48,7 +49,7 @@ pub async fn put_marker(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([user]): Ids<1>,
-    Body(marker, _held): Body<NewMarker>,
+    Body(marker, _charge): Body<NewMarker>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
     app.set_marker(user, &marker.post).await?;

@@ -1,8 +1,10 @@
 //! Follows, blocks and mutes.
 
 use axum::{Json, extract::State, http::StatusCode};
-use fanline_feeds::engine::UserList;
-use fanline_feeds::feed::lists::{List, ListedUser};
+use fanline_feeds::{
+    engine::UserList,
+    feed::lists::{List, ListedUser},
+};
 use fanline_model::{Id, Relation};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -10,7 +12,8 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     App,
-    extract::{Body, Call, Ids, ListParameters, NoParameters},
+    body::Body,
+    extract::{Call, Ids, ListParameters, NoParameters},
     problem::Answer,
 };
 
@@ -43,67 +46,136 @@ async fn follow(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([user, other]): Ids<2>,
-    Body(options, _held): Body<FollowOptions>,
+    Body(options, _charge): Body<FollowOptions>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
     app.follow(user, other, options.reposts).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-macro_rules! begins {
-    ($($name:ident: $relation:ident, $path:tt, $summary:tt;)*) => {$(
-        #[utoipa::path(put, path = $path, tag = "relations", summary = $summary,
-            params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
-        async fn $name(State(app): State<App>, Call(caller, _): Call, Ids([user, other]): Ids<2>, _: Body<NoParameters>) -> Answer<StatusCode> {
-            caller.must_be("user", &user)?;
-            app.add_edge(Relation::$relation, user, other).await?;
-            Ok(StatusCode::NO_CONTENT)
-        }
-    )*};
+/// Stop following a user
+#[utoipa::path(delete, path = "/v1/users/{user}/following/{other}", tag = "relations",
+    params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
+async fn unfollow(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, other]): Ids<2>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.remove_edge(Relation::Follow, user, other).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-macro_rules! ends {
-    ($($name:ident: $relation:ident, $path:tt, $summary:tt;)*) => {$(
-        #[utoipa::path(delete, path = $path, tag = "relations", summary = $summary,
-            params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
-        async fn $name(State(app): State<App>, Call(caller, _): Call, Ids([user, other]): Ids<2>) -> Answer<StatusCode> {
-            caller.must_be("user", &user)?;
-            app.remove_edge(Relation::$relation, user, other).await?;
-            Ok(StatusCode::NO_CONTENT)
-        }
-    )*};
+/// Hide two users from each other, and end their follows
+#[utoipa::path(put, path = "/v1/users/{user}/blocks/{other}", tag = "relations",
+    params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
+async fn block(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, other]): Ids<2>,
+    _: Body<NoParameters>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.add_edge(Relation::Block, user, other).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-macro_rules! lists {
-    ($($name:ident: $list:ident, $path:tt, $summary:tt;)*) => {$(
-        #[utoipa::path(get, path = $path, tag = "relations", summary = $summary, params(("user" = Id, Path), ListParameters),
-            responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
-        async fn $name(
-            State(app): State<App>,
-            Call(caller, query): Call<ListParameters>,
-            Ids([user]): Ids<1>,
-        ) -> Answer<Json<List<ListedUser>>> {
-            caller.must_be("user", &user)?;
-            Ok(Json(app.users(UserList::$list, &user, query.paging()).await?))
-        }
-    )*};
+/// End a block
+#[utoipa::path(delete, path = "/v1/users/{user}/blocks/{other}", tag = "relations",
+    params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
+async fn unblock(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, other]): Ids<2>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.remove_edge(Relation::Block, user, other).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-begins! {
-    block: Block, "/v1/users/{user}/blocks/{other}", "Hide two users from each other, and end their follows";
-    mute: Mute, "/v1/users/{user}/mutes/{other}", "Leave a user out of the home and discover feeds";
+/// Leave a user out of the home and discover feeds
+#[utoipa::path(put, path = "/v1/users/{user}/mutes/{other}", tag = "relations",
+    params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
+async fn mute(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, other]): Ids<2>,
+    _: Body<NoParameters>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.add_edge(Relation::Mute, user, other).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-ends! {
-    unfollow: Follow, "/v1/users/{user}/following/{other}", "Stop following a user";
-    unblock: Block, "/v1/users/{user}/blocks/{other}", "End a block";
-    unmute: Mute, "/v1/users/{user}/mutes/{other}", "End a mute";
+/// End a mute
+#[utoipa::path(delete, path = "/v1/users/{user}/mutes/{other}", tag = "relations",
+    params(("user" = Id, Path), ("other" = Id, Path)), responses((status = 204, description = "It is so")))]
+async fn unmute(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, other]): Ids<2>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.remove_edge(Relation::Mute, user, other).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
-lists! {
-    list_following: Following, "/v1/users/{user}/following", "Those whom a user follows";
-    list_followers: Followers, "/v1/users/{user}/followers", "Those who follow a user";
-    list_friends: Friends, "/v1/users/{user}/friends", "Those whom a user follows and who follow back";
-    list_blocks: Blocks, "/v1/users/{user}/blocks", "Those whom a user blocks";
-    list_mutes: Mutes, "/v1/users/{user}/mutes", "Those whom a user mutes";
+/// Those whom a user follows
+#[utoipa::path(get, path = "/v1/users/{user}/following", tag = "relations", params(("user" = Id, Path), ListParameters),
+    responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
+async fn list_following(
+    State(app): State<App>,
+    Call(caller, query): Call<ListParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<List<ListedUser>>> {
+    caller.must_be("user", &user)?;
+    Ok(Json(app.users(UserList::Following, &user, query.paging()).await?))
+}
+
+/// Those who follow a user
+#[utoipa::path(get, path = "/v1/users/{user}/followers", tag = "relations", params(("user" = Id, Path), ListParameters),
+    responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
+async fn list_followers(
+    State(app): State<App>,
+    Call(caller, query): Call<ListParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<List<ListedUser>>> {
+    caller.must_be("user", &user)?;
+    Ok(Json(app.users(UserList::Followers, &user, query.paging()).await?))
+}
+
+/// Those whom a user follows and who follow back
+#[utoipa::path(get, path = "/v1/users/{user}/friends", tag = "relations", params(("user" = Id, Path), ListParameters),
+    responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
+async fn list_friends(
+    State(app): State<App>,
+    Call(caller, query): Call<ListParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<List<ListedUser>>> {
+    caller.must_be("user", &user)?;
+    Ok(Json(app.users(UserList::Friends, &user, query.paging()).await?))
+}
+
+/// Those whom a user blocks
+#[utoipa::path(get, path = "/v1/users/{user}/blocks", tag = "relations", params(("user" = Id, Path), ListParameters),
+    responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
+async fn list_blocks(
+    State(app): State<App>,
+    Call(caller, query): Call<ListParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<List<ListedUser>>> {
+    caller.must_be("user", &user)?;
+    Ok(Json(app.users(UserList::Blocks, &user, query.paging()).await?))
+}
+
+/// Those whom a user mutes
+#[utoipa::path(get, path = "/v1/users/{user}/mutes", tag = "relations", params(("user" = Id, Path), ListParameters),
+    responses((status = 200, description = "A page of users", body = List<ListedUser>)))]
+async fn list_mutes(
+    State(app): State<App>,
+    Call(caller, query): Call<ListParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Json<List<ListedUser>>> {
+    caller.must_be("user", &user)?;
+    Ok(Json(app.users(UserList::Mutes, &user, query.paging()).await?))
 }

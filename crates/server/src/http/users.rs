@@ -4,7 +4,8 @@ use fanline_model::{Id, ProfileEdit};
 
 use super::{
     App,
-    extract::{Body, Call, Ids},
+    body::Body,
+    extract::{Call, Ids},
     problem::Answer,
 };
 
@@ -17,7 +18,7 @@ pub async fn put_user(
     State(app): State<App>,
     Call(caller, _): Call,
     Ids([user]): Ids<1>,
-    Body(edit, _held): Body<ProfileEdit>,
+    Body(edit, _charge): Body<ProfileEdit>,
 ) -> Answer<Json<User>> {
     caller.must_be("user", &user)?;
     if edit.delivery.is_some() {

@@ -1,16 +1,18 @@
-//! Bounds what a slow client can cost: the time that it may stall for, and the memory of its unsent answers.
+//! Bounds what a slow client can cost: the time that it may stall for, and the kernel's memory for what it has not read.
 //!
 //! hyper's own header timeout would also close idle connections, long before a load balancer expects it.
 
 use std::{
     io::{self, IoSlice},
     pin::Pin,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::atomic::{AtomicBool, Ordering},
     task::{Context, Poll},
     time::{Duration, Instant},
 };
 
+use axum::response::Response;
 use parking_lot::Mutex;
+use socket2::SockRef;
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::TcpStream,
@@ -19,10 +21,11 @@ use tokio::{
 
 /// Longer than common load balancers keep an idle connection.
 const IDLE: Duration = Duration::from_secs(75);
-/// While others hold more than this, a connection that cannot take its answer at once is dropped.
-const MOST_UNSENT_BYTES: usize = 128 << 20;
+const SMALL_SEND_BUFFER: u32 = 16 << 10;
 
-static UNSENT_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// On a response: the kernel is to hold little of it. By itself it holds megabytes for a client that reads nothing.
+#[derive(Clone)]
+pub struct SmallSendBuffer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -35,26 +38,32 @@ enum Phase {
     Blocked,
 }
 
-/// What a connection is doing, and since when.
-pub struct Watch(Mutex<(Phase, Instant)>);
+pub struct Watch {
+    /// What the connection is doing, and since when.
+    phase: Mutex<(Phase, Instant)>,
+    wants_small_buffer: AtomicBool,
+}
 
 impl Watch {
     pub fn new() -> Watch {
-        Watch(Mutex::new((Phase::Receiving, Instant::now())))
+        Watch { phase: Mutex::new((Phase::Receiving, Instant::now())), wants_small_buffer: false.into() }
     }
 
     pub fn handler_began(&self) {
         self.enter(Phase::Handling, |_| true);
     }
 
-    pub fn handler_answered(&self) {
+    pub fn handler_answered(&self, response: &Response) {
+        if response.extensions().get::<SmallSendBuffer>().is_some() {
+            self.wants_small_buffer.store(true, Ordering::Relaxed);
+        }
         self.enter(Phase::Idle, |_| true);
     }
 
     /// Returns when the client has kept the server waiting too long.
     pub async fn stalled(&self, read_timeout: Duration) {
         loop {
-            let (phase, since) = *self.0.lock();
+            let (phase, since) = *self.phase.lock();
             let limit = match phase {
                 Phase::Idle => IDLE,
                 Phase::Receiving => read_timeout,
@@ -70,7 +79,7 @@ impl Watch {
     }
 
     fn enter(&self, phase: Phase, from: impl Fn(Phase) -> bool) {
-        let mut state = self.0.lock();
+        let mut state = self.phase.lock();
         if from(state.0) {
             *state = (phase, Instant::now());
         }
@@ -80,26 +89,24 @@ impl Watch {
 pub struct Watched<'a> {
     stream: &'a mut TcpStream,
     watch: &'a Watch,
-    /// This connection's part of [`UNSENT_BYTES`]. An answer is freed only once all of it has gone.
-    unsent: usize,
+    has_small_buffer: bool,
 }
 
 impl<'a> Watched<'a> {
     pub fn new(stream: &'a mut TcpStream, watch: &'a Watch) -> Watched<'a> {
-        Watched { stream, watch, unsent: 0 }
-    }
-
-    fn release(&mut self) {
-        if self.unsent > 0 {
-            UNSENT_BYTES.fetch_sub(std::mem::take(&mut self.unsent), Ordering::Relaxed);
-        }
+        Watched { stream, watch, has_small_buffer: false }
     }
 }
 
-impl Drop for Watched<'_> {
-    fn drop(&mut self) {
-        self.release();
-    }
+/// Limits only the bytes that are not yet on their way, so that a distant client is served as fast as before.
+#[cfg(target_os = "linux")]
+fn shrink_send_buffer(socket: SockRef) -> io::Result<()> {
+    socket.set_tcp_notsent_lowat(SMALL_SEND_BUFFER)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn shrink_send_buffer(socket: SockRef) -> io::Result<()> {
+    socket.set_send_buffer_size(4 * SMALL_SEND_BUFFER as usize)
 }
 
 impl AsyncRead for Watched<'_> {
@@ -122,6 +129,10 @@ impl AsyncWrite for Watched<'_> {
         cx: &mut Context,
         slices: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
+        if !self.has_small_buffer && self.watch.wants_small_buffer.load(Ordering::Relaxed) {
+            let _ = shrink_send_buffer(SockRef::from(&*self.stream));
+            self.has_small_buffer = true;
+        }
         let outcome = Pin::new(&mut self.stream).poll_write_vectored(cx, slices);
         match outcome {
             Poll::Ready(_) => {
@@ -129,24 +140,15 @@ impl AsyncWrite for Watched<'_> {
             }
             Poll::Pending => self.watch.enter(Phase::Blocked, |phase| phase != Phase::Blocked),
         }
-        let offered: usize = slices.iter().map(|slice| slice.len()).sum();
-        if offered > self.unsent && !matches!(outcome, Poll::Ready(Ok(written)) if written == offered) {
-            let more = offered - std::mem::replace(&mut self.unsent, offered);
-            let others = UNSENT_BYTES.fetch_add(more, Ordering::Relaxed) + more - offered;
-            if others > MOST_UNSENT_BYTES {
-                return Poll::Ready(Err(io::Error::other("too many answers are waiting for slow clients")));
-            }
-        }
         outcome
     }
 
+    /// hyper then keeps an answer's own bytes until they are written, and so their charge.
     fn is_write_vectored(&self) -> bool {
         true
     }
 
-    /// hyper flushes once it has written all that it holds.
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        self.release();
         Pin::new(&mut self.stream).poll_flush(cx)
     }
 
