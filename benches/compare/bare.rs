@@ -33,7 +33,20 @@ pub fn sqlite(file: &Path, tables: &[(&str, &str)]) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-/// The same in PostgreSQL, as one `INSERT … SELECT` inside the server.
+/// The tables with at least this many rows: those that an import filled, whatever the format calls them.
+pub fn large_tables(file: &Path, rows: usize) -> Result<Vec<String>> {
+    let db = rusqlite::Connection::open(file)?;
+    let mut names = db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'log'")?;
+    let mut large = Vec::new();
+    for name in names.query_map([], |row| row.get::<_, String>("name"))? {
+        let name = name?;
+        let count: i64 = db.query_row(&format!("SELECT count(*) FROM {name}"), [], |row| row.get(0))?;
+        large.extend((count as usize >= rows).then_some(name));
+    }
+    Ok(large)
+}
+
+/// As [`sqlite`] in PostgreSQL, as one `INSERT … SELECT` inside the server.
 pub async fn postgres(postgres: &Postgres, table: &str, condition: &str) -> Result<f64> {
     let db = postgres.connect().await?;
     db.batch_execute("SET search_path = fanline_data, public").await?;

@@ -1,6 +1,7 @@
 //! Loads each network once for each kind of database, and hands out copies.
 
 use std::{
+    collections::BTreeSet,
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
@@ -9,8 +10,8 @@ use std::{
 
 use anyhow::{Result, ensure};
 use fanline::{
-    bench::fill,
-    generate::{Network, User},
+    bench::{Api, fill},
+    generate::{Network, Social, User},
 };
 use fanline_model::Batch;
 use tempfile::TempDir;
@@ -20,9 +21,7 @@ use crate::{
     stage::{Backend, Stage},
 };
 
-/// Kept data is of no use once the tables have changed.
-const SCHEMAS: [&str; 2] =
-    [include_str!("../../crates/store/src/migrations/001.sql"), include_str!("rivals/schema.sql")];
+const MIGRATIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/store/src/migrations");
 
 pub struct Dataset {
     pub name: &'static str,
@@ -35,7 +34,8 @@ impl Dataset {
         let graph = &self.network.graph;
         let mut written = vec![0; graph.users().len()];
         self.network.history().for_each(|post| written[post.author as usize] += 1);
-        let feed = |user| graph.following(user).iter().map(|&author| written[author as usize]).sum::<usize>();
+        let feed =
+            |user| self.network.unmuted_follows(user).map(|author| written[author as usize]).sum::<usize>();
         users.filter(|&user| feed(user) > posts).collect()
     }
 
@@ -50,18 +50,17 @@ impl Dataset {
         write(folder.join("posts.jsonl"), self.network.history().map(line).collect::<Result<_, _>>()?)
     }
 
-    fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (SCHEMAS, self.network.graph.followees(), self.network.habits.posts).hash(&mut hasher);
-        self.network.history().take(100).for_each(|post| (post.author, post.text).hash(&mut hasher));
-        hasher.finish()
+    /// The same follows, posts and readers, with no block, mute or like.
+    pub fn without_social(&self) -> Dataset {
+        let mut network = self.network.clone();
+        network.social = Social::default();
+        Dataset { name: self.name, network }
     }
 }
 
 impl Lab {
     /// Stores that hold the network, and that nothing has read or written since.
     pub async fn stage(&self, dataset: &Dataset, backend: Backend) -> Result<Stage<'_>> {
-        let kind = if backend == Backend::PostgresRedis { "postgres" } else { "sqlite" };
         let load = async || {
             let stage = Stage::empty(self, backend).await?;
             let system = stage.start(&[]).await?;
@@ -69,31 +68,42 @@ impl Lab {
             system.child.stop().await?;
             stage.close().await
         };
-        Stage::open(self, self.copy_of(dataset, kind, load).await?, backend).await
+        Stage::open(self, self.copy_of(dataset, backend.database(), load).await?, backend).await
     }
 
-    /// As `stage` on SQLite, with these batches on top. `addition` names them in the cache.
+    /// As `stage`, with what `add` writes on top. `addition` names that in the cache.
     pub async fn stage_with(
+        &self,
+        dataset: &Dataset,
+        backend: Backend,
+        addition: &str,
+        add: impl AsyncFnOnce(&Api) -> Result<()>,
+    ) -> Result<Stage<'_>> {
+        let load = async || {
+            let stage = self.stage(dataset, backend).await?;
+            let system = stage.start(&[]).await?;
+            add(system.api()).await?;
+            system.child.stop().await?;
+            stage.close().await
+        };
+        let kind = format!("{}-{addition}", backend.database());
+        Stage::open(self, self.copy_of(dataset, &kind, load).await?, backend).await
+    }
+
+    /// As `stage_with` on SQLite, for an addition that is these batches.
+    pub async fn stage_with_batches(
         &self,
         dataset: &Dataset,
         addition: &str,
         batches: impl Iterator<Item = Batch>,
     ) -> Result<Stage<'_>> {
-        let load = async || {
-            let stage = self.stage(dataset, Backend::Embedded).await?;
-            let system = stage.start(&[]).await?;
+        let add = async |api: &Api| {
             for batch in batches {
-                system.api().post("/v1/batch?import=true", &batch).await?;
+                api.post("/v1/batch?import=true", &batch).await?;
             }
-            system.child.stop().await?;
-            stage.close().await
+            Ok(())
         };
-        Stage::open(
-            self,
-            self.copy_of(dataset, &format!("sqlite-{addition}"), load).await?,
-            Backend::Embedded,
-        )
-        .await
+        self.stage_with(dataset, Backend::Embedded, addition, add).await
     }
 
     pub async fn copy_of(
@@ -102,38 +112,49 @@ impl Lab {
         kind: &str,
         load: impl AsyncFnOnce() -> Result<TempDir>,
     ) -> Result<TempDir> {
-        let kept = self.kept(dataset, kind);
+        let kept = self.kept(dataset, kind)?;
         if !kept.exists() {
             let start = std::time::Instant::now();
             fs::rename(Box::pin(load()).await?.keep(), &kept)?;
             eprintln!("Loaded the {} ({kind}) in {:.0} s", dataset.name, start.elapsed().as_secs_f64());
         }
         let copy = self.folder()?;
-        // `cp` keeps the owner, which PostgreSQL insists on. Without the `sync`, a measured commit would flush the copy.
+        // `cp` keeps the owner, which PostgreSQL insists on. Without the flush, a measured commit would flush the copy.
         run(Command::new("cp").arg("-a").arg(kept.join(".")).arg(copy.path()))?;
-        run(Command::new("sync").arg("-f").arg(copy.path()))?;
+        flush(copy.path())?;
         Ok(copy)
     }
 
     /// Offers the cache a folder that holds the network in SQLite and nothing else.
     pub fn keep(&self, dataset: &Dataset, loaded: &Path) -> Result<()> {
-        let kept = self.kept(dataset, "sqlite");
+        let kept = self.kept(dataset, Backend::Embedded.database())?;
         if !kept.exists() {
             fs::rename(loaded, kept)?;
         }
         Ok(())
     }
 
-    fn kept(&self, dataset: &Dataset, kind: &str) -> PathBuf {
-        self.cache.join(format!("{}-{kind}-{:016x}", dataset.name.replace(' ', "-"), dataset.fingerprint()))
+    /// Named by the network, the binary's path and every migration: kept data is of no use once one has changed.
+    fn kept(&self, dataset: &Dataset, kind: &str) -> Result<PathBuf> {
+        let (Network { graph, habits, social, .. }, mut hasher) = (&dataset.network, DefaultHasher::new());
+        (graph.followees(), habits.posts, social).hash(&mut hasher);
+        dataset.network.history().take(100).for_each(|post| (post.author, post.text).hash(&mut hasher));
+        let migrations = fs::read_dir(MIGRATIONS)?.map(|entry| fs::read(entry?.path()));
+        migrations.collect::<Result<BTreeSet<_>, _>>()?.hash(&mut hasher);
+        (include_str!("rivals/schema.sql"), &self.options.fanline, &self.key).hash(&mut hasher);
+        Ok(self.cache.join(format!("{}-{kind}-{:016x}", dataset.name.replace(' ', "-"), hasher.finish())))
     }
 }
 
 /// Flushed, so that no measured commit pays for it.
-fn write(path: PathBuf, text: String) -> Result<PathBuf> {
+pub fn write(path: PathBuf, text: String) -> Result<PathBuf> {
     fs::write(&path, text)?;
     fs::File::open(&path)?.sync_all()?;
     Ok(path)
+}
+
+pub fn flush(folder: &Path) -> Result<()> {
+    run(Command::new("sync").arg("-f").arg(folder))
 }
 
 fn run(command: &mut Command) -> Result<()> {

@@ -1,14 +1,26 @@
-//! Keeps each section's findings as JSON, and writes them into docs/performance.md between its markers.
+//! Keeps each section's findings in benches/results, and copies the parts that docs/performance.md asks for.
+//!
+//! The page asks with a pair of comments, such as `<!-- mix table 1 -->` and `<!-- /mix table 1 -->`. After the
+//! section's name comes `targets`, `table N` or `chart N`.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 
-use crate::{findings::Findings, sections::Section};
+use crate::{
+    findings::{
+        Findings,
+        Verdict::{Met, Missed, Noise},
+    },
+    sections::Section,
+};
 
 const RESULTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/results");
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
+
+/// Every section by its name, with its findings if it has been measured.
+type Saved = BTreeMap<String, Option<Findings>>;
 
 pub fn save(section: &str, findings: &Findings) -> Result<()> {
     fs::create_dir_all(RESULTS)?;
@@ -17,38 +29,78 @@ pub fn save(section: &str, findings: &Findings) -> Result<()> {
 }
 
 pub fn render() -> Result<()> {
-    let path = Path::new(DOCS).join("performance.md");
-    let mut page = fs::read_to_string(&path)?;
-    let (mut machines, mut met, mut targets) = (BTreeSet::new(), 0, 0);
+    let (mut saved, mut report) =
+        (Saved::new(), "# All results\n\n`cargo bench` writes this page.\n".to_owned());
     for name in Section::value_variants().iter().map(|section| section.name()) {
-        let saved = Path::new(RESULTS).join(&name).with_extension("json");
-        if !saved.exists() {
-            page = replace(&page, &name, "Not measured yet.")?;
-            continue;
+        let file = Path::new(RESULTS).join(&name).with_extension("json");
+        let findings: Option<Findings> =
+            if file.exists() { Some(serde_json::from_slice(&fs::read(file)?)?) } else { None };
+        if let Some(findings) = &findings {
+            let block =
+                format!("\n## {name}\n\nMeasured on {}.\n\n{findings}{}", findings.machine, note(findings));
+            report += &(block.trim_end().to_owned() + "\n");
         }
-        let findings: Findings = serde_json::from_slice(&fs::read(saved)?)?;
-        let mut block = findings.to_string();
-        for (chart, number) in findings.charts.iter().zip(1..) {
-            let file = format!("charts/{name}-{number}.svg");
-            fs::create_dir_all(Path::new(DOCS).join("charts"))?;
-            fs::write(Path::new(DOCS).join(&file), chart.to_string())?;
-            block += &format!("![{}]({file})\n\n", chart.title);
-        }
-        page = replace(&page, &name, &block)?;
-        machines.insert(findings.machine.to_string());
-        met += findings.targets.iter().filter(|target| target.met()).count();
-        targets += findings.targets.len();
+        saved.insert(name, findings);
     }
-    let machines = Vec::from_iter(machines).join("; ");
-    let summary = format!("Measured on {machines}. {met} of the {targets} targets below are met.");
-    Ok(fs::write(path, replace(&page, "summary", &summary)?)?)
+    fs::write(Path::new(RESULTS).join("README.md"), report)?;
+
+    let path = Path::new(DOCS).join("performance.md");
+    let old_page = fs::read_to_string(&path)?;
+    let (mut rest, mut page) = (old_page.as_str(), String::new());
+    while let Some((before, opened)) = rest.split_once("<!-- ") {
+        let (marker, inside) = opened.split_once(" -->").context("a comment is not closed")?;
+        let closing = format!("<!-- /{marker} -->");
+        rest = inside.split_once(&closing).with_context(|| format!("the page lacks {closing}"))?.1;
+        let block =
+            block(marker, &saved).with_context(|| format!("docs/performance.md asks for {marker}"))?;
+        page += &format!("{before}<!-- {marker} -->\n\n{}\n\n{closing}", block.trim());
+    }
+    Ok(fs::write(path, page + rest)?)
 }
 
-fn replace(page: &str, marker: &str, block: &str) -> Result<String> {
-    let (opening, closing) = (format!("<!-- {marker} -->"), format!("<!-- /{marker} -->"));
-    let around =
-        page.split_once(&opening).and_then(|(before, rest)| Some((before, rest.split_once(&closing)?.1)));
-    let (before, after) =
-        around.with_context(|| format!("docs/performance.md lacks {opening} or {closing}"))?;
-    Ok(format!("{before}{opening}\n\n{}\n\n{closing}{after}", block.trim()))
+fn block(marker: &str, saved: &Saved) -> Result<String> {
+    if marker == "summary" {
+        return Ok(summary(saved));
+    }
+    let words = Vec::from_iter(marker.split(' '));
+    let Some(findings) = saved.get(words[0]).context("there is no such section")? else {
+        return Ok(format!("Not measured yet: `cargo bench -- {}` fills this in.", words[0]));
+    };
+    let index = |number: &str| number.parse::<usize>()?.checked_sub(1).context("they count from 1");
+    Ok(match words[..] {
+        [_, "targets"] => format!("{}\n{}", findings.targets_table(), note(findings)),
+        [_, "table", number] => {
+            let (caption, table) = findings.tables.get(index(number)?).context("there is no such table")?;
+            format!("{caption}:\n\n{table}\n{}", note(findings))
+        }
+        [section, "chart", number] => {
+            let chart = findings.charts.get(index(number)?).context("there is no such chart")?;
+            let file = format!("charts/{section}-{number}.svg");
+            fs::create_dir_all(Path::new(DOCS).join("charts"))?;
+            fs::write(Path::new(DOCS).join(&file), chart.to_string())?;
+            format!("![{}]({file})", chart.title)
+        }
+        _ => bail!("expected `targets`, `table N` or `chart N` after the section's name"),
+    })
+}
+
+fn note(findings: &Findings) -> &str {
+    findings.note.as_deref().unwrap_or_default()
+}
+
+fn summary(saved: &Saved) -> String {
+    let mut machines = Vec::from_iter(saved.values().flatten().map(|findings| findings.machine.to_string()));
+    machines.sort();
+    machines.dedup();
+    let targets = Vec::from_iter(saved.values().flatten().flat_map(|findings| &findings.targets));
+    let count = |verdict| targets.iter().filter(|target| target.verdict() == verdict).count();
+    format!(
+        "Measured on {}. Of {} targets, {} are met, {} are missed and {} cannot be told from noise. \
+         [All results](../benches/results/README.md) lists each one.",
+        machines.join("; "),
+        targets.len(),
+        count(Met),
+        count(Missed),
+        count(Noise)
+    )
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use fanline::{
-    bench::{Load, read_graph},
+    bench::{Load, random_key, read_graph},
     generate::{Graph, Habits, Network, Shape},
 };
 use fanline_model::Time;
@@ -25,7 +25,10 @@ pub struct Lab {
     pub cache: PathBuf,
     /// The end of every history, kept with the cache so that data loaded on different days agree.
     now: Time,
+    /// Kept with the cache too, since a database accepts only the API key that it was made with.
+    pub key: String,
     main: OnceCell<Dataset>,
+    small: OnceCell<Dataset>,
     celebrities: OnceCell<Dataset>,
     _lock: File,
 }
@@ -41,12 +44,16 @@ impl Lab {
             fs::remove_dir_all(&cache)?;
         }
         fs::create_dir_all(&cache)?;
-        if !cache.join("now").exists() {
-            fs::write(cache.join("now"), Time::now().to_string())?;
-        }
-        let now = fs::read_to_string(cache.join("now"))?.parse().map_err(anyhow::Error::msg)?;
-        let lab =
-            Lab { options, cache, now, main: OnceCell::new(), celebrities: OnceCell::new(), _lock: lock };
+        let kept = |name: &str, first_value: String| {
+            if !cache.join(name).exists() {
+                fs::write(cache.join(name), first_value)?;
+            }
+            fs::read_to_string(cache.join(name))
+        };
+        let now = kept("now", Time::now().to_string())?.parse().map_err(anyhow::Error::msg)?;
+        let key = kept("key", random_key())?;
+        let (main, small, celebrities) = Default::default();
+        let lab = Lab { options, cache, now, key, main, small, celebrities, _lock: lock };
         if let Some(file) = lab.graph_file() {
             let graph = read_graph(file, Default::default()).with_context(|| file.display().to_string())?;
             let members = graph.users().end;
@@ -93,6 +100,14 @@ impl Lab {
         })
     }
 
+    /// For sections whose figures do not depend on the network's size.
+    pub fn small(&self) -> &Dataset {
+        self.small.get_or_init(|| {
+            let shape = Shape { members: self.size(10_000, 300), mean_follows: 20.0, celebrity_followers: 0 };
+            self.dataset("small graph", shape.graph(SEED), shape.members, u64::from(shape.members) * 10)
+        })
+    }
+
     pub fn celebrities(&self) -> &Dataset {
         self.celebrities.get_or_init(|| self.generated("celebrity graph", self.size(100_000, 1_200)))
     }
@@ -104,6 +119,6 @@ impl Lab {
 
     pub fn dataset(&self, name: &'static str, graph: Graph, members: u32, posts: u64) -> Dataset {
         let habits = Habits { active: ACTIVE, posts, now: self.now, seed: SEED };
-        Dataset { name, network: Network::new(graph, members, habits) }
+        Dataset { name, network: Network::new(graph, members, habits).with_social() }
     }
 }

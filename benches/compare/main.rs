@@ -5,6 +5,7 @@
 mod bare;
 mod chart;
 mod datasets;
+mod delay;
 mod document;
 mod findings;
 mod lab;
@@ -52,7 +53,7 @@ pub struct Options {
     #[arg(long, conflicts_with_all = ["sections", "smoke", "no_save"])]
     render: bool,
 
-    /// Run only the servers whose names hold this, in sections that have several; implies --no-save
+    /// Run only the servers or neighbours whose names hold this; implies --no-save
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 
@@ -71,6 +72,10 @@ pub struct Options {
     /// The binary to measure
     #[arg(long, default_value = env!("CARGO_BIN_EXE_fanline"), value_name = "FILE")]
     fanline: PathBuf,
+
+    /// Another build's binary, which the section `release` compares this one with
+    #[arg(long, env = "FANLINE_BENCH_BASELINE", value_name = "FILE")]
+    baseline: Option<PathBuf>,
 
     /// `cargo bench` passes this, and `cargo test --all-targets` does not
     #[arg(long, hide = true)]
@@ -101,9 +106,11 @@ async fn measure(options: Options) -> Result<()> {
         "a debug build's figures do not belong in the docs: add --no-save"
     );
     let named = Some(options.sections.clone()).filter(|named| !named.is_empty());
+    let mut everything = Section::value_variants().to_vec();
+    everything.retain(|section| *section != Section::Release || options.baseline.is_some());
     let lab = Lab::open(options)?;
     let mut failed = Vec::new();
-    for section in named.unwrap_or_else(|| Section::value_variants().to_vec()) {
+    for section in named.unwrap_or(everything) {
         let (name, start, mut findings) = (section.name(), Instant::now(), Findings::new());
         println!("\n## {name}\n");
         // One section's failure should not cost the others their figures.

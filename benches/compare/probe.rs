@@ -89,9 +89,14 @@ pub fn p99(figures: &Figures) -> Result<f64> {
     figures.read_p99_ms.context("no read was answered")
 }
 
-pub fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(values: Vec<f64>) -> f64 {
+    let [_, median, _] = quartiles(values);
+    median
+}
+
+pub fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    [1, 2, 3].map(|quarters| values[values.len() * quarters / 4])
 }
 
 /// The median of several rounds for each of `N` things. They take turns, so a slow spell falls on all alike.
@@ -124,5 +129,7 @@ pub async fn cpu_side_by_side<const N: usize, S: Script>(
     // Each server's median share of a round, so that a slow round counts like any other.
     let total = |round: &Vec<f64>| round.iter().sum::<f64>();
     let usual_total = median(rounds.iter().map(total).collect());
-    Ok(std::array::from_fn(|at| usual_total * median(rounds.iter().map(|it| it[at] / total(it)).collect())))
+    Ok(std::array::from_fn(|at| {
+        usual_total * median(rounds.iter().map(|round| round[at] / total(round)).collect())
+    }))
 }

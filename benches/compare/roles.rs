@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use fanline::bench::Child;
-use fanline_server::{Server, config::Config};
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
@@ -12,19 +11,9 @@ const VARIABLE: &str = "BENCH_ROLE";
 
 #[derive(Serialize, Deserialize)]
 pub enum Role {
-    /// Takes the flags of `fanline serve`.
-    EagerFanline,
-    Ceiling {
-        bytes: usize,
-    },
-    PostgresAlone {
-        database: String,
-        query: Query,
-    },
-    RedisRecipe {
-        database: String,
-        redis: String,
-    },
+    Ceiling { bytes: usize },
+    PostgresAlone { database: String, query: Query },
+    RedisRecipe { database: String, redis: String },
 }
 
 impl Role {
@@ -42,14 +31,6 @@ impl Role {
     pub async fn play(self) -> Result<()> {
         let key = std::env::var("FANLINE_API_KEY")?;
         match self {
-            Role::EagerFanline => {
-                let mut config = Config::from_flags(std::env::args().skip(1))?;
-                config.api_key = Some(key);
-                config.tuning.builds_per_second = 1_000_000;
-                let server = Server::start(config).await?;
-                println!("{}", server.url());
-                std::future::pending().await
-            }
             Role::Ceiling { bytes } => rivals::serve(rivals::ceiling(bytes), key).await,
             Role::PostgresAlone { database, query } => {
                 rivals::serve(rivals::routes(rivals::Sql::connect(&database, query).await?), key).await

@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use fanline::bench::{Child, Meter, System};
+use fanline::bench::{Api, Child, Meter, System};
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::{
+    delay::DelayProxy,
     lab::Lab,
-    roles::Role,
     stores::{Postgres, Redis},
 };
 
@@ -26,6 +26,10 @@ pub enum Backend {
 impl Backend {
     pub const BOTH: [Backend; 2] = [Backend::Embedded, Backend::PostgresRedis];
 
+    pub fn database(self) -> &'static str {
+        if self == Backend::PostgresRedis { "postgres" } else { "sqlite" }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Backend::Embedded => "Embedded",
@@ -36,10 +40,12 @@ impl Backend {
 }
 
 pub struct Stage<'a> {
-    lab: &'a Lab,
+    /// The build that serves and imports.
+    pub binary: &'a Path,
     pub key: String,
     pub postgres: Option<Postgres>,
     pub redis: Option<Redis>,
+    delay: Option<DelayProxy>,
     /// Last, so that it outlives the servers that use it.
     folder: TempDir,
 }
@@ -55,7 +61,7 @@ impl<'a> Stage<'a> {
             _ => None,
         };
         let redis = if backend == Backend::Embedded { None } else { Some(Redis::start().await?) };
-        Ok(Stage { lab, key: fanline::bench::random_key(), postgres, redis, folder })
+        Ok(Stage { binary: &lab.options.fanline, key: lab.key.clone(), postgres, redis, delay: None, folder })
     }
 
     /// Leaves the data in a state that can be copied, with no housekeeping left for a later run to pay for.
@@ -74,20 +80,36 @@ impl<'a> Stage<'a> {
         self.folder().join("data/fanline.db")
     }
 
-    /// The real binary.
+    pub fn postgres(&self) -> &Postgres {
+        self.postgres.as_ref().expect("the stage has PostgreSQL")
+    }
+
+    /// Puts PostgreSQL a millisecond away from the servers that start after this.
+    pub async fn delay_postgres(mut self) -> Result<Stage<'a>> {
+        self.delay = Some(DelayProxy::before(self.postgres()).await?);
+        Ok(self)
+    }
+
+    pub fn delay(&self) -> &DelayProxy {
+        self.delay.as_ref().expect("PostgreSQL was put behind the proxy")
+    }
+
+    /// `fanline serve`, with default settings but for `flags`.
     pub async fn start(&self, flags: &[&str]) -> Result<System> {
-        let mut command = Child::command(&self.lab.options.fanline, &self.key);
+        let mut command = Child::command(self.binary, &self.key);
         self.launch(self.with_stores(command.arg("serve")).args(flags)).await
     }
 
-    /// The same server with no limit on the rate of inbox builds, for sections that need very many inboxes.
-    pub async fn start_eager(&self, flags: &[&str]) -> Result<System> {
-        self.launch(self.with_stores(&mut Role::EagerFanline.command(&self.key)?).args(flags)).await
+    /// A client that reads and writes with a token of this user.
+    pub async fn as_user(&self, system: &System, user: &str) -> Result<Api> {
+        let output = Child::command(self.binary, &self.key).args(["token", user, "--write"]).output().await?;
+        ensure!(output.status.success(), "no token was signed: {}", String::from_utf8_lossy(&output.stderr));
+        Api::new(system.api().address, String::from_utf8(output.stdout)?.trim().to_owned())
     }
 
     /// Runs `fanline import WHAT FILE`, and gives the seconds that it took.
     pub async fn import(&self, system: &System, what: &str, file: &Path) -> Result<f64> {
-        let mut import = Child::command(&self.lab.options.fanline, &self.key);
+        let mut import = Child::command(self.binary, &self.key);
         import.args(["import", what]).arg(file).arg(format!("--url=http://{}", system.api().address));
         let start = Instant::now();
         let output = import.output().await?;
@@ -102,8 +124,10 @@ impl<'a> Stage<'a> {
     }
 
     fn with_stores<'c>(&self, command: &'c mut Command) -> &'c mut Command {
-        command.args(["--listen", "127.0.0.1:0", "--replace-key", "--data"]).arg(self.folder().join("data"));
-        command.args(self.postgres.iter().flat_map(|postgres| ["--database".into(), postgres.url()]));
+        command.args(["--listen", "127.0.0.1:0", "--data"]).arg(self.folder().join("data"));
+        let delayed = self.delay.as_ref().map(|proxy| proxy.url.clone());
+        let database = delayed.or_else(|| self.postgres.as_ref().map(Postgres::url));
+        command.args(database.into_iter().flat_map(|url| ["--database".into(), url]));
         command.args(self.redis.iter().flat_map(|redis| ["--redis".into(), redis.url()]))
     }
 }

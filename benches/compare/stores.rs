@@ -37,12 +37,19 @@ impl Postgres {
         self.0.pid()
     }
 
+    pub fn port(&self) -> u16 {
+        self.0.port
+    }
+
     pub fn url(&self) -> String {
         self.0.url()
     }
 
+    /// A session that finds Fanline's tables, and the rivals', by their bare names.
     pub async fn connect(&self) -> Result<Client> {
-        connect(&self.url()).await
+        let db = connect(&self.url()).await?;
+        db.batch_execute("SET search_path = fanline, public").await?;
+        Ok(db)
     }
 
     /// Stops with nothing left to vacuum or recover, and no spent log to copy.

@@ -7,6 +7,7 @@ use fanline_files::{FollowFile, FollowOptions};
 use fanline_model::{Batch, BatchFollow, Id};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Value, json};
 
 use super::Api;
 use crate::generate::{Graph, GraphBuilder, Network};
@@ -42,7 +43,34 @@ pub async fn fill(api: &Api, network: &Network) -> Result<()> {
         anyhow::Ok(())
     };
     // One is prepared and parsed while another is written. Their order changes no feed, as no two posts share a time.
-    stream::iter(follows.chain(posts)).map(send).buffered(2).try_collect().await
+    stream::iter(follows.chain(posts)).map(send).buffered(2).try_collect::<()>().await?;
+    fill_social(api, network).await
+}
+
+/// The likes, blocks and mutes of a network whose follows and posts the server has.
+pub async fn fill_social(api: &Api, network: &Network) -> Result<()> {
+    let (social, name) = (&network.social, |user| network.graph.name(user));
+    let likes = social.likes.iter().flat_map(|(post, likers)| {
+        let post = Network::post_id(*post);
+        likers.iter().map(move |&user| json!({"post": post, "user": name(user), "kind": "like"}))
+    });
+    import_list(api, "reactions", likes).await?;
+    let blocks =
+        social.blocks.iter().map(|&(by, other)| json!({"blocker": name(by), "blocked": name(other)}));
+    import_list(api, "blocks", blocks).await?;
+    let mutes = social.mutes.iter().map(|&(by, other)| json!({"muter": name(by), "muted": name(other)}));
+    import_list(api, "mutes", mutes).await
+}
+
+/// Stores any number of items of one of a batch's lists.
+pub async fn import_list(api: &Api, list: &str, mut items: impl Iterator<Item = Value>) -> Result<()> {
+    loop {
+        let some = Vec::from_iter(items.by_ref().take(ITEMS_AT_ONCE));
+        if some.is_empty() {
+            return Ok(());
+        }
+        api.post("/v1/batch?import=true", &json!({list: some})).await?;
+    }
 }
 
 /// Takes `(follower, followee)` pairs.

@@ -89,6 +89,6 @@ impl Process {
 fn family(id: u32) -> Option<Vec<Process>> {
     let ids = fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let family: Vec<Process> =
-        ids.filter_map(Process::read).filter(|it| it.id == id || it.parent == id).collect();
+        ids.filter_map(Process::read).filter(|process| process.id == id || process.parent == id).collect();
     Some(family).filter(|family| !family.is_empty())
 }

@@ -144,8 +144,7 @@ impl<'a> Mix<'a> {
         let graph = &self.network.graph;
         (0..16).find_map(|_| {
             let (reader, author) = (self.any_reader(), *graph.followees().choose(&mut self.random)?);
-            (reader != author && graph.following(reader).binary_search(&author).is_err())
-                .then_some((reader, author))
+            self.network.may_follow(reader, author).then_some((reader, author))
         })
     }
 }

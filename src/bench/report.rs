@@ -68,10 +68,10 @@ pub fn figures_table<'a>(rows: impl IntoIterator<Item = (&'a str, &'a Figures)>)
         "lag s",
         "memory",
     ]);
-    for (name, it) in rows {
-        let (throughput, lag) = (Some(it.requests_per_second), Some(it.most_delivery_lag_seconds));
-        let amounts = [throughput, it.cpu_us, it.read_p50_ms, it.read_p99_ms, it.write_p99_ms, lag];
-        table.row(name, amounts.map(amount).into_iter().chain([size(it.memory_bytes)]));
+    for (name, run) in rows {
+        let (throughput, lag) = (Some(run.requests_per_second), Some(run.most_delivery_lag_seconds));
+        let amounts = [throughput, run.cpu_us, run.read_p50_ms, run.read_p99_ms, run.write_p99_ms, lag];
+        table.row(name, amounts.map(amount).into_iter().chain([size(run.memory_bytes)]));
     }
     table
 }

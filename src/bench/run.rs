@@ -14,6 +14,8 @@ use super::{
 };
 use crate::generate::Network;
 
+const DEFAULT_MAX_FOLLOWS: usize = 10_000;
+
 pub struct Settings {
     pub strategies: Vec<Strategy>,
     pub shares: Shares,
@@ -40,10 +42,14 @@ pub async fn run(network: &Network, settings: &Settings) -> Result<Report> {
     let folder = tempfile::TempDir::with_prefix_in("fanline-bench-", &settings.scratch)
         .with_context(|| format!("cannot make a folder in {}", settings.scratch.display()))?;
     let (graph, key, program) = (&network.graph, random_key(), std::env::current_exe()?);
+    // The mix adds up to one follow for each connection.
+    let most_follows = graph.users().map(|user| graph.following(user).len()).max().unwrap_or(0);
+    let needed = most_follows + settings.connections;
+    let higher_limit = (needed > DEFAULT_MAX_FOLLOWS).then(|| format!("--max-follows={}", u32::MAX));
     let start = async |strategy: &str| {
         let mut command = Child::command(&program, &key);
         command.args(["serve", "--listen=127.0.0.1:0", "--strategy", strategy]).args(&settings.flags);
-        command.arg("--data").arg(folder.path()).arg(format!("--max-follows={}", u32::MAX));
+        command.arg("--data").arg(folder.path()).args(&higher_limit);
         // Not flags, which other users of the machine can read.
         command.envs(settings.database.iter().map(|url| ("FANLINE_DATABASE", url)));
         command.envs(settings.redis.iter().map(|url| ("FANLINE_REDIS", url)));

@@ -160,11 +160,8 @@ impl Args {
         };
         let members = if self.file.is_some() { graph.users().end } else { self.users };
         let posts = self.posts.unwrap_or(u64::from(members) * POSTS_FOR_EACH_USER);
-        Ok(Network::new(
-            graph,
-            members,
-            Habits { active: self.active, posts, now: Time::now(), seed: self.seed },
-        ))
+        let habits = Habits { active: self.active, posts, now: Time::now(), seed: self.seed };
+        Ok(Network::new(graph, members, habits).with_social())
     }
 
     fn settings(self) -> Settings {

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 /// A user's number in a [`Graph`], from 0.
 pub type User = u32;
 
+#[derive(Clone)]
 pub struct Graph {
     names: Vec<Id>,
     following: Lists,
@@ -93,6 +94,7 @@ impl GraphBuilder {
 }
 
 /// A list for each user, all in one array.
+#[derive(Clone)]
 struct Lists {
     starts: Vec<usize>,
     members: Vec<User>,

@@ -3,12 +3,14 @@
 mod graph;
 mod network;
 mod power_law;
+mod social;
 mod text;
 
 pub use graph::{Graph, GraphBuilder, User};
 pub use network::{Habits, Network, PastPost};
 pub use power_law::Shape;
 use rand::{RngExt, SeedableRng};
+pub use social::Social;
 pub use text::sentence;
 
 /// Unlike `StdRng`, this is the same sequence on every platform and in every version.

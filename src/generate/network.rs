@@ -8,7 +8,7 @@ use rand::{
     seq::{IndexedRandom, SliceRandom},
 };
 
-use super::{Graph, Random, User, log_normal, random, sentence};
+use super::{Graph, Random, Social, User, log_normal, random, sentence};
 
 const HISTORY: Duration = Duration::from_secs(30 * 24 * 3600);
 /// With this spread, the busiest tenth of the authors write about 60% of the posts.
@@ -26,11 +26,13 @@ pub struct Habits {
     pub seed: u64,
 }
 
+#[derive(Clone)]
 pub struct Network {
     pub graph: Graph,
     pub habits: Habits,
     /// The active readers, in random order. Each follows someone.
     pub readers: Vec<User>,
+    pub social: Social,
     posting: WeightedIndex<f64>,
 }
 
@@ -54,7 +56,29 @@ impl Network {
             log_normal(random, POSTING_SIGMA).max(least)
         });
         let posting = WeightedIndex::new(rates).expect("there is a member, and rates are positive");
-        Network { graph, habits, readers, posting }
+        Network { graph, habits, readers, social: Social::default(), posting }
+    }
+
+    /// Gives the readers blocks and mutes, and likes to the posts that they see most.
+    pub fn with_social(self) -> Network {
+        Network { social: Social::of(&self), ..self }
+    }
+
+    /// The others whose posts are in this user's feed.
+    pub fn unmuted_follows(&self, user: User) -> impl Iterator<Item = User> {
+        self.graph.following(user).iter().copied().filter(move |&author| !self.social.muted(user, author))
+    }
+
+    /// Whether a follow between the two would be new, and allowed.
+    pub fn may_follow(&self, follower: User, followee: User) -> bool {
+        follower != followee
+            && self.graph.following(follower).binary_search(&followee).is_err()
+            && !self.social.blocked(follower, followee)
+    }
+
+    /// The id of the post with this number in the history.
+    pub fn post_id(number: u64) -> Id {
+        Id::trusted(format!("p{number:09}"))
     }
 
     /// The author of the next post.
@@ -73,7 +97,7 @@ impl Network {
         let start = self.habits.now.minus(HISTORY);
         let gap = (HISTORY.as_micros() as u64 / self.habits.posts.max(1)).max(1);
         (0..self.habits.posts).map(move |number| PastPost {
-            id: Id::trusted(format!("p{number:09}")),
+            id: Network::post_id(number),
             author: self.author(&mut random),
             text: sentence(&mut random),
             created_at: start.plus(Duration::from_micros(number * gap)),

@@ -1,7 +1,8 @@
 //! What people build instead of a feed server, behind Fanline's own HTTP stack and key check.
 //!
 //! They do less than Fanline does, which counts in their favour: no visibility rules, unsigned cursors, numbers as
-//! user ids, one kind of reaction, pages of 20 only.
+//! user ids, one kind of reaction, pages of 20 only. A mute costs them nothing, since the muted follow is never
+//! loaded, and they count the likes of users whom the reader blocks.
 
 mod item;
 mod load;
@@ -56,12 +57,12 @@ impl Rival {
     pub async fn start<'a>(self, lab: &'a Lab, dataset: &Dataset) -> Result<(System, Stage<'a>)> {
         let load = async || {
             let stage = Stage::empty(lab, Backend::PostgresRedis).await?;
-            load::load(stage.postgres.as_ref().expect("it was asked for"), &dataset.network).await?;
+            load::load(stage.postgres(), &dataset.network).await?;
             stage.close().await
         };
         let mut stage =
             Stage::open(lab, lab.copy_of(dataset, "rival", load).await?, Backend::PostgresRedis).await?;
-        let database = stage.postgres.as_ref().expect("it was asked for").url();
+        let database = stage.postgres().url();
         let role = match self {
             Rival::PostgresAlone(query) => {
                 stage.redis = None;

@@ -69,6 +69,16 @@ impl Recipe {
             rows.iter().map(Post::from_row).for_each(|post| store(&mut pipeline, &post, &celebrities));
             pipeline.exec_async(&mut redis).await?;
         }
+        let likes = "SELECT post, array_agg(reader) AS readers FROM likes GROUP BY post";
+        for row in sql.reads.query(likes, &[]).await? {
+            let (key, readers): (i64, Vec<i64>) = (row.get("post"), row.get("readers"));
+            let mut pipeline = pipe();
+            pipeline.hset("likes", key, readers.len());
+            for reader in readers {
+                pipeline.sadd(format!("liked:{reader}"), key);
+            }
+            pipeline.exec_async(&mut redis).await?;
+        }
         Ok(Recipe {
             sql,
             redis,

@@ -12,4 +12,6 @@ ALTER TABLE follows ADD PRIMARY KEY (follower, followee);
 ALTER TABLE posts ADD PRIMARY KEY (key);
 CREATE UNIQUE INDEX ON posts (id);
 CREATE INDEX ON posts (author, key);
+INSERT INTO tallies SELECT post, count(*) FROM likes GROUP BY post;
+-- The recipe's usual threshold.
 INSERT INTO celebrities SELECT followee FROM follows GROUP BY followee HAVING count(*) > 10000;

@@ -46,7 +46,7 @@ pub struct Sql {
 
 impl Sql {
     pub async fn connect(url: &str, query: Query) -> Result<Sql> {
-        // Subqueries, so that even the plan made while the tables of likes are empty stays good as they grow.
+        // Subqueries, so that the plan stays good as the tables of likes grow.
         let page = format!(
             "SELECT p.key, p.id, p.author, p.text, (SELECT likes FROM tallies WHERE post = p.key),
                     (SELECT true FROM likes WHERE reader = $1 AND post = p.key)

@@ -22,7 +22,9 @@ const POSTS: usize = 51;
 const THE_SAME: f64 = 1.1;
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let network = &lab.celebrities().network;
+    // A fan who had muted the celebrity, or blocked another fan, would see other posts and counts.
+    let dataset = lab.celebrities().without_social();
+    let network = &dataset.network;
     let (graph, fans) = (&network.graph, network.graph.followers(0));
     let posts: Vec<Id> = network.history().take(2).map(|post| post.id).collect();
     let likes = [(&posts[0], fans), (&posts[1], &fans[..10])].into_iter().flat_map(|(post, fans)| {
@@ -35,7 +37,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         fans.iter().map(like)
     });
     let likes = batches(likes, |reactions| Batch { reactions, ..Batch::default() });
-    let stage = lab.stage_with(lab.celebrities(), "likes", likes).await?;
+    let stage = lab.stage_with_batches(&dataset, "likes", likes).await?;
 
     let system = stage.start(&[]).await?;
     let (mut probe, random, mut fresh) = (Probe::open(system.api()).await?, &mut random(SEED, "fans"), 0);

@@ -27,7 +27,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             .into_iter()
             .map(move |it| (reader.clone(), network.graph.name(it).clone()))
     });
-    let stage = lab.stage_with(lab.main(), "cold-readers", follow_batches(follows)).await?;
+    let stage = lab.stage_with_batches(lab.main(), "cold-readers", follow_batches(follows)).await?;
 
     let narrow =
         *network.readers.iter().min_by_key(|&&it| network.graph.following(it).len()).expect("a reader");

@@ -109,7 +109,7 @@ fn key(number: i64) -> i64 {
 impl<'a> Contest<'a> {
     async fn start(lab: &'a Lab, dataset: &'a Dataset) -> Result<Contest<'a>> {
         let stage = lab.stage(dataset, Backend::SqliteRedis).await?;
-        let (fanline, recipe) = (stage.start_eager(&["--strategy", "push"]).await?, Redis::start().await?);
+        let (fanline, recipe) = (stage.start(&["--strategy", "push"]).await?, Redis::start().await?);
         Ok(Contest { graph: &dataset.network.graph, fanline, stage, recipe, active: HashSet::new() })
     }
 

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::{
     bare,
@@ -15,7 +15,10 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let seconds = stage.import(&system, "follows", &file).await?;
     system.child.stop().await?;
 
-    let bare = bare::sqlite(&stage.sqlite_file(), &[("users", "true"), ("follows", "true")])?;
+    let tables = bare::large_tables(&stage.sqlite_file(), lab.main().network.graph.users().len())?;
+    ensure!(tables.len() >= 2, "the users and the follows should have filled two tables: {tables:?}");
+    let whole = Vec::from_iter(tables.iter().map(|table| (table.as_str(), "true")));
+    let bare = bare::sqlite(&stage.sqlite_file(), &whole)?;
     let what = format!("`fanline import follows` / bare bulk insert, {}", lab.main().name);
     findings.ratio(what, [seconds, bare], "s", AtMost(3.0));
     Ok(())

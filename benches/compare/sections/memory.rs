@@ -46,7 +46,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
 /// Every user reads their feed, for as long as time allows, and the mix runs after a tenth of them and at the end.
 async fn peaks(lab: &Lab, dataset: &Dataset) -> Result<(u32, [u64; 3])> {
     let (network, stage) = (&dataset.network, lab.stage(dataset, Backend::Embedded).await?);
-    let system = stage.start_eager(&["--memory", &format!("{BUDGET_MIB}MiB")]).await?;
+    let system = stage.start(&["--memory", &format!("{BUDGET_MIB}MiB")]).await?;
     let peak =
         || process_status(system.child.id, "VmHWM").context("memory is read from /proc, which needs Linux");
     let (users, read) = (network.graph.users().end, &Cell::new(0));

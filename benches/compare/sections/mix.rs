@@ -4,7 +4,10 @@ use fanline::{
     generate::Network,
 };
 
-use super::{STRATEGIES, warm_all, witness::Witness};
+use super::{
+    STRATEGIES, warm_all,
+    witness::{Blocks, Witness},
+};
 use crate::{
     chart::{Bar, Chart},
     datasets::Dataset,
@@ -44,7 +47,7 @@ pub async fn run(lab: &Lab, dataset: &Dataset, findings: &mut Findings) -> Resul
         }
         warm_all(systems.iter().map(|(_, system)| system), network).await?;
         for (name, system) in &systems {
-            witness.examine(name, system.api(), network).await?;
+            witness.examine(name, system.api(), network, Blocks::Applied).await?;
             let pages = check_under_load(system.api(), network, Shares::USUAL, lab.window()).await?;
             ensure!(pages.wrong.is_empty(), "{name} differs from plain SQL: {:?}", pages.wrong);
             checked += pages.pages;
@@ -56,7 +59,7 @@ pub async fn run(lab: &Lab, dataset: &Dataset, findings: &mut Findings) -> Resul
     for (name, rival) in RIVALS.into_iter().filter(|(name, _)| lab.wants(name)) {
         let (system, _stage) = rival.start(lab, dataset).await?;
         system.read_each(&network.graph, &network.readers, "").await?;
-        witness.examine(name, system.api(), network).await?;
+        witness.examine(name, system.api(), network, Blocks::Ignored).await?;
         drive(system.api(), lab.windows(WARM_UP), Mix::scripts(network, Shares::USUAL, "warm-up")).await?;
         rows.extend(measure(lab, &[(name.into(), system)], network, Shares::USUAL).await?);
     }
@@ -134,12 +137,13 @@ fn describe(dataset: &Dataset, rows: &[Row], checked: u64, findings: &mut Findin
 
     let mut table = Table::new(&["", "CPU µs", "read p50 ms", "read p99 ms", "write p99 ms", "not served"]);
     let mut bars = Vec::new();
-    for Row { name, flat_out, fixed_rate: it } in rows {
-        let not_served = Some((it.refused + it.unsent) as f64);
-        table.row(name, [it.cpu_us, it.read_p50_ms, it.read_p99_ms, it.write_p99_ms, not_served].map(amount));
+    for Row { name, flat_out, fixed_rate } in rows {
+        let not_served = Some((fixed_rate.refused + fixed_rate.unsent) as f64);
+        let Figures { cpu_us, read_p50_ms, read_p99_ms, write_p99_ms, .. } = *fixed_rate;
+        table.row(name, [cpu_us, read_p50_ms, read_p99_ms, write_p99_ms, not_served].map(amount));
         bars.push(Bar { label: name.clone(), value: cpu(flat_out)?, highlighted: name.ends_with("hybrid") });
         findings.run(format!("{name}, flat out"), flat_out);
-        findings.run(format!("{name}, fixed rate"), it);
+        findings.run(format!("{name}, fixed rate"), fixed_rate);
     }
     findings.table(
         format!("At {} requests a second", amount(rows.first().and_then(|row| row.fixed_rate.rate))),

@@ -1,4 +1,4 @@
-//! One file for each section of docs/performance.md.
+//! One module for each section of the benchmark.
 
 mod burst;
 mod celebrity;
@@ -7,8 +7,10 @@ mod delivery;
 mod import;
 mod memory;
 mod mix;
+mod neighbours;
 mod outage;
 mod page;
+mod release;
 mod scale;
 mod social;
 mod streams;
@@ -16,6 +18,7 @@ mod sweep;
 mod threshold;
 mod witness;
 mod writers;
+mod writes;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -26,7 +29,7 @@ use crate::{findings::Findings, lab::Lab};
 const STRATEGIES: [&str; 3] = ["hybrid", "push", "pull"];
 
 /// In the order of a whole run. `scale` is first, since it loads a network that others use.
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Section {
     /// Ten times the users and posts
     Scale,
@@ -60,6 +63,12 @@ pub enum Section {
     Social,
     /// 10,000 live streams
     Streams,
+    /// Follows, comments, deletes and seen marks against posts, with PostgreSQL 1 ms away
+    Writes,
+    /// A bystander's reads and writes beside each costly input, with PostgreSQL 1 ms away
+    Neighbours,
+    /// This build against the one that --baseline names
+    Release,
 }
 
 impl Section {
@@ -85,6 +94,9 @@ impl Section {
             Section::Outage => outage::run(lab, findings).await,
             Section::Social => social::run(lab, findings).await,
             Section::Streams => streams::run(lab, findings).await,
+            Section::Writes => writes::run(lab, findings).await,
+            Section::Neighbours => neighbours::run(lab, findings).await,
+            Section::Release => release::run(lab, findings).await,
         }
     }
 }

@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use fanline::bench::{Mix, Shares};
+use fanline::bench::{Mix, Shares, fill_social};
 
 use crate::{
     findings::{Bound::AtMost, Findings},
@@ -20,6 +20,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         let system = stage.start(&[]).await?;
         let seconds = stage.import(&system, "follows", &follows).await?
             + stage.import(&system, "posts", &posts).await?;
+        fill_social(system.api(), &dataset.network).await?;
         system.child.stop().await?;
         stages.push(stage);
         Ok(seconds)

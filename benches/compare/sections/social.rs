@@ -21,7 +21,8 @@ use crate::{
 };
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let (dataset, network) = (lab.main(), &lab.main().network);
+    let dataset = &lab.main().without_social();
+    let network = &dataset.network;
     let mut seen = vec![false; network.graph.users().len()];
     for &reader in &network.readers {
         network.graph.following(reader).iter().chain([&reader]).for_each(|&user| seen[user as usize] = true);
@@ -32,8 +33,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let in_use = likes(network, |_| true, &network.readers).chain(mutes(network, &network.readers));
     let stages = [
         lab.stage(dataset, Backend::Embedded).await?,
-        lab.stage_with(dataset, "others-social", by_others.chain(blocks(network, &unseen))).await?,
-        lab.stage_with(dataset, "social", in_use).await?,
+        lab.stage_with_batches(dataset, "others-social", by_others.chain(blocks(network, &unseen))).await?,
+        lab.stage_with_batches(dataset, "social", in_use).await?,
     ];
     let systems = [stages[0].start(&[]).await?, stages[1].start(&[]).await?, stages[2].start(&[]).await?];
     warm_all(&systems, network).await?;

@@ -59,7 +59,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         AtMost(1.1),
     );
 
-    let author = graph.name(graph.following(readers[0])[0]);
+    let author = lab.main().network.unmuted_follows(readers[0]).next().context("a reader mutes everyone")?;
+    let author = graph.name(author);
     systems[0].api().post("/v1/posts", &json!({"author": author, "text": "Still there?"})).await?;
     read_until(&mut streams[0], "Still there?").await
 }

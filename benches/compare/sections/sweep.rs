@@ -10,7 +10,6 @@ use futures_util::future::try_join_all;
 
 use super::STRATEGIES;
 use crate::{
-    chart::{Bar, Chart},
     datasets::Dataset,
     findings::{Bound::AtMost, Findings},
     lab::{Lab, SEED},
@@ -54,7 +53,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         }
         let (mut systems, mut memory, mut warm_group) = (start(&stages, LARGE).await?, LARGE, None);
         let mut table = Table::new(&["", "hybrid", "push", "pull", "hybrid / best"]);
-        let (mut bars, mut worst) = (Vec::new(), ("", 0.0));
+        let mut worst = ("", 0.0);
         for workload in workloads() {
             if std::mem::replace(&mut memory, workload.memory) != memory {
                 try_join_all(systems.drain(..).map(|system| system.child.stop())).await?;
@@ -68,22 +67,15 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             try_join_all(systems.iter().map(|system| drive(system.api(), lab.window(), scripts("warm-up"))))
                 .await?;
             let script = |run, connection| scripts(run)(connection);
-            let costs @ [hybrid, push, pull] = cpu_side_by_side(&systems, lab.windows(2), script).await?;
+            let [hybrid, push, pull] = cpu_side_by_side(&systems, lab.windows(2), script).await?;
 
             let ratio = hybrid / push.min(pull);
             table.row(workload.name, [hybrid, push, pull, ratio].map(amount));
             worst = if ratio > worst.1 { (workload.name, ratio) } else { worst };
-            bars.push(Vec::from_iter(STRATEGIES.into_iter().zip(costs).map(|(strategy, value)| Bar {
-                label: format!("{}, {strategy}", workload.name),
-                value,
-                highlighted: strategy == "hybrid",
-            })));
         }
         let what = format!("{}, hybrid / the better of push and pull, at worst", backend.name());
         findings.target(what, worst.0.into(), worst.1, AtMost(1.1));
         findings.table(format!("{}, µs of CPU for each request", backend.name()), table);
-        let title = format!("{}: µs of CPU for each request, each workload to its own scale", backend.name());
-        findings.charts.push(Chart { title, groups: bars });
     }
     Ok(())
 }

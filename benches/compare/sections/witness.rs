@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use fanline::{
     bench::{Api, segment},
-    generate::Network,
+    generate::{Network, User},
 };
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -14,16 +14,27 @@ const READERS: usize = 30;
 /// Enough to go past the end of a new inbox.
 const PAGES: usize = 8;
 
+/// Whether a server leaves the likes of blocked users out of its counts, as Fanline does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Blocks {
+    Applied,
+    /// The witness takes those likes off, so a match also shows that Fanline left out exactly these.
+    Ignored,
+}
+
 /// The first server's pages, which every later one must match.
 #[derive(Default)]
 pub struct Witness(Option<Vec<(String, Vec<Value>)>>);
 
 impl Witness {
-    pub async fn examine(&mut self, name: &str, api: &Api, network: &Network) -> Result<()> {
+    pub async fn examine(&mut self, name: &str, api: &Api, network: &Network, blocks: Blocks) -> Result<()> {
         write(api, network).await?;
         api.settle().await?;
-        let feeds = read(api, network).await?;
+        let feeds = read(api, network, blocks).await?;
         ensure!(feeds.iter().all(|(_, items)| !items.is_empty()), "{name} lacks a post that was just made");
+        let is_popular = |item: &Value| item["reactions"]["like"].as_u64() >= Some(50);
+        let any_popular = feeds.iter().any(|(_, items)| items.iter().any(is_popular));
+        ensure!(any_popular || network.social.likes.is_empty(), "{name} shows no post with many likes");
         for ((feed, items), (_, expected)) in feeds.iter().zip(self.0.as_ref().unwrap_or(&feeds)) {
             let differs = (0..items.len().max(expected.len())).find(|&at| items.get(at) != expected.get(at));
             if let Some(at) = differs {
@@ -40,23 +51,28 @@ impl Witness {
 async fn write(api: &Api, network: &Network) -> Result<()> {
     let graph = &network.graph;
     for (&reader, large) in network.readers.iter().take(READERS).zip(graph.largest(READERS)) {
-        let (user, following) = (segment(graph.name(reader)), graph.following(reader));
+        let (user, following) =
+            (segment(graph.name(reader)), Vec::from_iter(network.unmuted_follows(reader)));
         for (id, author) in [(format!("new{reader}"), following[0]), (format!("newlarge{reader}"), large)] {
             api.post("/v1/posts", &json!({"id": id, "author": graph.name(author), "text": "Just now"}))
                 .await?;
         }
         api.call(Method::PUT, &format!("/v1/posts/new{reader}/reactions/like/{user}")).await?;
         let changes = [(Method::PUT, large).into(), following.get(1).map(|&other| (Method::DELETE, other))];
-        for (method, other) in changes.into_iter().flatten().filter(|(_, other)| *other != reader) {
+        let social = &network.social;
+        let is_plain =
+            |other| other != reader && !social.blocked(reader, other) && !social.muted(reader, other);
+        for (method, other) in changes.into_iter().flatten().filter(|(_, other)| is_plain(*other)) {
             api.call(method, &format!("/v1/users/{user}/following/{}", segment(graph.name(other)))).await?;
         }
     }
     Ok(())
 }
 
-async fn read(api: &Api, network: &Network) -> Result<Vec<(String, Vec<Value>)>> {
+async fn read(api: &Api, network: &Network, blocks: Blocks) -> Result<Vec<(String, Vec<Value>)>> {
     let mut feeds = Vec::new();
-    for feed in network.readers.iter().take(READERS).map(|&reader| feed_of(&network.graph, reader)) {
+    for &reader in network.readers.iter().take(READERS) {
+        let feed = feed_of(&network.graph, reader);
         let (mut items, mut path) = (Vec::new(), feed.clone());
         for _ in 0..PAGES {
             let page = api.get(&path).await?;
@@ -68,7 +84,25 @@ async fn read(api: &Api, network: &Network) -> Result<Vec<(String, Vec<Value>)>>
         for item in items.iter_mut().filter(|item| item["text"] == "Just now") {
             item["created_at"].take();
         }
+        if blocks == Blocks::Ignored {
+            take_off_blocked_likes(&mut items, network, reader);
+        }
         feeds.push((feed, items));
     }
     Ok(feeds)
+}
+
+fn take_off_blocked_likes(items: &mut [Value], network: &Network, reader: User) {
+    let loaded =
+        network.social.likes.iter().map(|(post, likers)| (Network::post_id(*post).to_string(), &likers[..]));
+    let written = network.readers.chunks(1).take(READERS).map(|liker| (format!("new{}", liker[0]), liker));
+    for (id, likers) in loaded.chain(written) {
+        let hidden = likers.iter().filter(|&&liker| network.social.blocked(reader, liker)).count() as i64;
+        if let Some(item) = items.iter_mut().find(|item| hidden > 0 && item["id"] == id) {
+            item["reactions"] = match item["reactions"]["like"].as_i64().unwrap_or(0) - hidden {
+                0 => json!({}),
+                likes => json!({"like": likes}),
+            };
+        }
+    }
 }
