@@ -21,6 +21,7 @@ mod postgres_locks;
 mod postgres_schema;
 mod postgres_setups;
 mod redis;
+mod redis_copies;
 mod redis_setups;
 mod round_trips;
 mod start_up;

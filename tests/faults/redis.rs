@@ -157,20 +157,22 @@ async fn a_step_whose_reply_is_lost_is_applied_once() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_step_that_dies_halfway_voids_its_partition() {
     let (postgres, redis) = servers();
-    let node = node(&postgres.url(), &redis.url()).flag("inbox-size", 2).spawn().await;
+    let node = node(&postgres.url(), &redis.url()).spawn().await;
     node.follow("ada", "bo").await;
     node.publish("bo", "p1").await;
     node.publish("bo", "p2").await;
     until_inbox_serves(&node, "ada").await;
     until_delivered(&node).await;
 
-    // The next push is made, and the trim after it fails.
-    redis.run::<()>("ACL SETUSER default -ltrim");
+    // The next step dies at its push, and the inbox then comes back without that post.
+    let [inbox] = &redis.run::<Vec<String>>("KEYS *[0-9]")[..] else { panic!("only ada has an inbox") };
+    redis.run::<()>(&format!("COPY {inbox} saved"));
+    redis.run::<()>(&format!("SET {inbox} not-a-list"));
     let delivered = node.metric(DELIVERIES).await;
     node.publish("bo", "p3").await;
     until_delivered(&node).await;
     assert_eq!(node.metric(DELIVERIES).await, delivered);
-    redis.run::<()>("ACL SETUSER default +ltrim");
+    redis.run::<()>(&format!("RENAME saved {inbox}"));
 
     let served = node.inbox_reads().await;
     assert_eq!(node.feed("ada").await, ["p3", "p2", "p1"]);

@@ -4,6 +4,7 @@
 
 mod api_key;
 pub mod dump;
+mod identity;
 pub mod inbox;
 pub mod log;
 mod migrations;

@@ -19,8 +19,8 @@ async fn store(entries: usize, active_for: Duration) -> Box<dyn InboxStore> {
     let limits = InboxLimits { entries, active_for };
     match std::env::var("FANLINE_TEST_REDIS").ok().filter(|url| !url.is_empty()) {
         Some(url) => {
-            let installation = format!("{:x}", rand::random::<u64>());
-            Box::new(RedisInboxes::connect(&url, &installation, limits).await.unwrap())
+            let namespace = format!("{:x}", rand::random::<u64>());
+            Box::new(RedisInboxes::connect(&url, &namespace, limits).await.unwrap())
         }
         None => Box::new(MemoryInboxes::new(limits, 1 << 30, 1 << 24)),
     }
@@ -74,9 +74,9 @@ async fn random_steps_builds_and_reads_match_plain_lists() {
                     let from = naive.watermarks.get(&partition).copied();
                     assert_eq!(store.watermark(partition).await.unwrap(), from, "{place}");
                     let from = [from, from, from, from, None, Some(at(0))].choose(rng).copied().unwrap();
-                    let same_partition = readers.iter().filter(|it| partition_of(**it) == partition);
-                    let to_each = |it: &UserId| {
-                        Vec::from_iter(posts(rng, 1, cap / 4 + 1).into_iter().map(|post| (*it, post)))
+                    let same_partition = readers.iter().filter(|other| partition_of(**other) == partition);
+                    let to_each = |reader: &UserId| {
+                        Vec::from_iter(posts(rng, 1, cap / 4 + 1).into_iter().map(|post| (*reader, post)))
                     };
                     let pushes = same_partition.flat_map(to_each).collect();
                     let to = Watermark { epoch: Epoch(rng.random()), ..at(rng.random()) };
@@ -85,8 +85,8 @@ async fn random_steps_builds_and_reads_match_plain_lists() {
                 }
                 7..9 => {
                     let ticket = store.begin_build(reader).await.unwrap();
-                    let expected = naive.begin_build(reader, ticket.map_or(0, |it| it.nonce));
-                    assert_eq!(ticket.map(|it| it.watermark), expected, "{place}");
+                    let expected = naive.begin_build(reader, ticket.map_or(0, |ticket| ticket.nonce));
+                    assert_eq!(ticket.map(|ticket| ticket.watermark), expected, "{place}");
                     tickets.extend(ticket);
                 }
                 9..13 if !tickets.is_empty() => {

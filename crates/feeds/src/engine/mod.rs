@@ -175,11 +175,11 @@ fn backend(options: &Options) -> anyhow::Result<Arc<dyn Backend>> {
     })
 }
 
-async fn inbox_store(options: &Options, store: &Store) -> anyhow::Result<Arc<dyn InboxStore>> {
+async fn inbox_store(options: &Options, store: &Arc<Store>) -> anyhow::Result<Arc<dyn InboxStore>> {
     let limits = InboxLimits { entries: options.inbox_size, active_for: options.active_for };
     let percent = options.memory / 100;
     Ok(match &options.redis {
-        Some(url) => Arc::new(RedisInboxes::connect(url, &store.installation.id, limits).await?),
+        Some(url) => Arc::new(RedisInboxes::for_store(url, store.clone(), limits).await?),
         None => Arc::new(MemoryInboxes::new(limits, percent * INBOX_SHARE, percent * SNAPSHOT_SHARE)),
     })
 }

@@ -192,7 +192,8 @@ impl InboxStore for MemoryInboxes {
 
     async fn snapshot(&self, id: u128) -> Result<Option<Bytes>> {
         let snapshots = self.snapshots.lock();
-        Ok(snapshots.get(&id).filter(|it| it.expires > Instant::now()).map(|it| it.bytes.clone()))
+        let unexpired = snapshots.get(&id).filter(|snapshot| snapshot.expires > Instant::now());
+        Ok(unexpired.map(|snapshot| snapshot.bytes.clone()))
     }
 
     fn local_bytes(&self) -> u64 {

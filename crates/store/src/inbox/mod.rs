@@ -21,10 +21,11 @@ pub fn partition_of(reader: UserId) -> usize {
     reader.0 as usize % PARTITIONS
 }
 
-/// Random. Replacing it voids every inbox of a partition.
+/// A random number that a watermark and its inboxes share. Replacing it voids every inbox of a partition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Epoch(pub u64);
 
+/// How far delivery to one partition has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Watermark {
     pub epoch: Epoch,
@@ -34,6 +35,7 @@ pub struct Watermark {
     pub seen: Mark,
 }
 
+/// The epoch and position of the watermark when an inbox was built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     pub epoch: Epoch,
@@ -100,6 +102,7 @@ pub trait InboxStore: Send + Sync {
     fn is_remote(&self) -> bool;
 
     /// Announces this node as alive, and says how the partitions are shared among those that are.
+    /// Call it about once a second: it also renews the right to write to the store.
     async fn share(&self, node: u64) -> Result<Share>;
 
     async fn watermark(&self, partition: usize) -> Result<Option<Watermark>>;

@@ -1,12 +1,7 @@
-//! What a `--redis` URL says, and connecting by it.
-
-use std::time::Duration;
+//! What a `--redis` URL says.
 
 use anyhow::{Context, Result, bail, ensure};
-use redis::{
-    AsyncConnectionConfig, Client, ClientTlsConfig, ConnectionAddr, IntoConnectionInfo, RedisConnectionInfo,
-    RedisResult, TlsCertificates, aio::MultiplexedConnection, io::tcp::TcpSettings,
-};
+use redis::{ClientTlsConfig, RedisConnectionInfo, TlsCertificates};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::server_url::{Host, ServerUrl};
@@ -14,7 +9,6 @@ use crate::server_url::{Host, ServerUrl};
 const EXAMPLE: &str = "redis://:PASSWORD@HOST, redis+cluster://HOST,HOST or redis+sentinel://HOST,HOST/NAME \
                        (rediss for TLS)";
 const OPTIONS: &[&str] = &["cacert", "cert", "key", "sentinel_username", "sentinel_password"];
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Does not derive `Debug`: it holds credentials.
 pub struct Address {
@@ -22,7 +16,7 @@ pub struct Address {
     /// The one server, the Sentinels, or some nodes of the Cluster.
     pub hosts: Vec<Host>,
     pub login: RedisConnectionInfo,
-    tls: Option<TlsCertificates>,
+    pub(super) tls: Option<TlsCertificates>,
 }
 
 pub enum Layout {
@@ -86,31 +80,9 @@ impl Address {
             Layout::Cluster => format!("Redis Cluster at {hosts}"),
         }
     }
-
-    pub async fn connect(
-        &self,
-        host: &Host,
-        login: &RedisConnectionInfo,
-    ) -> RedisResult<MultiplexedConnection> {
-        let Host { name: host, port } = host.clone();
-        let socket = match self.tls {
-            None => ConnectionAddr::Tcp(host, port),
-            Some(_) => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
-        };
-        let info = socket.into_connection_info()?.set_redis_settings(login.clone());
-        let info = info.set_tcp_settings(TcpSettings::default().set_nodelay(true));
-        let client = match &self.tls {
-            None => Client::open(info)?,
-            Some(certificates) => Client::build_with_tls(info, certificates.clone())?,
-        };
-        // Each call sets a deadline of its own.
-        let config = AsyncConnectionConfig::new().set_response_timeout(None);
-        let config = config.set_connection_timeout(Some(CONNECT_TIMEOUT));
-        client.get_multiplexed_async_connection_with_config(&config).await
-    }
 }
 
-fn login(user: Option<&str>, password: Option<&str>) -> RedisConnectionInfo {
+pub fn login(user: Option<&str>, password: Option<&str>) -> RedisConnectionInfo {
     let mut login = RedisConnectionInfo::default().set_skip_set_lib_name();
     if let Some(user) = user {
         login = login.set_username(user);

@@ -6,7 +6,7 @@ local from, to, cap, longest, counts, references, roster = unpack(ARGV)
 cap, longest = tonumber(cap), tonumber(longest)
 
 local watermark = redis.call('GET', KEYS[1])
-if not watermark or #watermark ~= #to then
+if not watermark or #watermark ~= WATERMARK_BYTES then
   watermark = ''
 end
 if watermark ~= from then
@@ -26,14 +26,15 @@ local appended, offset = 0, 0
 for push = 1, #counts do
   local inbox, count = keys[push + 2], byte(counts, push)
   local length = call('RPUSHX', inbox, select(2, decode(references, count, offset)))
-  offset = offset + 21 * count
+  offset = offset + (1 + REFERENCE_BYTES) * count
   if length > 0 then
     appended = appended + count
     if length > longest then
       trim(inbox, cap)
     end
   elseif roster then
-    call('SETBIT', keys[2], math.floor(string.match(inbox, '%d+$') / 32), '0')
+    local reader = string.match(inbox, '%d+$')
+    call('SETBIT', keys[2], math.floor(reader / PARTITIONS), '0')
   end
 end
 

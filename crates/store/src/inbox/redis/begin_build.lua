@@ -1,7 +1,7 @@
 -- Replaces an inbox with a nonce. Gives the watermark, or nil if there is none.
 local watermark, roster, inbox = redis.call('GET', KEYS[1]), KEYS[2], KEYS[3]
 local nonce, keep_ms, bit = ARGV[1], ARGV[2], ARGV[3]
-if not watermark or #watermark ~= 32 then
+if not watermark or #watermark ~= WATERMARK_BYTES then
   return nil
 end
 

@@ -1,4 +1,4 @@
-//! The names of keys: `fanline:INSTALLATION:{TAG}:…`, where each partition has a hash tag of its own.
+//! The names of keys: `fanline:NAMESPACE:{TAG}:…`, where each partition has a hash tag of its own.
 
 use std::sync::LazyLock;
 
@@ -35,8 +35,8 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn new(installation: &str) -> Keys {
-        Keys { prefixes: TAGS.each_ref().map(|tag| format!("fanline:{installation}:{{{tag}}}:")) }
+    pub fn new(namespace: &str) -> Keys {
+        Keys { prefixes: TAGS.each_ref().map(|tag| format!("fanline:{namespace}:{{{tag}}}:")) }
     }
 
     fn named(&self, partition: usize, name: &str) -> String {
@@ -64,6 +64,10 @@ impl Keys {
         self.named(partition, "nodes")
     }
 
+    pub fn lease(&self, partition: usize) -> String {
+        self.named(partition, "lease")
+    }
+
     /// Never exists.
     pub fn probe(&self, partition: usize) -> String {
         self.named(partition, "probe")
@@ -83,7 +87,8 @@ mod tests {
     fn equal_shards_get_equal_shares_of_the_partitions() {
         for shards in 1..=PARTITIONS {
             for shard in 0..shards {
-                let held = (0..PARTITIONS).filter(|it| slot_of(*it) * shards / SLOTS == shard).count();
+                let held =
+                    (0..PARTITIONS).filter(|partition| slot_of(*partition) * shards / SLOTS == shard).count();
                 assert!(
                     (PARTITIONS / shards..=PARTITIONS.div_ceil(shards)).contains(&held),
                     "{shard} of {shards}"

@@ -9,8 +9,8 @@ use fanline_model::{Key, Mark, Position, Ref, Time, UserId};
 use crate::inbox::{Epoch, Header, Slice, Ticket, Watermark};
 
 pub const REFERENCE_BYTES: usize = 20;
-const WATERMARK_BYTES: usize = 32;
-const HEADER_BYTES: usize = 17;
+pub const WATERMARK_BYTES: usize = 32;
+pub const HEADER_BYTES: usize = 17;
 
 // A head's first byte. trim.lua replaces any with `PARTIAL`.
 const WHOLE: u8 = b'w';

@@ -8,10 +8,10 @@ end
 
 local slice = redis.call('LRANGE', inbox, from_end, '-1')
 local head, first = slice[1], 2
-if head and #head == 20 then
+if head and #head == REFERENCE_BYTES then
   head, first = redis.call('LINDEX', inbox, '0'), 1
 end
-if not head or #head ~= 17 then
+if not head or #head ~= HEADER_BYTES then
   return nil
 end
 
