@@ -54,6 +54,24 @@ async fn postgres_is_used_over_tls_only_if_its_certificate_checks_out() {
     assert_refused(with("127.0.0.1", &trusting("stranger")), "client certificate").await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_version_1_certificate_is_refused_with_advice_that_mends_it() {
+    let ((mut postgres, redis), certificates) = (servers(), Certificates::make());
+    let url = format!("{}?sslrootcert={}", postgres.url(), certificates.path("authority.crt"));
+    certificates.sign_again("server", None);
+    present(&mut postgres, &certificates, "server", "password");
+    assert_refused(node(&url, &redis.url()), "-extfile FILE").await;
+
+    certificates.sign_again("server", Some("subjectAltName=IP:127.0.0.1"));
+    present(&mut postgres, &certificates, "server", "password");
+    assert_works(node(&url, &redis.url())).await;
+
+    certificates.sign_again("client", None);
+    let identity =
+        format!("sslcert={}&sslkey={}", certificates.path("client.crt"), certificates.path("client.key"));
+    assert_refused(node(&format!("{url}&{identity}"), &redis.url()), "-extfile FILE").await;
+}
+
 /// The settings of a server that also listens for TLS, and that port.
 fn tls_settings(certificates: &Certificates) -> (String, u16) {
     let [certificate, key, authority] =

@@ -29,6 +29,23 @@ impl Certificates {
         Certificates(folder)
     }
 
+    /// Has `authority` sign the key of `name` again, as the PostgreSQL manual does: with no extensions unless some are
+    /// given, which makes a certificate of X.509 version 1.
+    pub fn sign_again(&self, name: &str, extensions: Option<&str>) {
+        let openssl = |arguments: String| {
+            output_of(Command::new(program("openssl")).current_dir(&self.0).args(arguments.split(' ')))
+                .unwrap()
+        };
+        openssl(format!("req -new -key {name}.key -subj /CN={name} -out {name}.csr"));
+        let mut sign =
+            format!("x509 -req -in {name}.csr -CA authority.crt -CAkey authority.key -out {name}.crt");
+        if let Some(extensions) = extensions {
+            std::fs::write(self.path("extensions"), extensions).unwrap();
+            sign += " -extfile extensions";
+        }
+        openssl(sign);
+    }
+
     pub fn path(&self, file: &str) -> String {
         self.0.path().join(file).display().to_string()
     }

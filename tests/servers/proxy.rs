@@ -39,6 +39,7 @@ pub enum Trap {
 struct Shared {
     trap: Option<(&'static [u8], Trap)>,
     requests: Option<Vec<Vec<u8>>>,
+    connections: usize,
 }
 
 pub struct Proxy {
@@ -58,6 +59,7 @@ impl Proxy {
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
+                state.lock().connections += 1;
                 connections.spawn(carry(client, target, flows.clone(), state.clone()));
             }
         });
@@ -71,6 +73,11 @@ impl Proxy {
 
     pub fn set(&self, flow: Flow) {
         self.flow.send_replace(flow);
+    }
+
+    /// How many it has accepted.
+    pub fn connections(&self) -> usize {
+        self.shared.lock().connections
     }
 
     /// Springs once.

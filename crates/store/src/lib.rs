@@ -3,6 +3,7 @@
 //! `read` and `write` hold every query, written once against [`sql::Connection`].
 
 mod api_key;
+mod connections;
 pub mod dump;
 mod identity;
 pub mod inbox;
@@ -24,10 +25,12 @@ mod writer;
 
 use std::sync::{Arc, atomic::Ordering};
 
+use connections::Connections;
+pub use connections::Link;
 use fanline_model::{PushBudget, Result};
 pub use migrations::Installation;
 pub use options::Options;
-pub use pool::{Link, Pool, Turn};
+pub use pool::{Pool, Turn};
 use sql::{Backend, Connection, Dialect};
 pub use tls::install_tls;
 pub use user_row::{Erasure, UserRow};
@@ -39,6 +42,7 @@ pub struct Store {
     pub installation: Installation,
     pub pool: Pool,
     backend: Arc<dyn Backend>,
+    connections: Arc<Connections>,
     rules: Arc<Rules>,
     writer: Writer,
 }
@@ -56,11 +60,13 @@ impl Store {
             }
         };
         let rules = Arc::new(Rules::new(options));
-        let writer = Writer::start(Link::new(backend.clone()), rules.clone(), listener)?;
+        let connections = Connections::new(backend.clone());
+        let writer = Writer::start(Link::new(connections.clone()), rules.clone(), listener)?;
         Ok(Store {
             installation,
-            pool: Pool::new(backend.clone(), options.pool_size.unwrap_or(readers)),
+            pool: Pool::new(connections.clone(), options.pool_size.unwrap_or(readers)),
             backend,
+            connections,
             rules,
             writer,
         })
@@ -77,7 +83,7 @@ impl Store {
 
     /// A connection outside the pool, for long or constant work.
     pub fn link(&self) -> Link {
-        Link::new(self.backend.clone())
+        Link::new(self.connections.clone())
     }
 
     /// Runs queries on one snapshot. They may be run a second time.

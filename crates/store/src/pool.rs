@@ -12,54 +12,21 @@ use fanline_model::{Code, Result};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use super::sql::{Backend, Connection};
+use super::{
+    connections::{Connections, Link},
+    sql::Connection,
+};
 
 const MOST_WAITING: usize = 4096;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-/// One connection, made when first needed and again after any failure.
-pub struct Link {
-    backend: Arc<dyn Backend>,
-    connection: Option<Box<dyn Connection>>,
-}
-
-impl Link {
-    pub fn new(backend: Arc<dyn Backend>) -> Link {
-        Link { backend, connection: None }
-    }
-
-    /// A kept connection may have been cut while it was idle, so a failure on one gets a second try.
-    pub fn run<T>(&mut self, mut work: impl FnMut(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        loop {
-            let was_kept = self.connection.is_some();
-            let mut connection = self.connection.take().map_or_else(|| self.backend.connect(), Ok)?;
-            match work(&mut *connection) {
-                Ok(value) => {
-                    self.connection = Some(connection);
-                    return Ok(value);
-                }
-                Err(error) if was_kept && error.code == Code::Unavailable => {}
-                Err(error) => return Err(error),
-            }
-        }
-    }
-
-    /// Everything that `work` reads comes from one snapshot.
-    pub fn snapshot<T>(&mut self, mut work: impl FnMut(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        self.run(|db| {
-            db.begin_read()?;
-            let value = work(db)?;
-            db.rollback()?;
-            Ok(value)
-        })
-    }
-}
+/// A connection that only a burst needed is then left to other nodes, which may be short of them.
+const IDLE_CONNECTION_KEPT_FOR: Duration = Duration::from_secs(60);
 
 /// A thread with a connection. It ends when this is dropped.
 type Reader = mpsc::Sender<Box<dyn FnOnce(&mut Link) + Send>>;
 
 pub struct Pool {
-    backend: Arc<dyn Backend>,
+    connections: Arc<Connections>,
     idle: Arc<Mutex<Vec<Reader>>>,
     turns: Arc<Semaphore>,
     waiting: Semaphore,
@@ -72,9 +39,9 @@ pub struct Turn {
 }
 
 impl Pool {
-    pub fn new(backend: Arc<dyn Backend>, size: usize) -> Pool {
+    pub fn new(connections: Arc<Connections>, size: usize) -> Pool {
         let (turns, waiting) = (Arc::new(Semaphore::new(size)), Semaphore::new(MOST_WAITING));
-        Pool { backend, idle: Arc::default(), turns, waiting }
+        Pool { connections, idle: Arc::default(), turns, waiting }
     }
 
     pub fn free_turn(&self) -> Option<Turn> {
@@ -107,9 +74,17 @@ impl Pool {
     }
 
     fn start_reader(&self) -> Result<Reader> {
-        let ((reader, queries), mut link): ((Reader, _), _) =
-            (mpsc::channel(), Link::new(self.backend.clone()));
-        let run = move || queries.into_iter().for_each(|query| query(&mut link));
+        let (reader, queries): (Reader, _) = mpsc::channel();
+        let mut link = Link::new(self.connections.clone());
+        let run = move || {
+            loop {
+                match queries.recv_timeout(IDLE_CONNECTION_KEPT_FOR) {
+                    Ok(query) => query(&mut link),
+                    Err(mpsc::RecvTimeoutError::Timeout) => link.disconnect(),
+                    Err(mpsc::RecvTimeoutError::Disconnected) => return,
+                }
+            }
+        };
         match std::thread::Builder::new().name("reader".into()).spawn(run) {
             Ok(_) => Ok(reader),
             Err(error) => Err(Code::Overloaded.because(format!("cannot start a thread: {error}"))),

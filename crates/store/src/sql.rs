@@ -62,6 +62,7 @@ pub trait Backend: Send + Sync {
     /// Says where the data is, with no credentials.
     fn describe(&self) -> String;
 
+    /// The error is `Overloaded` if the database takes no more connections.
     fn connect(&self) -> Result<Box<dyn Connection>>;
 
     /// This server will write no more.

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    pool::Link,
+    connections::Link,
     sql::Connection,
     write::{Committed, Names, Rules, Transaction},
 };
