@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use fanline_store::inbox::{InboxLimits, InboxStore, PARTITIONS, redis::RedisInboxes};
+use fanline_model::{Mark, Position};
+use fanline_store::inbox::{
+    Epoch, InboxLimits, InboxStore, PARTITIONS, Step, Watermark, redis::RedisInboxes,
+};
 
 use crate::{
     servers::{Cluster, Flow, Postgres, Proxy, Redis, Sentinel, process::free_port, redis::PASSWORD},
@@ -88,6 +91,19 @@ async fn a_frozen_shard_cuts_off_only_its_own_partitions() {
         assert_eq!(store.share(1).await.unwrap().nodes, 1);
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
+    // Following a slot to its new shard must not make the other partitions wait for the frozen one.
+    let start = Watermark { epoch: Epoch(1), position: Position(1), seen: Mark::default() };
+    store.advance(&Step { partition: PARTITIONS - 1, from: None, to: start, pushes: vec![] }).await.unwrap();
+    let source = &cluster.nodes[2];
+    let slot = source.run(&format!("CLUSTER KEYSLOT {}", source.run::<String>("RANDOMKEY")));
+    cluster.begin_migration(slot, 2, 0);
+    cluster.finish_migration(slot, 2, 0);
+    eventually("the slot is found again", async || {
+        let reached = reached().await;
+        assert!(reached >= PARTITIONS - 11, "only {reached} partitions are reached");
+        reached == PARTITIONS - 10
+    })
+    .await;
     cluster.nodes[1].process().signal("CONT");
     eventually("the shard is back", async || reached().await == PARTITIONS).await;
 }

@@ -85,6 +85,23 @@ async fn a_dump_loaded_into_another_database_keeps_apart() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_dump_loaded_into_another_schema_keeps_apart() {
+    let (postgres, redis) = servers();
+    let original = in_use(node(&postgres.url(), &redis.url())).await;
+    let mut pg_dump = Command::new(program("pg_dump"));
+    let dump = output_of(pg_dump.args(["--schema=fanline_data", &postgres.url()])).unwrap();
+    let renamed = original.storage.scratch("dump.sql");
+    std::fs::write(
+        &renamed,
+        dump.replace("fanline_data", "fanline_data_staging") + "\nCREATE SCHEMA staging;",
+    )
+    .unwrap();
+    output_of(Command::new(program("psql")).args(["-Xq", "-f"]).arg(&renamed).arg(postgres.url())).unwrap();
+    let staging = postgres.url() + "?options=-csearch_path%3Dstaging";
+    assert_copy_keeps_apart(&redis, &original, &[node(&staging, &redis.url())]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_physical_copy_keeps_apart() {
     let (postgres, redis) = servers();
     let original = in_use(node(&postgres.url(), &redis.url())).await;

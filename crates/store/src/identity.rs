@@ -34,7 +34,7 @@ pub async fn read(store: &Store) -> Result<Identity> {
 
 /// A standby has none, or a node that was left on one would pass for a copy of its own primary.
 fn postgres_database(db: &mut dyn Connection) -> Result<String> {
-    let sql = "SELECT extract(epoch FROM pg_postmaster_start_time())::text || ' ' || oid::text
+    let sql = "SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), oid, current_schema())
                FROM pg_database WHERE datname = current_database() AND NOT pg_is_in_recovery()";
     let database = db.one(sql, &[], |row| row.text(0).to_owned())?;
     database.ok_or_else(|| Code::Unavailable.because("PostgreSQL is a standby"))

@@ -1,8 +1,8 @@
 //! Sends each call to the server that holds its partition, or fails it at once.
 //!
 //! No call waits for a connection, a redirect or a failover, since its caller can pull instead: the monitor does
-//! that waiting. The `redis` crate's Cluster client holds back every call while it reconnects to any shard, so
-//! with it one frozen shard would stall the readers of the others.
+//! that waiting. The `redis` crate's Cluster client holds back every call while it reloads the slots, and the
+//! reload waits for every shard. With it, a slot that moves while one shard is frozen stalls all readers.
 
 use std::sync::Arc;
 
