@@ -1,22 +1,25 @@
 //! Ids as files hold them. They are kept exactly: `010` is not `10`.
 
 use fanline_model::Id;
-use serde_json::value::RawValue;
 
-use super::{excerpt, table::Cell};
+use crate::{
+    BadLine,
+    cell::{Cell, SPREADSHEET_ERRORS, Spelling, is_integer},
+    excerpt,
+    lines::Line,
+    split::Separator,
+};
 
-pub const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!"];
-
-pub fn is_integer(text: &str) -> bool {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
-}
-
+/// A JSON integer is taken digit for digit, however large.
 pub fn from_cell(field: &str, cell: &Cell) -> Result<Id, String> {
     let text = cell.value();
-    if cell.is_empty() {
+    if cell.spelling == Spelling::Missing {
+        Err(format!("{field}: missing"))
+    } else if cell.spelling == Spelling::Json && !is_integer(text) {
+        Err(format!("{field}: an id is a string or an integer, not {}", excerpt(text)))
+    } else if cell.is_empty() {
         Err(format!("{field}: the cell is empty"))
-    } else if cell.is_null() {
+    } else if cell.is_null_word() {
         Err(format!("{field}: NULL is a database's empty cell; put it in quotes if it is an id"))
     } else if SPREADSHEET_ERRORS.contains(&text) {
         Err(format!("{field}: {text} is a spreadsheet's error, not an id"))
@@ -35,30 +38,29 @@ fn is_rounded(text: &str) -> bool {
 
 /// pandas and NumPy write the id 12 as `12.0` or `1.200e+01` once its column has become floating point.
 /// One such id may be meant; a whole column of them would match nobody.
-pub fn check_not_floats<'a>(column: impl Iterator<Item = &'a Cell>) -> Result<(), String> {
+pub fn check_not_floats(
+    head: &[Line],
+    separator: Separator,
+    preamble: u64,
+    columns: &[usize],
+) -> Result<(), BadLine> {
+    let lines = head.iter().filter(|line| line.number > preamble && !line.is_comment());
+    let rows: Vec<_> = lines.map(|line| separator.sample(line)).collect();
     let is_float = |cell: &&Cell| {
-        let text = cell.untrimmed();
-        !cell.is_quoted()
-            && text.contains('.')
-            && text.trim().parse::<f64>().is_ok_and(|it| it.fract() == 0.0)
+        cell.is_bare()
+            && cell.text.contains('.')
+            && cell.value().parse::<f64>().is_ok_and(|it| it.fract() == 0.0)
     };
-    match &column.filter(|cell| !cell.is_empty()).collect::<Vec<_>>()[..] {
-        cells @ [first, _, ..] if cells.iter().all(is_float) => Err(format!(
-            "ids such as {} were saved as decimals; save them as integers, or quote them to keep them so",
-            excerpt(first.value())
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// An integer is taken digit for digit, however large.
-pub fn from_json(field: &str, value: &RawValue) -> Result<Id, String> {
-    let id = match value.get() {
-        text if is_integer(text) => text.parse(),
-        text if text.starts_with('"') => {
-            serde_json::from_str::<String>(text).map_err(|error| error.to_string()).and_then(Id::try_from)
+    for at in columns {
+        let cells: Vec<_> =
+            rows.iter().filter_map(|row| row.get(*at)).filter(|cell| !cell.is_empty()).collect();
+        if cells.len() > 1 && cells.iter().all(is_float) {
+            let example = excerpt(cells[0].value());
+            let cause = format!(
+                "ids such as {example} were saved as decimals; save them as integers, or quote them to keep them so"
+            );
+            return Err(BadLine::new(preamble + 1, cause));
         }
-        text => Err(format!("an id is a string or an integer, not {}", excerpt(text))),
-    };
-    id.map_err(|cause| format!("{field}: {cause}"))
+    }
+    Ok(())
 }

@@ -1,22 +1,20 @@
-//! What the two kinds of file share when they are JSON Lines.
+//! Recognises JSON Lines, and parses a row of JSON.
 
 use serde::Deserialize;
 use serde_json::error::Category;
 
-use super::{BadLine, lines::Line};
+use crate::{BadLine, lines::Line};
 
 pub fn is_filler(line: &Line) -> bool {
     line.is_blank() || line.is_comment() || line.text.trim_start().starts_with("//")
 }
 
-/// The first row, if the file is JSON Lines. JSON laid out in any other way is refused.
+/// The first row, if the file is JSON Lines.
 pub fn first_row(head: &[Line]) -> Result<Option<&Line>, BadLine> {
     let Some(line) = head.iter().find(|line| !is_filler(line)) else { return Ok(None) };
     let mut tokens = line.text.chars().filter(|it| !it.is_whitespace());
     match (tokens.next(), tokens.next()) {
         (Some('{'), Some('"' | '}')) | (Some('['), Some('"' | '-' | '0'..='9')) => Ok(Some(line)),
-        (Some('['), None | Some('{' | '[' | ']')) => Err(line
-            .bad("this is one JSON array, and JSON Lines has a row on each line; `jq -c '.[]'` converts it")),
         (Some('{'), None) => Err(line
             .bad("this JSON is spread over lines, and JSON Lines has a row on each; `jq -c .` converts it")),
         _ => Ok(None),

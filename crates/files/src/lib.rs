@@ -1,23 +1,29 @@
 //! Streaming readers of follow files and post files, as people really save them.
 //!
-//! A reader settles the file's layout from its first lines, and then holds one row at a time. What is
-//! ambiguous is refused with its line and cause. docs/import.md has the rules.
+//! A reader settles the file's layout from its first lines, surveys the rest for anything that could change
+//! the reading, and then holds one row at a time. What is ambiguous is refused with its cause.
+//! docs/import.md has the rules.
 
+mod cell;
 mod follows;
 mod ids;
 mod json;
 mod lines;
+mod names;
 mod posts;
 mod source;
+mod split;
 mod table;
+#[cfg(test)]
+mod tests;
 mod time;
 
 use std::fmt;
 
 pub use follows::{Follow, FollowFile, FollowOptions};
-pub use posts::{PostFile, PostRow};
+pub use posts::{PostFile, PostOptions, PostRow};
 pub use source::{BytesRead, Source};
-pub use table::Separator;
+pub use table::{Counts, TableOptions};
 
 /// Why a line cannot be read. A reader can go on to the rows after it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,9 +53,4 @@ fn excerpt(text: &str) -> String {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
     }
-}
-
-/// A column's name without its letter case and punctuation: `Created At` and `created_at` are the same.
-fn plain_name(name: &str) -> String {
-    name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Cursor, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -22,6 +22,8 @@ pub struct Source {
     /// The size on disk, unless it is a pipe.
     pub size: Option<u64>,
     pub read: BytesRead,
+    /// Where it can be opened again, unless it is a pipe.
+    path: Option<PathBuf>,
 }
 
 /// How much of the file, as it is on disk, has been read so far.
@@ -43,7 +45,7 @@ impl Source {
             }
             let file = File::open(path)?;
             let size = Some(file.metadata()?).filter(|it| it.is_file()).map(|it| it.len());
-            Ok(Source { size, ..Source::new(file)? })
+            Ok(Source { size, path: size.map(|_| path.into()), ..Source::new(file)? })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
     }
@@ -59,7 +61,37 @@ impl Source {
             if gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
         // Bytes that are not UTF-8 pass through, to be refused with their line instead of replaced.
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Ok(Source { text: Box::new(BufReader::with_capacity(64 << 10, text)), gzip, size: None, read })
+        Ok(Source {
+            text: Box::new(BufReader::with_capacity(64 << 10, text)),
+            gzip,
+            size: None,
+            read,
+            path: None,
+        })
+    }
+
+    /// A second reader of the text from `offset`, where this one stands. The rest of a pipe is kept in a
+    /// temporary file that has no name.
+    pub(crate) fn fork(&mut self, offset: u64) -> Result<Source> {
+        if let Some(path) = &self.path {
+            let mut fork = Source::open(path)?;
+            io::copy(&mut fork.text.by_ref().take(offset), &mut io::sink())?;
+            return Ok(fork);
+        }
+        let copy = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+        let [own, other] = [copy.reopen()?, copy.reopen()?];
+        let mut copy = copy.into_file();
+        let failure =
+            if self.gzip { "the gzip file is truncated or damaged" } else { "cannot copy the input" };
+        io::copy(&mut self.text, &mut copy).context(failure)?;
+        self.text = Box::new(BufReader::new(own));
+        Ok(Source {
+            text: Box::new(BufReader::new(other)),
+            gzip: self.gzip,
+            size: None,
+            read: BytesRead::default(),
+            path: None,
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::{
     tz::Offset,
 };
 
-use super::{excerpt, ids::is_integer};
+use crate::{cell::is_integer, excerpt};
 
 /// From here a number is milliseconds: as seconds it is the year 5138, and as milliseconds 1973.
 const MILLISECONDS_FROM: i64 = 100_000_000_000;
@@ -16,15 +16,64 @@ const SPREADSHEET_DAYS: std::ops::Range<i64> = 25_569..73_051;
 
 const DATES: [&str; 7] =
     ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"];
-const CLOCKS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %H:%M:%S%.f %z", " %H:%M:%S%.f %:z"];
+const CLOCKS: [&str; 7] =
+    ["", " %I:%M %p", " %I:%M:%S %p", " %H:%M", " %H:%M:%S%.f", " %H:%M:%S%.f %z", " %H:%M:%S%.f %:z"];
 /// The spelling of Twitter's archives.
 const WEEKDAY_FIRST: &str = "%a %b %d %H:%M:%S %z %Y";
 
-pub fn parse(text: &str) -> Result<Time, String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+/// A date such as `13.02.2026`, with what follows it.
+pub struct YearLast<'a> {
+    first: u8,
+    second: u8,
+    rest: &'a str,
+}
+
+pub fn year_last(text: &str) -> Option<YearLast<'_>> {
+    let mut parts = text.splitn(3, ['/', '.', '-']);
+    let (first, second, rest) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?);
+    (rest.bytes().take_while(u8::is_ascii_digit).count() == 4).then_some(YearLast { first, second, rest })
+}
+
+impl DateOrder {
+    pub fn shown_by(date: YearLast) -> Option<DateOrder> {
+        match (date.first, date.second) {
+            (13.., _) => Some(DateOrder::DayFirst),
+            (_, 13..) => Some(DateOrder::MonthFirst),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a value looks like a time, even one that is ambiguous. A number does from 2001 to 2033.
+pub fn is_likely(text: &str) -> bool {
+    match text.parse::<f64>() {
+        Ok(number) => (1e9..2e9).contains(&number) || (1e12..2e12).contains(&number),
+        Err(_) => text.len() < 64 && (has_year_last(text) || parse(text, None).is_ok()),
+    }
+}
+
+pub fn is_future(text: &str) -> bool {
+    parse(text, None).is_ok_and(|time| time.0 > Timestamp::now().as_microsecond())
+}
+
+pub fn parse(text: &str, order: Option<DateOrder>) -> Result<Time, String> {
     let text = text.trim();
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let time = if is_integer(whole) && fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         from_unix(whole, fraction)
+    } else if let (Some(YearLast { first, second, rest }), Some(order)) = (year_last(text), order) {
+        let (day, month) = if order == DateOrder::DayFirst { (first, second) } else { (second, first) };
+        let (year, clock) = rest.split_at(4);
+        from_calendar(&format!(
+            "{year}-{month:02}-{day:02}{}",
+            clock.trim_start_matches(',').trim_end_matches(" UTC")
+        ))
     } else {
         from_calendar(text.strip_suffix(" UTC").unwrap_or(text))
     };
@@ -89,6 +138,10 @@ fn checked(time: Timestamp) -> Result<Time, &'static str> {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> Result<Time, String> {
+        super::parse(text, None)
+    }
+
     #[test]
     fn every_spelling_of_an_instant_gives_that_instant() {
         let spellings = [
@@ -98,6 +151,7 @@ mod tests {
             "2026-01-31 09:30:00",
             "2026-01-31T09:30",
             "2026-01-31 9:30",
+            "2026-01-31 9:30 AM",
             "2026-01-31 09:30:00+00",
             "2026-01-31 04:30:00.000-05",
             "2026-01-31 10:30:00 +0100",

@@ -23,7 +23,7 @@ impl Row for Follow {
     const LIST: &str = "follows";
 
     fn into_item(self) -> (u64, impl Serialize) {
-        (self.line, BatchFollow { follower: self.follower, followee: self.followee, reposts: None })
+        (self.line, BatchFollow { follower: self.follower, followee: self.followee, reposts: self.reposts })
     }
 
     fn counts(report: &BatchReport) -> BatchCounts {
@@ -88,7 +88,7 @@ pub fn cut<R: Row>(
     rows: &mut impl Iterator<Item = Result<R, BadLine>>,
     send: impl Fn(Batch) -> bool,
 ) -> Vec<BadLine> {
-    // Batches start small, so that a short file never holds up other writes, and grow for speed.
+    // Batches start small, so that progress shows early, and grow for speed.
     let (mut batch, mut most) = (Batch::default(), limits::BATCH_ITEMS);
     let first_bad = loop {
         match rows.next().transpose() {

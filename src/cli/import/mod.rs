@@ -8,7 +8,7 @@ mod upload;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fanline_files::{FollowFile, FollowOptions, PostFile, Separator, Source};
+use fanline_files::{Counts, FollowFile, FollowOptions, PostFile, PostOptions, Source, TableOptions};
 use progress::Progress;
 
 use crate::client::{
@@ -27,7 +27,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum What {
-    /// Import a table, edge list, Matrix Market or JSON Lines file of follower and followee
+    /// Import a table, edge list, Matrix Market or JSON file of follower and followee
     Follows {
         /// The file, gzipped or not; - is standard input
         file: PathBuf,
@@ -35,14 +35,13 @@ enum What {
         #[command(flatten)]
         flags: FollowFlags,
     },
-    /// Import JSON Lines, or a table with a header, with the fields of POST /v1/posts
+    /// Import JSON, or a table with a header, with the fields of POST /v1/posts
     Posts {
         /// The file, gzipped or not; - is standard input
         file: PathBuf,
 
-        /// What separates the columns [default: as the header shows]
-        #[arg(long)]
-        separator: Option<Separator>,
+        #[command(flatten)]
+        options: PostOptions,
     },
     /// Load what `fanline export` wrote into an empty server, all or nothing
     Dump {
@@ -70,15 +69,14 @@ pub struct FollowFlags {
     #[arg(long)]
     no_header: bool,
 
-    /// What separates the columns [default: as the first rows show]
-    #[arg(long)]
-    separator: Option<Separator>,
+    #[command(flatten)]
+    table: TableOptions,
 }
 
 impl FollowFlags {
     pub fn options(&self) -> FollowOptions {
         let header = (self.header || self.no_header).then_some(self.header);
-        FollowOptions { mutual: self.mutual, reverse: self.reverse, header, separator: self.separator }
+        FollowOptions { mutual: self.mutual, reverse: self.reverse, header, table: self.table.clone() }
     }
 }
 
@@ -86,7 +84,7 @@ pub async fn run(args: Args) -> Result<()> {
     let client = args.target.client()?;
     match args.what {
         What::Follows { file, flags } => follows(&client, &file, flags.options()).await,
-        What::Posts { file, separator } => posts(&client, &file, separator).await,
+        What::Posts { file, options } => posts(&client, &file, &options).await,
         What::Dump { file } => dump::load(&client, Source::open(&file)?).await.context(name_of(&file)),
     }
 }
@@ -97,30 +95,28 @@ async fn follows(client: &Client, path: &Path, options: FollowOptions) -> Result
     let file = FollowFile::new(source, options).context(name.clone())?;
     terminal::print(&format!("Reading {name}: {}.", file.describe()))?;
     let (counts, file) = upload::all(client, file, progress).await.context(name)?;
-    let (added, there, skipped) = (count(counts.added), count(counts.skipped), count(file.self_follows()));
-    terminal::print(&format!(
-        "Follows: {added} added, {there} already there, {skipped} skipped (self-follows)."
-    ))?;
-    if file.comments() > 0 {
-        let comments = count(file.comments());
-        terminal::print(&format!(
-            "Comment lines among the rows: {comments}. An id that begins with # or % needs quotes."
-        ))?;
-    }
-    Ok(())
+    let stored = format!("{}, {} skipped (self-follows)", upload::so_far(counts), count(file.self_follows()));
+    report("Follows", &stored, file.counts())
 }
 
-async fn posts(client: &Client, path: &Path, separator: Option<Separator>) -> Result<()> {
+async fn posts(client: &Client, path: &Path, options: &PostOptions) -> Result<()> {
     let (source, name) = (Source::open(path)?, name_of(path));
     let progress = Progress::new(&source, "posts");
-    let file = PostFile::new(source, separator).context(name.clone())?;
+    let file = PostFile::new(source, options).context(name.clone())?;
     terminal::print(&format!("Reading {name}: {}.", file.describe()))?;
-    let (counts, _) = upload::all(client, file, progress).await.context(name)?;
-    Ok(terminal::print(&format!(
-        "Posts: {} added, {} already there.",
-        count(counts.added),
-        count(counts.skipped)
-    ))?)
+    let (counts, file) = upload::all(client, file, progress).await.context(name)?;
+    report("Posts", &upload::so_far(counts), file.counts())
+}
+
+fn report(what: &str, stored: &str, read: Counts) -> Result<()> {
+    let mut said = format!("{what}: {stored}");
+    if read.left_out > 0 {
+        said += &format!(", {} left out by --where", count(read.left_out));
+    }
+    if read.comments > 0 {
+        said += &format!(".\nComment lines among the rows: {}", count(read.comments));
+    }
+    Ok(terminal::print(&format!("{said}."))?)
 }
 
 fn name_of(path: &Path) -> String {

@@ -59,6 +59,7 @@ async fn send<R: Row>(
             Ok(stored) => {
                 counts.added += stored.added;
                 counts.skipped += stored.skipped;
+                counts.deleted += stored.deleted;
                 return Ok(refused);
             }
             Err(error) => {
@@ -80,8 +81,13 @@ fn row_of(problem: &Problem, list: &str, batch: &Batch) -> Option<BadLine> {
 
 const AGAIN: &str = "nothing is added twice";
 
-fn so_far(counts: BatchCounts) -> String {
-    format!("{} added, {} already there", count(counts.added), count(counts.skipped))
+pub fn so_far(counts: BatchCounts) -> String {
+    let said =
+        format!("{} added, {} already there", count(counts.added), count(counts.skipped - counts.deleted));
+    match counts.deleted {
+        0 => said,
+        deleted => format!("{said}, {} deleted earlier and not brought back", count(deleted)),
+    }
 }
 
 fn stopped_at(bad: &[BadLine], counts: BatchCounts) -> anyhow::Error {

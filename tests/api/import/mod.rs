@@ -81,7 +81,7 @@ async fn posts_keep_the_order_of_their_rows_and_a_deleted_one_stays_deleted() {
     assert_eq!(page["items"][0]["created_at"], "2020-01-01T09:30:00.000000Z");
 
     server.delete_post(&ids(&page)[1]).await;
-    pipe(&server, POSTS, rows).await.says("0 added, 4 already there");
+    pipe(&server, POSTS, rows).await.says("0 added, 3 already there, 1 deleted earlier");
     assert_eq!(field(&server.page("7", "").await, "text"), ["gm", "gm", "old"]);
 }
 
@@ -92,4 +92,31 @@ async fn large_posts_are_cut_into_batches_that_the_server_takes() {
     let rows: String = (0..100).map(|n| format!("{n},ada,{}\n", "\u{1}".repeat(60_000))).collect();
     pipe(&server, POSTS, format!("id,author,text\n{rows}")).await.says("100 added");
     assert_eq!(server.user("ada").await["posts"], json!(100));
+}
+
+#[tokio::test]
+async fn nothing_is_stored_until_a_flag_says_which_rows_are_follows() {
+    let server = TestServer::start().await;
+    let rows = "follower_id,followee_id,status\nada,bob,accepted\ncyd,bob,pending\ndan,bob,rejected\n";
+    pipe(&server, FOLLOWS, rows)
+        .await
+        .fails_with(r#""status" holds "accepted", "pending", "rejected""#)
+        .fails_with("--where status=accepted");
+    assert_eq!(server.get("/v1/users/bob").await.status, 404);
+
+    let settled = [FOLLOWS, &["--where", "status=accepted"]].concat();
+    pipe(&server, &settled, rows)
+        .await
+        .says("1 added, 0 already there, 0 skipped (self-follows), 2 left out");
+    assert_eq!(server.user("bob").await["followers"], 1);
+}
+
+#[tokio::test]
+async fn a_follow_that_hid_reposts_still_hides_them() {
+    let server = TestServer::start().await;
+    let rows = "id,account_id,target_account_id,show_reblogs\n1,ada,bob,f\n2,cyd,bob,t\n";
+    pipe(&server, FOLLOWS, rows).await.says("2 added");
+    pipe(&server, POSTS, "id,account_id,text,reblog_of_id\nfirst,dan,Hi,\nagain,bob,,first\n").await.ok();
+    assert_eq!(server.feed("cyd").await, ["again"]);
+    assert!(server.feed("ada").await.is_empty());
 }

@@ -6,14 +6,14 @@ use super::{
     separator::{self, has_numbers},
 };
 use crate::{
-    BadLine, Separator, excerpt,
-    ids::is_integer,
+    BadLine,
+    cell::{Cell, boolean, is_integer},
+    excerpt,
     lines::Line,
-    table::{Cell, is_decoration},
+    split::{Separator, TITLE_LINES, is_decoration},
+    table::Comments,
+    time,
 };
-
-/// The most lines that may stand above a header.
-const TITLE_LINES: usize = 10;
 
 pub struct Layout {
     pub separator: Separator,
@@ -40,7 +40,7 @@ pub fn find(head: &[Line], options: &FollowOptions) -> Result<Option<Layout>, Ba
         return Ok(None);
     }
     let separators =
-        Separator::ALL.into_iter().filter(|it| options.separator.is_none_or(|given| given == *it));
+        Separator::ALL.into_iter().filter(|it| options.table.separator.is_none_or(|given| given == *it));
     if options.header != Some(false) {
         for sample in separators.map(|separator| Sample::new(separator, &lines)) {
             if let Some((at, columns)) = sample.known_header() {
@@ -48,7 +48,7 @@ pub fn find(head: &[Line], options: &FollowOptions) -> Result<Option<Layout>, Ba
             }
         }
     }
-    let sample = Sample::new(options.separator.map_or_else(|| separator::find(&lines), Ok)?, &lines);
+    let sample = Sample::new(options.table.separator.map_or_else(|| separator::find(&lines), Ok)?, &lines);
     let first = (0..TITLE_LINES.min(lines.len() - 1)).take_while(|&at| sample.is_title(at)).count();
     let by_place = |at: usize| sample.half_known(at).unwrap_or(Columns::FIRST_TWO);
     let header = match options.header {
@@ -83,6 +83,57 @@ pub fn find(head: &[Line], options: &FollowOptions) -> Result<Option<Layout>, Ba
         }
     }
     Ok(Some(layout))
+}
+
+impl Layout {
+    pub fn describe(&self) -> String {
+        let header = if self.header.is_empty() {
+            "no header".into()
+        } else {
+            format!("header on line {}", self.preamble)
+        };
+        let titles: String = self.titles.iter().map(|line| format!(", title on line {line}")).collect();
+        format!(", {header}{titles}")
+    }
+
+    /// Checks that the two columns hold users, and tells which lines can be comments among such rows.
+    pub fn check_rows(&self, head: &[Line]) -> Result<Comments, BadLine> {
+        let lines = head
+            .iter()
+            .filter(|line| line.number > self.preamble && !line.is_comment() && !is_decoration(line));
+        let rows: Vec<_> = lines.map(|line| self.separator.sample(line)).collect();
+        // The first row may be a header that has no known name.
+        let below = &rows[usize::from(self.header.is_empty() && rows.len() > 1)..];
+        let is_no_user = |cell: &Cell| {
+            let value = cell.value();
+            value.len() > 3
+                && value.parse::<f64>().is_err()
+                && (boolean(value).is_some() || time::is_likely(value))
+        };
+        for at in [self.columns.follower, self.columns.followee] {
+            if !below.is_empty() && below.iter().all(|row| row.get(at).is_some_and(is_no_user)) {
+                return Err(BadLine::new(
+                    self.preamble + 1,
+                    format!(
+                        "no column names the follower: column {} holds values such as {}, not users; \
+                     name the two columns of users follower and followee",
+                        at + 1,
+                        excerpt(below[0][at].value())
+                    ),
+                ));
+            }
+        }
+        let begins_with_number = |row: &Vec<Cell>| row.first().is_some_and(|cell| is_integer(cell.value()));
+        if !rows.is_empty() && rows.iter().all(begins_with_number) {
+            return Ok(Comments::All);
+        }
+        let comments = Comments::UnlikeRows(rows.first().map_or(self.header.len(), Vec::len));
+        // With no header, the first row could be among the opening comments.
+        for line in head.iter().filter(|line| self.header.is_empty() && line.is_comment()) {
+            comments.covers(line, self.separator)?;
+        }
+        Ok(comments)
+    }
 }
 
 impl<'a> Sample<'a> {

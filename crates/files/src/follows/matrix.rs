@@ -1,6 +1,6 @@
 //! The opening lines of a Matrix Market file: a banner, comments, and `rows columns entries`.
 
-use crate::{BadLine, Separator, lines::Line};
+use crate::{BadLine, lines::Line, split::Separator};
 
 pub struct Matrix {
     /// Only one triangle is listed.

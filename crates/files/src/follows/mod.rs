@@ -1,4 +1,4 @@
-//! Reads a follow file: a table, Matrix Market or JSON Lines.
+//! Reads a follow file: a table, Matrix Market or JSON.
 
 mod layout;
 mod matrix;
@@ -7,23 +7,30 @@ mod separator;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use fanline_model::Id;
 use layout::Layout;
 use matrix::Matrix;
 use names::Columns;
 use separator::arrow;
-use serde_json::value::RawValue;
 
-use super::{
-    BadLine, Separator, Source, excerpt, ids, json,
+use crate::{
+    BadLine,
+    cell::boolean,
+    excerpt, ids, json,
     lines::{Line, Lines},
-    table,
+    names::plain_name,
+    source::Source,
+    split::Separator,
+    table::{Comments, Counts, Format, Row, Table, TableOptions},
 };
 
-#[derive(Clone, Copy, Debug, Default)]
+/// Names of the column that says whether the follower sees the followee's reposts.
+const REPOSTS: [&str; 5] = ["reposts", "showreposts", "showreblogs", "showboosts", "wantretweets"];
+
+#[derive(Clone, Debug, Default)]
 pub struct FollowOptions {
     /// Each row also means the follow back.
     pub mutual: bool,
@@ -31,7 +38,7 @@ pub struct FollowOptions {
     pub reverse: bool,
     /// Whether the first row is a header; by default the file decides.
     pub header: Option<bool>,
-    pub separator: Option<Separator>,
+    pub table: TableOptions,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,103 +46,91 @@ pub struct Follow {
     pub line: u64,
     pub follower: Id,
     pub followee: Id,
+    pub reposts: Option<bool>,
 }
 
 /// The follows of a file, in its order. A mutual row gives two and a self-follow none; repeats are kept.
 pub struct FollowFile {
-    lines: Lines,
-    format: Format,
+    table: Table,
+    columns: Columns,
+    reposts: Option<usize>,
+    /// Where the header and titles are, in words.
+    opening: String,
     matrix: Option<Matrix>,
-    options: FollowOptions,
+    mutual: bool,
     follow_back: Option<Follow>,
     last_line: u64,
-    rows: u64,
     self_follows: u64,
-    comments: u64,
 }
-
-enum Format {
-    Table(Layout),
-    /// The keys of the follower and the followee.
-    JsonObjects([String; 2]),
-    JsonPairs,
-}
-
-type JsonObject<'a> = BTreeMap<String, &'a RawValue>;
 
 impl FollowFile {
     /// `-` is standard input.
-    pub fn open(path: &Path, options: FollowOptions) -> anyhow::Result<FollowFile> {
+    pub fn open(path: &Path, options: FollowOptions) -> Result<FollowFile> {
         FollowFile::new(Source::open(path)?, options).with_context(|| path.display().to_string())
     }
 
-    pub fn new(source: Source, mut options: FollowOptions) -> anyhow::Result<FollowFile> {
-        let mut lines = Lines::new(source);
+    pub fn new(source: Source, options: FollowOptions) -> Result<FollowFile> {
+        let mut lines = Lines::new(source)?;
         let head = lines.head()?;
         let matrix = matrix::find(&head)?;
-        let format = if let Some(matrix) = &matrix {
-            options.mutual |= matrix.symmetric;
-            let (separator, columns, preamble) = (Separator::Spaces, Columns::FIRST_TWO, matrix.size_line);
-            Format::Table(Layout { separator, columns, preamble, header: Vec::new(), titles: Vec::new() })
-        } else if let Some(row) = json::first_row(&head)? {
-            json_format(&row.text).map_err(|cause| row.bad(cause))?
+        let (table, mut columns, opening) = if let Some(matrix) = &matrix {
+            lines.skip_through(matrix.size_line);
+            let format = Format::Separated(Separator::Spaces, Comments::All);
+            (
+                Table::new(lines, format, Vec::new(), &options.table),
+                Columns::FIRST_TWO,
+                ", Matrix Market".into(),
+            )
+        } else if let Some(first) = json::first_row(&head)?.or(head.first().filter(|_| lines.is_array())) {
+            let (table, columns) = json_table(lines, first, &options.table)?;
+            (table, columns, String::new())
         } else {
             let layout = layout::find(&head, &options)?.context("the file has no rows")?;
-            let ids = [layout.columns.follower, layout.columns.followee];
-            table::check_ids(&head, layout.separator, layout.preamble, &ids)?;
-            Format::Table(layout)
+            (separated_table(lines, &head, &layout, &options.table)?, layout.columns, layout.describe())
         };
-        let last_line = if let Format::Table(layout) = &format { layout.preamble } else { 0 };
-        lines.skip_through(last_line);
-        let (rows, self_follows, comments) = (0, 0, 0);
+        if options.reverse {
+            columns = Columns { follower: columns.followee, followee: columns.follower };
+        }
+        let is_switch = |at: &usize| {
+            table
+                .profiles
+                .get(*at)
+                .is_some_and(|column| column.all(|value| value.is_empty() || boolean(value).is_some()))
+        };
+        let reposts = table
+            .names()
+            .iter()
+            .position(|name| REPOSTS.contains(&plain_name(name).as_str()))
+            .filter(is_switch);
+        table
+            .check_doubts(&Vec::from_iter([columns.follower, columns.followee].into_iter().chain(reposts)))?;
         Ok(FollowFile {
-            lines,
-            format,
+            table,
+            columns,
+            reposts,
+            opening,
+            mutual: options.mutual || matrix.as_ref().is_some_and(|matrix| matrix.symmetric),
+            last_line: matrix.as_ref().map_or(0, |matrix| matrix.size_line),
             matrix,
-            options,
             follow_back: None,
-            last_line,
-            rows,
-            self_follows,
-            comments,
+            self_follows: 0,
         })
     }
 
     /// How the file is being read, in a line.
     pub fn describe(&self) -> String {
-        let mut parts = Vec::from_iter(self.lines.is_gzip().then(|| "gzip".to_owned()));
-        let mut sides = match &self.format {
-            Format::Table(layout) => {
-                parts.push(match (&self.matrix, layout.header.is_empty()) {
-                    (Some(_), _) => "Matrix Market".into(),
-                    (None, true) => format!("separated by {}, no header", layout.separator),
-                    (None, false) => {
-                        format!("separated by {}, header on line {}", layout.separator, layout.preamble)
-                    }
-                });
-                parts.extend(layout.titles.iter().map(|line| format!("title on line {line}")));
-                [layout.columns.follower, layout.columns.followee].map(|at| match layout.header.get(at) {
-                    Some(name) => format!("column {} ({})", at + 1, excerpt(name.value())),
-                    None => format!("column {}", at + 1),
-                })
-            }
-            Format::JsonObjects(keys) => {
-                parts.push("JSON Lines".into());
-                keys.each_ref().map(|key| excerpt(key))
-            }
-            Format::JsonPairs => {
-                parts.push("JSON Lines".into());
-                ["the first id".into(), "the second id".into()]
-            }
+        let column = |at: usize| match self.table.header.get(at) {
+            Some(key) if self.table.format == Format::JsonObjects => excerpt(key),
+            Some(name) => format!("column {} ({})", at + 1, excerpt(name)),
+            None => format!("column {}", at + 1),
         };
-        if self.options.reverse {
-            sides.reverse();
-        }
-        let ([follower, followee], parts) = (sides, parts.join(", "));
-        match self.options.mutual {
-            true => format!("{parts}; {follower} and {followee} follow each other"),
-            false => format!("{parts}; {follower} follows {followee}"),
-        }
+        let (follower, followee) = (column(self.columns.follower), column(self.columns.followee));
+        let sides = match self.mutual {
+            true => format!("{follower} and {followee} follow each other"),
+            false => format!("{follower} follows {followee}"),
+        };
+        let reposts = self.reposts.map(|at| format!("; {} says whether reposts are shown", column(at)));
+        format!("{}{}; {sides}{}", self.table.describe(), self.opening, reposts.unwrap_or_default())
     }
 
     /// The self-follows that were left out so far.
@@ -143,55 +138,50 @@ impl FollowFile {
         self.self_follows
     }
 
-    /// The comment lines met among the rows so far. One may be a row whose first id begins with `#`.
-    pub fn comments(&self) -> u64 {
-        self.comments
+    pub fn counts(&self) -> Counts {
+        self.table.counts
     }
 
-    /// `None` for a line that is no row.
-    fn read(&mut self, line: &Line) -> Result<Option<[Id; 2]>, BadLine> {
-        if line.is_comment() {
-            self.comments += u64::from(self.rows > 0);
-            return Ok(None);
-        }
-        let pair = match &self.format {
-            Format::Table(layout) => {
-                let cells = layout.separator.split(line, &mut self.lines)?;
-                if table::is_filler(&cells, &layout.header) || table::is_decoration(line) {
-                    return Ok(None);
-                }
-                from_cells(layout, &cells)
+    fn read(&self, row: &Row) -> Result<Follow, String> {
+        let Columns { follower, followee } = self.columns;
+        if let Format::Separated(separator, _) = self.table.format {
+            let (width, found) = (self.columns.width(), row.cells.len());
+            if found < width {
+                return Err(format!("expected {width} columns separated by {separator}, and found {found}"));
             }
-            _ if json::is_filler(line) => return Ok(None),
-            Format::JsonObjects(keys) => json::parse(&line.text).and_then(|row: JsonObject| {
-                from_json(keys.each_ref().map(|key| (key.as_str(), row.get(key))))
-            }),
-            Format::JsonPairs => json::parse(&line.text)
-                .and_then(|row: Vec<_>| from_json([("follower", row.first()), ("followee", row.get(1))])),
-        };
-        self.rows += 1;
-        pair.map(Some).map_err(|cause| line.bad(cause))
+            if let Some(arrow) = [follower, followee].iter().find_map(|&at| arrow(&row.cells, at)) {
+                return Err(format!(
+                    "{} joins two ids and is not one; replace it with a space, leaving the follower first",
+                    excerpt(arrow)
+                ));
+            }
+            if !self.table.header.is_empty() && found > self.table.header.len() {
+                self.table.check_width(row)?;
+            }
+        }
+        Ok(Follow {
+            line: row.line,
+            follower: ids::from_cell("follower", row.cell(follower))?,
+            followee: ids::from_cell("followee", row.cell(followee))?,
+            reposts: self.reposts.and_then(|at| boolean(row.cell(at).value())),
+        })
     }
 
     fn next_follow(&mut self) -> Result<Option<Follow>, BadLine> {
-        while let Some(line) = self.lines.next().transpose()? {
-            self.last_line = line.number;
-            let Some(mut pair) = self.read(&line)? else { continue };
-            if self.options.reverse {
-                pair.reverse();
-            }
-            let ([follower, followee], line) = (pair, line.number);
-            if follower == followee {
+        while let Some(row) = self.table.next().transpose()? {
+            self.last_line = row.line;
+            let follow = self.read(&row).map_err(|cause| BadLine::new(row.line, cause))?;
+            if follow.follower == follow.followee {
                 self.self_follows += 1;
                 continue;
             }
-            if self.options.mutual {
-                self.follow_back =
-                    Some(Follow { line, follower: followee.clone(), followee: follower.clone() });
+            if self.mutual {
+                let (follower, followee) = (follow.followee.clone(), follow.follower.clone());
+                self.follow_back = Some(Follow { follower, followee, ..follow });
             }
-            return Ok(Some(Follow { line, follower, followee }));
+            return Ok(Some(follow));
         }
-        let whole = self.matrix.take().map_or(Ok(()), |matrix| matrix.check_count(self.rows));
+        let whole = self.matrix.take().map_or(Ok(()), |matrix| matrix.check_count(self.table.counts.rows));
         whole.map(|()| None).map_err(|cause| BadLine::new(self.last_line + 1, cause))
     }
 }
@@ -204,36 +194,37 @@ impl Iterator for FollowFile {
     }
 }
 
-fn json_format(first_row: &str) -> Result<Format, String> {
-    if first_row.trim_start().starts_with('[') {
-        return Ok(Format::JsonPairs);
-    }
-    let keys: Vec<String> = json::parse::<JsonObject>(first_row)?.into_keys().collect();
-    let columns = names::known(keys.iter().map(String::as_str)).ok_or_else(|| {
-        format!("expected the keys follower and followee, not {}", excerpt(&keys.join(", ")))
-    })?;
-    Ok(Format::JsonObjects([columns.follower, columns.followee].map(|at| keys[at].clone())))
+fn json_table(lines: Lines, first: &Line, options: &TableOptions) -> Result<(Table, Columns)> {
+    let format =
+        if first.text.trim_start().starts_with('[') { Format::JsonLists } else { Format::JsonObjects };
+    let mut table = Table::new(lines, format, Vec::new(), options);
+    table.survey()?;
+    let columns =
+        if format == Format::JsonLists { Some(Columns::FIRST_TWO) } else { names::known(table.names()) };
+    let keys = excerpt(&table.header.join(", "));
+    Ok((
+        table,
+        columns.ok_or_else(|| first.bad(format!("expected the keys follower and followee, not {keys}")))?,
+    ))
 }
 
-fn from_cells(layout: &Layout, cells: &[table::Cell]) -> Result<[Id; 2], String> {
-    let Layout { columns, separator, .. } = layout;
-    let (width, found) = (columns.width(), cells.len());
-    if found < width {
-        return Err(format!("expected {width} columns separated by {separator}, and found {found}"));
+fn separated_table(
+    mut lines: Lines,
+    head: &[Line],
+    layout: &Layout,
+    options: &TableOptions,
+) -> Result<Table> {
+    let Layout { separator, columns, preamble, .. } = *layout;
+    ids::check_not_floats(head, separator, preamble, &[columns.follower, columns.followee])?;
+    let format = Format::Separated(separator, layout.check_rows(head)?);
+    lines.skip_through(preamble);
+    let header = layout.header.iter().map(|name| name.value().to_owned()).collect();
+    let mut table = Table::new(lines, format, header, options);
+    // A list of bare pairs has nothing to settle, and is read only once.
+    let is_pair = |line: &Line| line.is_comment() || separator.sample(line).len() <= 2;
+    let has_flags = !options.filters.is_empty() || !options.ignore.is_empty();
+    if has_flags || matches!(separator, Separator::Tab | Separator::Pipe) || !head.iter().all(is_pair) {
+        table.survey()?;
     }
-    if let Some(arrow) = [columns.follower, columns.followee].iter().find_map(|&at| arrow(cells, at)) {
-        return Err(format!(
-            "{} joins two ids and is not one; replace it with a space, leaving the follower first",
-            excerpt(arrow)
-        ));
-    }
-    let id = |field, at: usize| ids::from_cell(field, &cells[at]);
-    Ok([id("follower", columns.follower)?, id("followee", columns.followee)?])
-}
-
-fn from_json(fields: [(&str, Option<&&RawValue>); 2]) -> Result<[Id; 2], String> {
-    let [follower, followee] = fields.map(|(key, value)| {
-        value.map_or_else(|| Err(format!("{key}: missing")), |it| ids::from_json(key, it))
-    });
-    Ok([follower?, followee?])
+    Ok(table)
 }

@@ -1,6 +1,6 @@
 //! Tells from the names of columns which is the follower and which the followee.
 
-use crate::{excerpt, plain_name};
+use crate::{excerpt, names::plain_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Columns {

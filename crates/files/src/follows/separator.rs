@@ -3,10 +3,9 @@
 
 use crate::{
     BadLine,
-    Separator::{self, Comma, Pipe, Semicolon, Spaces, Tab},
-    ids::is_integer,
+    cell::{Cell, is_integer},
     lines::Line,
-    table::Cell,
+    split::Separator::{self, Comma, Pipe, Semicolon, Spaces, Tab},
 };
 
 pub fn has_numbers(cells: &[Cell]) -> bool {
@@ -20,7 +19,7 @@ fn has_single_words(cells: &[Cell]) -> bool {
 /// The `->` of `1 -> 2`, or the like, whether it was split off as the cell `at` or left inside it.
 pub fn arrow(cells: &[Cell], at: usize) -> Option<&str> {
     let is_drawn = |word: &str| !word.is_empty() && word.chars().all(|it| "-–—=<>:→←↔⇒⟶➔".contains(it));
-    let text = Some(&cells[at]).filter(|cell| !cell.is_quoted())?.value();
+    let text = Some(&cells[at]).filter(|cell| cell.is_bare())?.value();
     let is_between = at > 0 && cells.get(at + 1).is_some_and(|next| !next.is_empty());
     if is_drawn(text) {
         return is_between.then_some(text);

@@ -127,7 +127,7 @@ fn mutual_rows_go_both_ways_and_self_follows_are_counted() {
     let options = FollowOptions { mutual: true, ..FollowOptions::default() };
     let mut file = FollowFile::new(Source::new(&b"1 1\n# c\n1 2\n"[..]).unwrap(), options).unwrap();
     assert_eq!(file.by_ref().map(|follow| follow.unwrap().line).collect::<Vec<_>>(), [3, 3]);
-    assert_eq!((file.self_follows(), file.comments()), (1, 1));
+    assert_eq!((file.self_follows(), file.counts().comments), (1, 1));
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
         (b"1 2\n2 -- 3\n", "line 2: \"--\" joins two ids"),
         (b"1 -> 2,5\n", "line 1: \"->\" joins two ids"),
         (b"1,2\n3,NULL\n", "line 2: followee: NULL is a database's empty cell"),
-        (b"1\t2\t\"a\n3\t4\tb\"\n", "line 1: the quote in column 3 may be part of a text"),
+        (b"1\t2\t\"a\n3\t4\tb\"\n", "line 1: the quotes in"),
         (b"", "the file has no rows"),
         (b"ada\nbob\n", "line 1: expected two ids"),
         (b"ada\nbob,cyd\ncyd,ada\n", "line 1: expected 2 columns"),
@@ -168,7 +168,7 @@ fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
         (b"to,from\n1,2.0\n3,4.0\n", "line 2: ids such as \"2.0\" were saved as decimals"),
         (b"1.000e+00 2.000e+00\n1.200e+01 4.000e+00\n", "line 1: ids such as"),
         (b"A B;C D;0,5\n", "line 1: the columns could be separated by semicolons or by commas"),
-        (b"[{\"follower\": 1, \"followee\": 2}]", "line 1: this is one JSON array"),
+        (b"[{\"follower\": 1, \"followee\": 2},\n", "line 2: the file is truncated"),
         (b"{\"a\": 1, \"b\": 2}", "line 1: expected the keys follower and followee"),
         (b"[1, 2]\n[1.5, 2]\n", "line 2: follower: an id is a string or an integer"),
         (b"{\"from\": 1, \"to\": 2}\n{\"from\": 1", "line 2: not JSON"),

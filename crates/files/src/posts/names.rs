@@ -1,124 +1,169 @@
-//! Tells from the names of columns which field of a post each one holds.
+//! Tells which column holds each field of a post.
 
-use crate::{excerpt, plain_name, table::Cell};
+use anyhow::{Result, bail, ensure};
 
-/// Each field of a post, with the other names that its column goes by, the surest first.
-pub const FIELDS: [(&str, &[&[&str]]); 8] = [
-    ("author", &[&["authorid"], &["userid", "accountid"], &["user", "username", "account", "screenname"]]),
-    ("id", &[&["postid", "tweetid", "statusid"]]),
-    ("text", &[&["content", "body", "message", "fulltext", "tweet", "caption"]]),
-    ("kind", &[&["type"]]),
-    ("data", &[]),
-    ("created_at", &[&["created", "postedat", "publishedat"], &["timestamp", "datetime"], &["date", "time"]]),
-    ("audience", &[&["visibility", "privacy"]]),
-    ("repost_of", &[]),
-];
+use crate::{
+    cell::is_integer,
+    excerpt,
+    names::{has_word, plain_name},
+    table::{Format, Table, WITHHOLDS},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Author,
+    Id,
+    Text,
+    Kind,
+    Data,
+    CreatedAt,
+    Audience,
+    RepostOf,
+}
 
 /// The words of names such as `inserted_at` and `date_created`: what happened, and when.
-const EVENTS: [&str; 12] = [
-    "create",
-    "created",
-    "creation",
-    "insert",
-    "inserted",
-    "pub",
-    "publish",
-    "published",
-    "publication",
-    "post",
-    "posted",
-    "sent",
-];
-const MOMENTS: [&str; 11] =
-    ["at", "on", "date", "time", "timestamp", "ts", "utc", "gmt", "unix", "epoch", "ms"];
+const EVENTS: &str =
+    "create created creation insert inserted pub publish published publication post posted sent";
+const MOMENTS: &str = "at on date time timestamp ts utc gmt unix epoch ms";
+/// The words of names such as `updated_at` and `user_created_at`, which are times of something else.
+const OTHER_TIMES: &str = "updated modified edited last user author account joined birthday birth \
+    fetched scraped exported imported event start end due";
 
-/// The words of names such as `is_private` and `visibility_level`: who may see, and what stands around that.
-const REACHES: [&str; 11] = [
-    "private",
-    "protected",
-    "public",
-    "privacy",
-    "visibility",
-    "visible",
-    "audience",
-    "hidden",
-    "restricted",
-    "friendsonly",
-    "followersonly",
-];
-const AROUND_REACHES: [&str; 12] =
-    ["is", "post", "user", "author", "account", "to", "flag", "level", "setting", "status", "type", "id"];
-
-/// The columns with the surest name that the header has for a field.
-pub fn candidates(field: usize, header: &[Cell]) -> Vec<usize> {
-    let (name, others) = FIELDS[field];
-    let named = |names: &[&str]| -> Vec<usize> {
-        (0..header.len()).filter(|&at| names.contains(&plain_name(header[at].value()).as_str())).collect()
+impl Field {
+    pub const ALL: [Field; 8] = {
+        use Field::*;
+        [Author, Id, Text, Kind, Data, CreatedAt, Audience, RepostOf]
     };
-    let mut groups =
-        std::iter::once(named(&[&plain_name(name)])).chain(others.iter().map(|names| named(names)));
-    groups.find(|columns| !columns.is_empty()).unwrap_or_else(|| {
-        let is_time = |at: &usize| name == "created_at" && says(header[*at].value(), &MOMENTS, &EVENTS);
-        (0..header.len()).filter(is_time).collect()
-    })
-}
 
-/// Whether a name has one of the `key` words, and nothing but those and the `others`.
-fn says(name: &str, key: &[&str], others: &[&str]) -> bool {
-    fn is_made_of(name: &str, words: &[&str]) -> bool {
-        name.is_empty()
-            || words.iter().filter_map(|it| name.strip_prefix(it)).any(|rest| is_made_of(rest, words))
-    }
-    let name = plain_name(name);
-    (3..32).contains(&name.len()) && is_made_of(&name, &[key, others].concat()) && !is_made_of(&name, others)
-}
-
-pub fn unused<'a>(header: &'a [Cell], fields: &'a [Option<usize>]) -> impl Iterator<Item = &'a str> {
-    let columns =
-        header.iter().enumerate().filter(|(at, name)| !fields.contains(&Some(*at)) && !name.is_empty());
-    columns.map(|(_, name)| name.value())
-}
-
-/// A post cannot be imported a second time with more fields, so a column that may be one is not ignored.
-pub fn assign(header: &[Cell]) -> Result<[Option<usize>; FIELDS.len()], String> {
-    let mut fields = [None; FIELDS.len()];
-    for (at, (field, _)) in FIELDS.iter().enumerate() {
-        fields[at] = match candidates(at, header)[..] {
-            [] => None,
-            [column] => Some(column),
-            [one, other, ..] => {
-                let [one, other] = [one, other].map(|at| excerpt(header[at].value()));
-                return Err(format!(
-                    "both {one} and {other} could be {field}; give just one column that name"
-                ));
+    /// The field's own name, then groups of others that its column goes by, the surest first.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Field::Author => &[
+                "author",
+                "authorid postauthor",
+                "userid accountid",
+                "user username account screenname",
+                "creatorid",
+                "creator",
+            ],
+            Field::Id => &["id", "postid tweetid statusid"],
+            Field::Text => &["text", "content body message fulltext tweet caption postcontent"],
+            Field::Kind => &["kind", "type"],
+            Field::Data => &["data"],
+            Field::CreatedAt => {
+                &["created_at", "created postedat publishedat", "timestamp datetime", "date time"]
             }
+            Field::Audience => &["audience", "visibility privacy"],
+            Field::RepostOf => &["repost_of", "repostofid reblogofid retweetofid"],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.names()[0]
+    }
+
+    /// The columns with the surest name that the header has for this field.
+    pub fn candidates(self, header: &[&str]) -> Vec<usize> {
+        let named = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..header.len()).filter(|&at| test(&plain_name(header[at]))).collect()
         };
+        let in_group = |group: &&str| named(&|name| group.split(' ').any(|known| plain_name(known) == name));
+        let known = self.names().iter().map(in_group).find(|columns| !columns.is_empty());
+        known.unwrap_or_else(|| named(&|name| self == Field::CreatedAt && is_creation_time(name)))
     }
-    let [_, _, text, _, data, _, audience, repost_of] = fields;
-    for name in unused(header, &fields) {
-        if audience.is_none() && says(name, &REACHES, &AROUND_REACHES) {
-            return Err(format!(
-                "the column {} seems to say who may see a post, and there is no audience; \
-                 add an audience column that holds public or friends, or remove this one",
-                excerpt(name)
-            ));
+}
+
+fn is_creation_time(name: &str) -> bool {
+    fn is_made_of(name: &str, words: &str) -> bool {
+        name.is_empty()
+            || words.split(' ').filter_map(|it| name.strip_prefix(it)).any(|rest| is_made_of(rest, words))
+    }
+    (3..32).contains(&name.len())
+        && is_made_of(name, &format!("{MOMENTS} {EVENTS}"))
+        && !is_made_of(name, EVENTS)
+}
+
+/// The column of each field.
+pub struct Columns([Option<usize>; Field::ALL.len()]);
+
+impl Columns {
+    /// A post cannot be imported a second time with more fields, so a column that may be one is not ignored.
+    pub fn assign(table: &Table) -> Result<Columns> {
+        let header = table.names();
+        let mut columns = Columns(Default::default());
+        for field in Field::ALL {
+            let candidates = field.candidates(&header);
+            if let [one, other, ..] = candidates[..] {
+                let ([one, other], field) = ([one, other].map(|at| excerpt(header[at])), field.name());
+                bail!("both {one} and {other} could be {field}; name the wrong one with --ignore");
+            }
+            columns.0[field as usize] = candidates.first().copied();
         }
-        // Two letters from `created_at`, but no slip.
-        if plain_name(name) == "createdby" && text.is_some() {
-            continue;
+        if columns.of(Field::CreatedAt).is_none() {
+            columns.0[Field::CreatedAt as usize] = columns.only_times(table)?;
         }
-        let missing = FIELDS.iter().zip(fields).filter(|(_, at)| at.is_none()).map(|((field, _), _)| *field);
-        let misspelt = missing
-            .filter(|field| field.len() > 4)
-            .find(|field| is_slip(&plain_name(name), &plain_name(field)));
-        if let Some(field) = misspelt.or(text.or(data).or(repost_of).is_none().then_some("text")) {
-            let name = excerpt(name);
-            return Err(format!(
-                "the column {name} is unknown and there is no {field}; rename it or remove it"
-            ));
+        for at in columns.unused(table).filter(|at| !table.is_settled(*at)) {
+            let (name, flag) = (excerpt(header[at]), table.flag(at, ""));
+            if let Some(field) = columns.meant_by(header[at]).map(Field::name) {
+                bail!(
+                    "the column {name} is unknown and there is no {field}; rename it, or pass --ignore {flag}"
+                );
+            }
+            // Where it stands, it may be a misspelling of a key that the other rows have.
+            let is_stray = table.format == Format::JsonObjects && table.profiles[at].has_missing;
+            ensure!(
+                !is_stray,
+                "only some rows have the unknown key {name}; rename it, or pass --where {flag}=VALUE or --ignore {flag}"
+            );
+        }
+        Ok(columns)
+    }
+
+    pub fn of(&self, field: Field) -> Option<usize> {
+        self.0[field as usize]
+    }
+
+    pub fn unused(&self, table: &Table) -> impl Iterator<Item = usize> {
+        (0..table.header.len()).filter(|at| !self.0.contains(&Some(*at)) && !table.header[*at].is_empty())
+    }
+
+    /// The column of times, when no name says which it is.
+    fn only_times(&self, table: &Table) -> Result<Option<usize>> {
+        let header = table.names();
+        let holds_times = |at: &usize| {
+            !header[*at].is_empty() && !has_word(header[*at], WITHHOLDS) && table.profiles[*at].holds_times()
+        };
+        let times: Vec<usize> = self.unused(table).filter(holds_times).collect();
+        // A large number may be an id as well as a Unix time.
+        let is_sure = |at: usize| {
+            let is_number = is_integer(&table.profiles[at].greatest);
+            !has_word(header[at], OTHER_TIMES)
+                && (!is_number || has_word(header[at], "published posted sent"))
+        };
+        match times[..] {
+            [] => Ok(None),
+            [only] if is_sure(only) => Ok(Some(only)),
+            _ => bail!(
+                "no column is named created_at, and the time of a post could be in {}; \
+                 rename the right one, or name the wrong ones with --ignore",
+                Vec::from_iter(times.iter().map(|at| excerpt(header[*at]))).join(" or ")
+            ),
         }
     }
-    Ok(fields)
+
+    /// The missing field that an unknown column may have been meant for.
+    fn meant_by(&self, name: &str) -> Option<Field> {
+        let name = plain_name(name);
+        // `created_by` is two letters from `created_at`, but no slip.
+        let is_misspelt = |field: &Field| {
+            self.of(*field).is_none()
+                && field.name().len() > 4
+                && name != "createdby"
+                && is_slip(&name, &plain_name(field.name()))
+        };
+        let has_content = [Field::Text, Field::Data, Field::RepostOf].iter().any(|it| self.of(*it).is_some());
+        Field::ALL.into_iter().find(is_misspelt).or((!has_content).then_some(Field::Text))
+    }
 }
 
 /// Whether two names differ in at most two neighbouring letters.

@@ -6,7 +6,7 @@ use super::*;
 
 fn read(text: &str) -> Result<Vec<Value>, String> {
     let source = Source::new(Cursor::new(text.to_owned())).unwrap();
-    let file = PostFile::new(source, None).map_err(|error| error.to_string())?;
+    let file = PostFile::new(source, &PostOptions::default()).map_err(|error| error.to_string())?;
     file.map(|row| row.map(|row| json!(row.post)).map_err(|error| error.to_string())).collect()
 }
 
@@ -44,11 +44,12 @@ fn a_text_keeps_its_spaces_quotes_and_line_breaks() {
 fn a_column_that_is_plainly_the_time_is_read_and_other_times_are_not() {
     let time =
         |name: &str| read(&format!("author,text,{name}\na,Hi,1769851800\n")).unwrap()[0]["created_at"].take();
-    for name in ["inserted_at", "created_utc", "pub_date", "Date Created", "published_at", "timestamp_ms"] {
+    for name in ["inserted_at", "created_utc", "pub_date", "Date Created", "published", "timestamp_ms"] {
         assert_eq!(time(name), "2026-01-31T09:30:00.000000Z", "{name}");
     }
-    for name in ["updated_at", "user_created_at", "created_by", "published"] {
-        assert_eq!(time(name), Value::Null, "{name}");
+    for name in ["updated_at", "user_created_at", "created_by"] {
+        let outcome = read(&format!("author,text,{name}\na,Hi,1769851800\n"));
+        assert!(outcome.is_err_and(|error| error.starts_with("no column is named created_at")), "{name}");
     }
 }
 
@@ -88,28 +89,24 @@ fn a_derived_id_depends_on_its_row_alone_and_identical_rows_stay_apart() {
 fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
     let large = format!("author,text\nada,{}", "x".repeat(70_000));
     let refused = [
-        ("author\ttext\na\t\"open\na\tmid\na\t5 foot 3\"\n", "line 2: the quote in column 2 may be part"),
-        ("text|author\n\"open|a\n5 foot 3\"|a\n", "line 2: the quote in column 1 may be part"),
-        ("id,author,text,inserted_at,is_private\n", "line 1: the column \"is_private\" seems to say who"),
-        ("author,text,Protected\n", "line 1: the column \"Protected\" seems to say who"),
-        ("author,text,visibility_level\n", "line 1: the column \"visibility_level\" seems to say who"),
-        ("author,text,is_public\n", "line 1: the column \"is_public\" seems to say who"),
-        ("author,text,pub_date,inserted_at\n", "line 1: both \"pub_date\" and \"inserted_at\" could be"),
+        ("author\ttext\na\t\"open\na\tmid\na\t5 foot 3\"\n", "line 2: the quotes in"),
+        ("text|author\n\"open|a\n5 foot 3\"|a\n", "line 2: the quotes in"),
+        ("author,text,pub_date,inserted_at\n", "both \"pub_date\" and \"inserted_at\" could be"),
         ("ada,Hi\nauthor,text\nbob,Yo\n", "line 1: this looks like a post"),
         ("1,ada,\"a\nb\",\n\nid,author,text,kind\n", "line 1: this looks like a post"),
         ("author,text\nNULL,Hi\n", "line 2: author: NULL is a database's empty cell"),
         ("ada,Hello\n", "line 1: expected a header with an author column"),
-        ("id,author,words\n1,ada,Hello\n", "line 1: the column \"words\" is unknown and there is no text"),
+        ("id,author,words\n1,ada,Hello\n", "the column \"words\" is unknown and there is no text"),
         (
             "author,text,audiance\nada,Hi,friends\n",
-            "line 1: the column \"audiance\" is unknown and there is no audience",
+            "the column \"audiance\" is unknown and there is no audience",
         ),
-        ("author,text,date,time\n", "line 1: both \"date\" and \"time\" could be created_at"),
+        ("author,text,date,time\n", "both \"date\" and \"time\" could be created_at"),
         ("author,text\nada,\"a\nb\"\nada,Hello, world\n", "line 4: the header has 2 columns and this row 3"),
         ("author,text\nada,\"Hello\nbob,\"Hi\"\n", "line 2: column 2 has a stray or unclosed quote"),
         ("author,text\n,Hello\n", "line 2: author: the cell is empty"),
-        ("author,text,visibility\nada,Hi,private\n", "line 2: audience: expected public, friends"),
-        ("author,created_at\nada,01/02/2026\n", "line 2: created_at: \"01/02/2026\" is ambiguous"),
+        ("author,text,visibility\nada,Hi,private\n", "the column \"visibility\" holds \"private\""),
+        ("author,created_at\nada,01/02/2026\n", "the date \"01/02/2026\" in \"created_at\" is ambiguous"),
         (
             "author,created_at\nada,2999-01-01\n",
             "line 2: created_at: 2999-01-01T00:00:00.000000Z is more than",
@@ -117,9 +114,13 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
         ("author,text\n7.0,a\n8.0,b\n", "line 2: ids such as \"7.0\" were saved as decimals"),
         ("author,data\nada,{oops}\n", "line 2: data: expected JSON"),
         (&large, "line 2: text: text and data together are 70000 bytes"),
-        ("{\"author\": \"a\"}\n\n{\"author\": \"a\", \"txt\": \"\"}", "line 3: txt: unknown field"),
-        ("{\"author\": \"a\", \"text\": 5}", "line 1: text: invalid type"),
-        ("{\"text\": \"Hi\"}", "line 1: missing field `author`"),
+        ("{\"author\": \"a\"}\n\n{\"author\": \"a\", \"txt\": \"\"}", "the column \"txt\" is unknown"),
+        ("{\"author\": \"a\", \"text\": 5}", "line 1: text: expected a string"),
+        (
+            "{\"author\": 1, \"text\": \"\"}\n{\"author\": 1, \"txt\": \"\"}",
+            "only some rows have the unknown key",
+        ),
+        ("{\"text\": \"Hi\"}", "line 1: author: missing"),
         ("{\"author\": \"a\", \"id\": 1e3}", "line 1: id: an id is a string or an integer"),
     ];
     for (file, message) in refused {

@@ -5,10 +5,14 @@
 
 use std::fmt;
 
-use super::{
-    BadLine, ids,
+use crate::{
+    BadLine,
+    cell::{Cell, Spelling, is_integer},
     lines::{LINE_BYTES, Line},
 };
+
+/// The most lines that may stand above a header.
+pub const TITLE_LINES: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Separator {
@@ -20,36 +24,14 @@ pub enum Separator {
     Spaces,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Cell {
-    text: String,
-    quoted: bool,
-}
-
-impl Cell {
-    /// Without the white space around it, unless that is inside quotes.
-    pub fn value(&self) -> &str {
-        // Files joined with `cat` have a byte-order mark where each one began.
-        if self.quoted { &self.text } else { self.text.trim_start_matches('\u{feff}').trim() }
-    }
-
-    pub fn is_quoted(&self) -> bool {
-        self.quoted
-    }
-
-    pub fn untrimmed(&self) -> &str {
-        &self.text
-    }
-
-    /// How database tools show that there is no value. In quotes it is a word like any other.
-    pub fn is_null(&self) -> bool {
-        !self.quoted && self.value() == "NULL"
-    }
-
-    /// `\N` is how PostgreSQL and MySQL write NULL.
-    pub fn is_empty(&self) -> bool {
-        self.value().is_empty() || (!self.quoted && self.value() == "\\N")
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Quoting {
+    /// In double quotes, as spreadsheets write
+    Csv,
+    /// As \t, \n and \\, as PostgreSQL's COPY and mysql write
+    Backslash,
+    /// Not at all: quotes and backslashes are text
+    None,
 }
 
 impl Separator {
@@ -57,7 +39,7 @@ impl Separator {
     pub const ALL: [Separator; 5] =
         [Separator::Tab, Separator::Semicolon, Separator::Comma, Separator::Pipe, Separator::Spaces];
 
-    fn matches(self, character: char) -> bool {
+    pub fn matches(self, character: char) -> bool {
         match self {
             Separator::Tab => character == '\t',
             Separator::Semicolon => character == ';',
@@ -67,8 +49,58 @@ impl Separator {
         }
     }
 
-    /// The cells of the row that begins on `first`. A quoted cell may take further lines from `more`.
+    /// The cells of the row that begins on `first`. A cell may take further lines from `more`.
     pub fn split(
+        self,
+        quoting: Quoting,
+        first: &Line,
+        more: &mut impl Iterator<Item = Result<Line, BadLine>>,
+    ) -> Result<Vec<Cell>, BadLine> {
+        match quoting {
+            Quoting::Csv => self.split_quoted(first, more),
+            Quoting::Backslash => self.split_escaped(first, more),
+            Quoting::None => {
+                let cells = first.text.split(|it| self.matches(it));
+                Ok(cells
+                    .filter(|text| self != Separator::Spaces || !text.is_empty())
+                    .map(Cell::bare)
+                    .collect())
+            }
+        }
+    }
+
+    fn split_escaped(
+        self,
+        first: &Line,
+        more: &mut impl Iterator<Item = Result<Line, BadLine>>,
+    ) -> Result<Vec<Cell>, BadLine> {
+        let mut row = first.text.clone();
+        // MySQL's INTO OUTFILE puts a backslash before a real line break.
+        while row.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
+            let next = more.next().transpose()?.filter(|next| row.len() + next.text.len() < LINE_BYTES);
+            let next = next.ok_or_else(|| first.bad("the row ends in a backslash that escapes nothing"))?;
+            row.extend([next.after, &next.text]);
+        }
+        let (mut cells, mut cell) = (Vec::new(), Cell::bare(""));
+        let mut characters = row.chars().peekable();
+        while let Some(character) = characters.next() {
+            if self.matches(character) {
+                cells.push(std::mem::replace(&mut cell, Cell::bare("")));
+                continue;
+            }
+            let escaped = if character == '\\' { characters.next() } else { None };
+            match escaped {
+                Some('N') if cell.text.is_empty() && characters.peek().is_none_or(|it| self.matches(*it)) => {
+                    cell.spelling = Spelling::Null;
+                }
+                _ => cell.text.push(escaped.map_or(character, unescape)),
+            }
+        }
+        cells.push(cell);
+        Ok(cells)
+    }
+
+    fn split_quoted(
         self,
         first: &Line,
         more: &mut impl Iterator<Item = Result<Line, BadLine>>,
@@ -86,14 +118,13 @@ impl Separator {
                 }
                 // NetworkX ends a row with a dictionary.
                 if cells.len() >= 2 && start.starts_with('{') {
-                    cells.push(Cell { text: start.into(), quoted: false });
+                    cells.push(Cell::bare(start));
                     return Ok(cells);
                 }
                 rest = start;
             }
             if let Some(mut inside) = start.strip_prefix('"').filter(|it| !self.quote_is_text(it)) {
                 let mut text = String::new();
-                let mut on_last_line = 0;
                 rest = loop {
                     if let Some(after) = unquote(inside, &mut text) {
                         break after;
@@ -105,16 +136,8 @@ impl Separator {
                     bytes += continued.text.len() + 1;
                     text.push_str(continued.after);
                     inside = &continued.text;
-                    on_last_line = self.count(inside);
                 };
-                if self.may_join_rows(first, &text, on_last_line) {
-                    return Err(first.bad(format!(
-                        "the quote in column {} may be part of a text, or join the rows below into one; \
-                         export the file as CSV with commas, or as JSON Lines",
-                        cells.len() + 1
-                    )));
-                }
-                cells.push(Cell { text, quoted: true });
+                cells.push(Cell::new(text, Spelling::Quoted));
                 if !spaces {
                     rest = rest.trim_start_matches(padding);
                 }
@@ -126,7 +149,7 @@ impl Separator {
                 }
             } else {
                 let (text, after) = rest.split_at(rest.find(|it| self.matches(it)).unwrap_or(rest.len()));
-                cells.push(Cell { text: text.into(), quoted: false });
+                cells.push(Cell::bare(text));
                 rest = after;
             }
             match rest.get(1..) {
@@ -136,27 +159,34 @@ impl Separator {
         }
     }
 
-    /// Most programs that write tabs quote nothing, so `"Hello" she said` is then a cell as it stands.
+    /// Most programs that write tabs or pipes quote nothing, so `"Hello" she said` is then a cell as it stands.
     fn quote_is_text(self, inside: &str) -> bool {
-        let goes_on = |after: &str| !after.split('\t').next().unwrap_or_default().trim().is_empty();
-        self == Separator::Tab && unquote(inside, &mut String::new()).is_some_and(goes_on)
-    }
-
-    /// Tabs and pipes are often written with no quoting. Then `"open` and, rows later, `5 foot 3"` enclose
-    /// what looks like one cell, but its first and last lines each have the separators of a whole row.
-    fn may_join_rows(self, first: &Line, cell: &str, on_last_line: usize) -> bool {
+        let goes_on =
+            |after: &str| !after.split(|it| self.matches(it)).next().unwrap_or_default().trim().is_empty();
         matches!(self, Separator::Tab | Separator::Pipe)
-            && on_last_line > 0
-            && (1..=on_last_line.min(self.count(cell))).contains(&self.count(&first.text))
+            && unquote(inside, &mut String::new()).is_some_and(goes_on)
     }
 
-    fn count(self, text: &str) -> usize {
+    pub fn count(self, text: &str) -> usize {
         text.matches(|it| self.matches(it)).count()
     }
 
     /// The cells of one line by itself; none if its quotes do not suit this separator.
     pub fn sample(self, line: &Line) -> Vec<Cell> {
-        self.split(line, &mut std::iter::empty()).unwrap_or_default()
+        self.split_quoted(line, &mut std::iter::empty()).unwrap_or_default()
+    }
+}
+
+fn unescape(letter: char) -> char {
+    match letter {
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'b' => '\u{8}',
+        'v' => '\u{b}',
+        'f' => '\u{c}',
+        '0' => '\0',
+        other => other,
     }
 }
 
@@ -184,30 +214,12 @@ impl fmt::Display for Separator {
     }
 }
 
-/// Refuses a table whose first rows show that its id `columns` were saved as floating point.
-pub fn check_ids(
-    head: &[Line],
-    separator: Separator,
-    preamble: u64,
-    columns: &[usize],
-) -> Result<(), BadLine> {
-    let lines = head.iter().filter(|line| line.number > preamble && !line.is_comment());
-    let rows: Vec<_> = lines.map(|line| separator.sample(line)).collect();
-    let check = |at: &usize| ids::check_not_floats(rows.iter().filter_map(|row| row.get(*at)));
-    columns.iter().try_for_each(check).map_err(|cause| BadLine::new(preamble + 1, cause))
-}
-
-/// Whether a row holds nothing, or repeats the header as joined files do.
-pub fn is_filler(cells: &[Cell], header: &[Cell]) -> bool {
-    cells.iter().all(|cell| cell.value().is_empty())
-        || cells.iter().map(Cell::value).eq(header.iter().map(Cell::value))
-}
-
 /// Whether a line only draws or spaces a table: `,,,` or `----+----`, Excel's `sep=;` or psql's `(3 rows)`.
 pub fn is_decoration(line: &Line) -> bool {
     let only = |characters: &str| line.text.chars().all(|it| it.is_whitespace() || characters.contains(it));
     only(",;|\"")
         || (only("-+|:=") && line.text.contains("---"))
+        || line.text == "\\."
         || is_separator_hint(line)
         || is_row_count(line)
 }
@@ -217,8 +229,8 @@ fn is_row_count(line: &Line) -> bool {
     let Some((count, words)) = line.text.trim().split_once(" row") else { return false };
     let words = words.strip_prefix('s').unwrap_or(words);
     match count.strip_prefix('(') {
-        Some(count) => ids::is_integer(count) && matches!(words, ")" | " affected)"),
-        None => ids::is_integer(count) && words.starts_with(" in set (") && words.ends_with(" sec)"),
+        Some(count) => is_integer(count) && matches!(words, ")" | " affected)"),
+        None => is_integer(count) && words.starts_with(" in set (") && words.ends_with(" sec)"),
     }
 }
 
