@@ -15,6 +15,8 @@ use crate::generate::{Graph, User};
 
 /// Longer than a build waits for a round of delivery.
 const BUILD_PAUSE: Duration = Duration::from_millis(1_500);
+/// Rounds of reads in a row that bring no new inbox, after which no more are expected.
+const MOST_BARREN_ROUNDS: u32 = 3;
 
 pub struct System {
     pub child: Child,
@@ -63,7 +65,8 @@ impl System {
     pub async fn warm(&self, graph: &Graph, readers: &[User]) -> Result<()> {
         let builds = async || anyhow::Ok(self.api().metrics().await?.get("fanline_inbox_builds_total"));
         let mut built = builds().await?;
-        let enough = built + readers.len() as f64;
+        let (at_first, enough) = (built, built + readers.len() as f64);
+        let mut barren_rounds = 0;
         loop {
             // A server queues only so many builds, so a large crowd has to ask again.
             self.read_each(graph, readers, "").await?;
@@ -74,7 +77,9 @@ impl System {
                     last_growth = Instant::now();
                 }
             }
-            if built == before || built >= enough {
+            // A server that has built some may only be pausing, as it does when Redis answers slowly.
+            barren_rounds = if built == before { barren_rounds + 1 } else { 0 };
+            if built == at_first || built >= enough || barren_rounds == MOST_BARREN_ROUNDS {
                 return self.read_each(graph, readers, "?limit=60").await;
             }
         }
