@@ -45,10 +45,12 @@ impl Postgres {
         self.0.url()
     }
 
-    /// A session that finds Fanline's tables, and the rivals', by their bare names.
+    /// A session that finds Fanline's tables, and the rivals', by their bare names, whatever their schema.
     pub async fn connect(&self) -> Result<Client> {
         let db = connect(&self.url()).await?;
-        db.batch_execute("SET search_path = fanline, public").await?;
+        let use_schema_of_posts = "SELECT set_config('search_path', quote_ident(schemaname), false)
+                                   FROM pg_tables WHERE tablename = 'posts'";
+        db.batch_execute(use_schema_of_posts).await?;
         Ok(db)
     }
 
