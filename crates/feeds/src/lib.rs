@@ -9,6 +9,7 @@ pub mod live;
 pub mod metrics;
 pub mod node;
 mod options;
+pub mod push_gate;
 pub mod rank;
 
 pub use engine::{Engine, Internals};

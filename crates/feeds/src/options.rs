@@ -20,6 +20,7 @@ pub struct Options {
     pub memory: u64,
     pub inbox_size: usize,
     pub active_for: Duration,
+    pub push_rates: PushRates,
     pub max_streams: usize,
     pub tuning: Tuning,
 }
@@ -45,6 +46,8 @@ pub struct Tuning {
     /// The rows that one step of an erasure removes.
     pub erasure_step: usize,
     pub log_retention: Duration,
+    /// Added to the database's clock.
+    pub clock_error: Duration,
     /// How long a client may take to send a request's headers, and how long it may pause in a body.
     pub read_timeout: Duration,
     /// How long a live stream may be silent before it is sent a comment.
@@ -64,6 +67,7 @@ impl Default for Tuning {
             outbox_window: 32,
             erasure_step: 1_000,
             log_retention: Duration::from_secs(3600),
+            clock_error: Duration::ZERO,
             read_timeout: Duration::from_secs(10),
             keep_alive: Duration::from_secs(15),
         }

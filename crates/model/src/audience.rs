@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Code, Id, Result, UserId, limits::AUDIENCE_USERS};
+use super::{Code, Id, Result, limits::AUDIENCE_USERS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -34,8 +34,9 @@ impl AudienceSpec {
         self.except.as_deref().unwrap_or_default()
     }
 
-    pub fn names(&self) -> usize {
-        self.only().len() + self.except().len()
+    /// Public with no exceptions: the only kind that can be reposted.
+    pub fn is_open(&self) -> bool {
+        self.to == Reach::Public && self.except().is_empty()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -56,20 +57,5 @@ impl AudienceSpec {
             }
         }
         Ok(())
-    }
-}
-
-/// An audience as it is stored: what the author wrote, and its lists as sorted user numbers.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Audience {
-    pub spec: AudienceSpec,
-    pub only: Vec<UserId>,
-    pub except: Vec<UserId>,
-}
-
-impl Audience {
-    /// Public with no exceptions: the only kind that can be reposted.
-    pub fn is_open(&self) -> bool {
-        self.spec.to == Reach::Public && self.except.is_empty()
     }
 }

@@ -1,30 +1,15 @@
-//! The entries of the change log. They are stored with postcard, by index: add variants at the end only.
+//! The entries of the change log. They are stored with postcard, by index, so any change here needs a new format.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Mark, Position, UserId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Relation {
-    Follow,
-    Block,
-    Mute,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Edit {
-    /// A follow begins with reposts shown.
-    Began,
-    Ended,
-    Changed,
-}
+use crate::{Edge, Flags, Id, Key, Mark, Position, Time, UserId};
 
 /// Says what became stale, and holds no text of a post.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     UserAdded {
         user: UserId,
-        name: String,
+        name: Id,
     },
     UserChanged {
         user: UserId,
@@ -35,12 +20,17 @@ pub enum Change {
     ErasureFinished {
         user: UserId,
     },
-    /// A follow, block or mute of `other` by `user`.
-    Related {
-        relation: Relation,
-        user: UserId,
-        other: UserId,
-        edit: Edit,
+    /// The user's earlier tokens no longer count.
+    TokensEnded {
+        name: Id,
+    },
+    /// An edge was made, or its flags changed.
+    EdgeSet {
+        edge: Edge,
+        flags: Flags,
+    },
+    EdgeRemoved {
+        edge: Edge,
     },
     Posted {
         key: Key,
@@ -50,6 +40,13 @@ pub enum Change {
     },
     Edited {
         post: Position,
+    },
+    /// The post was given another `created_at`, and is not pushed at its new place.
+    Redated {
+        from: Key,
+        to: Key,
+        author: UserId,
+        repost_of: Option<Position>,
     },
     Deleted {
         key: Key,
@@ -63,9 +60,6 @@ pub enum Change {
         kind: String,
         added: bool,
     },
-    Seen {
-        user: UserId,
-    },
     /// The tables were filled from outside the log: every cache and inbox is void.
     Reloaded,
 }
@@ -74,6 +68,8 @@ pub enum Change {
 #[derive(Clone, Debug)]
 pub struct Commit {
     pub mark: Mark,
+    /// By the database's clock.
+    pub at: Time,
     pub changes: Vec<(Position, Change)>,
 }
 

@@ -1,6 +1,6 @@
 //! Callers' ids, and the dense numbers that stand for users inside.
 
-use std::{fmt, ops::Deref, str::FromStr};
+use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,18 +11,18 @@ use super::limits::ID_BYTES;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
 #[schema(value_type = String, min_length = 1, max_length = 255, example = "ada")]
-pub struct Id(String);
+pub struct Id(Arc<str>);
 
 impl Id {
     /// For ids read back from the store, which were checked on the way in.
-    pub fn trusted(id: impl Into<String>) -> Id {
+    pub fn trusted(id: impl Into<Arc<str>>) -> Id {
         Id(id.into())
     }
 
     /// Starts with the time, so that new ids land together in an index. Has no colon, so that it is
     /// outside every user token's namespace.
     pub fn generate(micros: i64) -> Id {
-        Id(format!("{micros:014x}{:016x}", rand::random::<u64>()))
+        Id(format!("{micros:014x}{:016x}", rand::random::<u64>()).into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -43,7 +43,7 @@ impl TryFrom<String> for Id {
         } else if id == "." || id == ".." {
             Err(format!("an id cannot be {id:?}"))
         } else {
-            Ok(Id(id))
+            Ok(Id(id.into()))
         }
     }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Time, UserId};
 
-/// A change's place in the log: `max(previous + 1, now in microseconds)`. A post is known by the
-/// position that created it.
+/// A change's place in the log: `max(previous + 1, now in microseconds)`. So it is never before the change's time,
+/// and is later only after the clock has been ahead. A post is known by the position that created it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position(pub i64);
 

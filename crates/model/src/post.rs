@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Audience, Id, Key, Position, Time, UserId};
+use super::{AudienceSpec, Id, Key, Position, Time, UserId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Post {
     pub key: Key,
     pub id: Id,
@@ -18,7 +18,7 @@ pub struct Post {
     pub text_json: String,
     pub data_json: String,
     pub edited_at: Option<Time>,
-    pub audience: Audience,
+    pub audience: AudienceSpec,
     pub repost_of: Option<Position>,
 }
 
@@ -49,6 +49,16 @@ impl Tallies {
         if *total <= 0 {
             self.reactions.remove(kind);
         }
+    }
+
+    pub fn subtract(&mut self, other: &Tallies) {
+        self.comments = (self.comments - other.comments).max(0);
+        other.reactions.iter().for_each(|(kind, count)| self.add(kind, -count));
+    }
+
+    /// Reactions and comments together.
+    pub fn total(&self) -> i64 {
+        self.reaction_total() + self.comments
     }
 
     pub fn reaction_total(&self) -> i64 {
@@ -87,11 +97,14 @@ impl AuthorRow {
         erased: false,
     };
 
-    pub fn record_post(&mut self, key: Key, pushed: bool) {
+    pub fn record_post(&mut self, key: Key) {
         self.newest = self.newest.max(key);
         self.last_post = key.position;
-        if !pushed {
-            self.last_unpushed = key.position;
-        }
+    }
+
+    /// A change at this position put a post where no inbox has it.
+    pub fn record_unpushed(&mut self, key: Key, at: Position) {
+        self.newest = self.newest.max(key);
+        self.last_unpushed = self.last_unpushed.max(at);
     }
 }

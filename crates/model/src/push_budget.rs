@@ -1,7 +1,7 @@
 //! Keeps `hybrid` from spending more on pushing than inboxes give back.
 //!
-//! A post costs one unit for each follower. Time earns a few percent of a core's worth, and a read that asks for
-//! an inbox earns about what the inbox saves it. A post that the budget cannot pay for is pulled.
+//! A post costs one unit for each follower. Each second adds enough budget to use a few percent of a core, and a read
+//! that asks for an inbox adds about what the inbox saves it. A post that the budget cannot pay for is pulled.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

@@ -89,13 +89,23 @@ pub struct PostEdit {
     #[serde(default, deserialize_with = "named")]
     #[schema(nullable = false)]
     pub audience: Option<AudienceSpec>,
+    /// Needs the key. It moves the post in feeds, and cannot be after the post was stored.
+    #[serde(default, deserialize_with = "named")]
+    #[schema(nullable = false)]
+    pub created_at: Option<Time>,
 }
 
 impl PostEdit {
+    pub fn changes_content(&self) -> bool {
+        self.text.is_some() || self.data.is_some() || self.audience.is_some()
+    }
+
     /// Checks the post as it would be, given its present text and data.
     pub fn check(&self, text: &str, data: &str) -> Result<()> {
-        if self.text.is_none() && self.data.is_none() && self.audience.is_none() {
-            return Err(Code::InvalidField.because("body: name at least one of text, data and audience"));
+        if !self.changes_content() && self.created_at.is_none() {
+            return Err(
+                Code::InvalidField.because("body: name at least one of text, data, audience and created_at")
+            );
         }
         check_content(self.text.as_deref().unwrap_or(text), self.data.as_ref().map_or(data, Json::as_str))?;
         self.audience.as_ref().map_or(Ok(()), AudienceSpec::check)
@@ -152,132 +162,6 @@ impl NewComment {
     }
 }
 
-/// Applied all or nothing, in the order of these fields.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Batch {
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub follows: Vec<BatchFollow>,
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub posts: Vec<NewPost>,
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub reactions: Vec<BatchReaction>,
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub comments: Vec<BatchComment>,
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub blocks: Vec<BatchBlock>,
-    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
-    pub mutes: Vec<BatchMute>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BatchFollow {
-    pub follower: Id,
-    pub followee: Id,
-    /// `false` leaves the followee's reposts out of the follower's feed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reposts: Option<bool>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BatchReaction {
-    pub post: Id,
-    pub user: Id,
-    pub kind: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub created_at: Option<Time>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BatchComment {
-    pub post: Id,
-    pub author: Id,
-    pub text: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<Id>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub created_at: Option<Time>,
-}
-
-impl BatchComment {
-    pub fn comment(&self) -> NewComment {
-        NewComment { author: self.author.clone(), text: self.text.clone(), id: self.id.clone() }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BatchBlock {
-    pub blocker: Id,
-    pub blocked: Id,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub created_at: Option<Time>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BatchMute {
-    pub muter: Id,
-    pub muted: Id,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub created_at: Option<Time>,
-}
-
-impl Batch {
-    pub fn size(&self) -> usize {
-        let engagement = self.reactions.len() + self.comments.len();
-        self.follows.len() + self.posts.len() + engagement + self.blocks.len() + self.mutes.len()
-    }
-
-    pub fn check(&self, is_import: bool) -> Result<()> {
-        fn each<T>(list: &str, items: &[T], check: impl Fn(&T) -> Result<()>) -> Result<()> {
-            items.iter().enumerate().try_for_each(|(at, item)| check(item).map_err(|e| e.within(list, at)))
-        }
-        if self.size() > if is_import { limits::IMPORT_ITEMS } else { limits::BATCH_ITEMS } {
-            return Err(Code::InvalidField.because(format!("body: {}", too_many_items())));
-        }
-        let names: usize = self.posts.iter().flat_map(|post| &post.audience).map(AudienceSpec::names).sum();
-        if names > limits::BATCH_AUDIENCE_USERS {
-            let most = limits::BATCH_AUDIENCE_USERS;
-            return Err(Code::TooLarge
-                .because(format!("posts: their audiences name {names} users; the limit is {most}")));
-        }
-        each("posts", &self.posts, NewPost::check)?;
-        each("reactions", &self.reactions, |reaction| check_time(reaction.created_at))?;
-        each("comments", &self.comments, |it| it.comment().check().and(check_time(it.created_at)))?;
-        each("blocks", &self.blocks, |block| check_time(block.created_at))?;
-        each("mutes", &self.mutes, |mute| check_time(mute.created_at))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct BatchCounts {
-    pub added: u64,
-    /// Already there, or deleted.
-    pub skipped: u64,
-    /// Those of the skipped that were deleted, or are of a post that was.
-    pub deleted: u64,
-}
-
-impl BatchCounts {
-    pub fn count(&mut self, added: bool) {
-        *if added { &mut self.added } else { &mut self.skipped } += 1;
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct BatchReport {
-    pub follows: BatchCounts,
-    pub posts: BatchCounts,
-    pub reactions: BatchCounts,
-    pub comments: BatchCounts,
-    pub blocks: BatchCounts,
-    pub mutes: BatchCounts,
-}
-
 /// Kinds of post and of reaction are listed with commas in queries and flags.
 pub fn check_kind(kind: &str) -> Result<(), String> {
     if kind.is_empty() || kind.len() > limits::KIND_BYTES {
@@ -300,7 +184,7 @@ fn check_content(text: &str, data: &str) -> Result<()> {
         .because(format!("{field}: text and data together are {size} bytes; the limit is {most}")))
 }
 
-fn check_time(time: Option<Time>) -> Result<()> {
+pub(crate) fn check_time(time: Option<Time>) -> Result<()> {
     match time {
         Some(time) if time > Time::now().plus(CLOCK_SKEW) => {
             Err(Code::InvalidField
@@ -318,37 +202,4 @@ fn fingerprint(content: &impl Serialize) -> i64 {
 /// Tells a field that is named, even as `null`, from one that is left out.
 fn named<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
-}
-
-fn too_many_items() -> String {
-    format!(
-        "a batch holds at most {} items in all, or {} with import=true",
-        limits::BATCH_ITEMS,
-        limits::IMPORT_ITEMS
-    )
-}
-
-/// Stops at the limit, before a body of tiny items has become many times its size in memory.
-fn bounded<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    struct Items<T>(Vec<T>);
-
-    impl<'de, T: Deserialize<'de>> serde::de::Visitor<'de> for Items<T> {
-        type Value = Vec<T>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.write_str("a list")
-        }
-
-        fn visit_seq<A: serde::de::SeqAccess<'de>>(mut self, mut items: A) -> Result<Vec<T>, A::Error> {
-            while let Some(item) = items.next_element()? {
-                if self.0.len() == limits::IMPORT_ITEMS {
-                    return Err(serde::de::Error::custom(too_many_items()));
-                }
-                self.0.push(item);
-            }
-            Ok(self.0)
-        }
-    }
-
-    deserializer.deserialize_seq(Items(Vec::new()))
 }

@@ -176,7 +176,7 @@ impl Config {
             replace_key: self.replace_key,
             pool_size: self.pool_size,
             tiers,
-            push_rates: self.tuning.push_rates.unwrap_or(usual_rates),
+            clock_error: self.tuning.clock_error,
             max_follows: self.max_follows,
             default_audience: self.default_audience,
             reactions: self.reactions.clone(),
@@ -190,6 +190,7 @@ impl Config {
             memory: self.memory.as_u64(),
             inbox_size: self.inbox_size,
             active_for: self.active_for,
+            push_rates: self.tuning.push_rates.unwrap_or(usual_rates),
             max_streams: self.max_streams,
             tuning: self.tuning.clone(),
         }

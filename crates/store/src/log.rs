@@ -1,5 +1,7 @@
 //! The change log: the delivery queue and the invalidation channel in one. Nothing else touches its table.
 
+use std::time::Duration;
+
 use fanline_model::{Change, Code, Commit, Mark, Position, Ref, Result, Time};
 
 use super::sql::{Connection, Row, Value, params};
@@ -14,9 +16,10 @@ pub const COMMITS_IN_A_READ: usize = 64;
 /// entry of an older format, and a node of an older release finds one that it does not know.
 pub fn restart(db: &mut dyn Connection) -> Result<()> {
     let last = db.one("SELECT max(position) FROM log", &[], |row| row.int(0))?.unwrap_or_default();
-    let position = Position(Time::now().0.max(last + 1));
+    let at = Time::now();
+    let position = Position(at.0.max(last + 1));
     let mark = Mark { position, tag: rand::random() };
-    append(db, &Commit { mark, changes: vec![(position, Change::Reloaded)] })
+    append(db, &Commit { mark, at, changes: vec![(position, Change::Reloaded)] })
 }
 
 pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
@@ -29,15 +32,19 @@ pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
     let entries: Vec<_> =
         commit.changes.iter().map(|(position, change)| (end.0 - position.0, change)).collect();
     let changes = Value::Bytes(postcard::to_stdvec(&entries).expect("changes are plain data").into());
-    let row = params![end, commit.mark.tag, pushed_posts(commit).count(), changes, FORMAT, Time::now()];
+    let row = params![end, commit.mark.tag, pushed_posts(commit).count(), changes, FORMAT, commit.at];
     let sql = "INSERT INTO log (position, tag, pushes, changes, format, committed_at) VALUES ($1, $2, $3, $4, $5, $6)";
     db.execute(sql, &row).map(drop)
 }
 
 /// Every write and every load asks for this, so a node stops serving once a newer release has migrated.
 pub fn end(db: &mut dyn Connection) -> Result<Mark> {
-    let sql = "SELECT position, tag, format FROM log ORDER BY position DESC LIMIT 1";
-    let end = db.one(sql, &[], |row| (mark(row), row.int(2)))?;
+    Ok(end_and_time(db)?.0)
+}
+
+pub fn end_and_time(db: &mut dyn Connection) -> Result<(Mark, Time)> {
+    let sql = "SELECT position, tag, committed_at, format FROM log ORDER BY position DESC LIMIT 1";
+    let end = db.one(sql, &[], |row| ((mark(row), row.time(2)), row.int(3)))?;
     match end.ok_or_else(|| Code::Unavailable.because("the change log is empty"))? {
         (end, format) if format <= FORMAT as i64 => Ok(end),
         (_, format) => Err(Code::Unavailable.because(format!(
@@ -73,26 +80,27 @@ pub fn after(
     db: &mut dyn Connection,
     known: Mark,
 ) -> Result<Option<impl ExactSizeIterator<Item = Result<Commit>> + use<>>> {
-    let sql = "SELECT position, tag, CASE WHEN position > $1 THEN changes END FROM log
+    let sql = "SELECT position, tag, committed_at, CASE WHEN position > $1 THEN changes END FROM log
                WHERE position >= $1 ORDER BY position LIMIT $2";
     let rows = db.all(sql, &params![known.position, COMMITS_IN_A_READ + 1], |row| match mark(row) {
-        mark if mark.position == known.position => (mark, Vec::new()),
-        mark => (mark, row.bytes(2).to_vec()),
+        mark if mark.position == known.position => (mark, row.time(2), Vec::new()),
+        mark => (mark, row.time(2), row.bytes(3).to_vec()),
     })?;
     let mut rows = rows.into_iter();
     Ok(rows
         .next()
-        .filter(|(first, _)| *first == known)
-        .map(|_| rows.map(|(mark, bytes)| decode(mark, &bytes))))
+        .filter(|(first, ..)| *first == known)
+        .map(|_| rows.map(|(mark, at, bytes)| decode(mark, at, &bytes))))
 }
 
 /// The pushed posts after `from`, in order of commit: all of them, or at least `enough`.
 pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> Result<Vec<Ref>> {
-    let sql = "SELECT position, tag, changes FROM log WHERE position > $1 AND pushes > 0 ORDER BY position LIMIT $2";
+    let sql = "SELECT position, tag, committed_at, changes FROM log WHERE position > $1 AND pushes > 0 ORDER BY position LIMIT $2";
     let (mut posts, mut read_to) = (Vec::new(), from);
     loop {
-        let commits =
-            db.all(sql, &params![read_to, COMMITS_IN_A_READ], |row| decode(mark(row), row.bytes(2)))?;
+        let commits = db.all(sql, &params![read_to, COMMITS_IN_A_READ], |row| {
+            decode(mark(row), row.time(2), row.bytes(3))
+        })?;
         let at_end = commits.len() < COMMITS_IN_A_READ;
         for commit in commits {
             let commit = commit?;
@@ -105,13 +113,20 @@ pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> R
     }
 }
 
-/// Removes some commits that a later one had already followed by `before`. A node that was at the log's end
-/// at any time since then keeps its place.
-pub fn trim(db: &mut dyn Connection, before: Position, most: usize) -> Result<u64> {
-    let sql = "DELETE FROM log WHERE position IN (
-                   SELECT position FROM log WHERE position < (SELECT max(position) FROM log WHERE position <= $1)
-                   ORDER BY position LIMIT $2)";
-    db.execute(sql, &params![before, most])
+/// Of the oldest `most` commits, how many can go, and the position of the first that must stay.
+///
+/// One can go if the next is older than `keep`, so a node that was at the log's end at any time since keeps its place.
+/// A commit that is dated that far ahead was made by a wrong clock, and counts as old.
+pub fn expired(db: &mut dyn Connection, keep: Duration, most: usize) -> Result<(usize, Position)> {
+    let (sql, now) = ("SELECT position, committed_at FROM log ORDER BY position LIMIT $1", Time::now());
+    let commits = db.all(sql, &params![most + 1], |row| (row.position(0), row.time(1)))?;
+    let is_old = |at: Time| now.since(at).max(at.since(now)) >= keep;
+    let count = commits.iter().skip(1).take_while(|(_, at)| is_old(*at)).count();
+    Ok((count, commits.get(count).map_or(Position(0), |(position, _)| *position)))
+}
+
+pub fn trim(db: &mut dyn Connection, before: Position) -> Result<()> {
+    db.execute("DELETE FROM log WHERE position < $1", &params![before]).map(drop)
 }
 
 fn pushed_posts(commit: &Commit) -> impl Iterator<Item = Ref> {
@@ -125,9 +140,9 @@ fn mark(row: &dyn Row) -> Mark {
     Mark { position: row.position(0), tag: row.int(1) }
 }
 
-fn decode(mark: Mark, bytes: &[u8]) -> Result<Commit> {
+fn decode(mark: Mark, at: Time, bytes: &[u8]) -> Result<Commit> {
     let entries: Vec<(i64, Change)> =
         postcard::from_bytes(bytes).map_err(|_| Code::Unavailable.because("the change log is damaged"))?;
     let changes = entries.into_iter().map(|(back, change)| (Position(mark.position.0 - back), change));
-    Ok(Commit { mark, changes: changes.collect() })
+    Ok(Commit { mark, at, changes: changes.collect() })
 }

@@ -1,4 +1,6 @@
-use fanline_model::{PushRates, Reach, TierRules};
+use std::time::Duration;
+
+use fanline_model::{Reach, TierRules};
 
 /// Does not derive `Debug`: it holds credentials.
 #[derive(Clone)]
@@ -10,10 +12,11 @@ pub struct Options {
     /// The most connections for reading; by default, as suits the database.
     pub pool_size: Option<usize>,
     pub tiers: TierRules,
-    pub push_rates: PushRates,
     pub max_follows: u64,
     pub default_audience: Reach,
     pub reactions: Vec<String>,
     /// The rows that one step of an erasure removes.
     pub erasure_step: usize,
+    /// Added to the database's clock, so that tests can set it wrong.
+    pub clock_error: Duration,
 }

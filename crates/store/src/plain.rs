@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::sql::{Connection, Row, params};
 
 const DAY: i64 = 24 * 3600 * 1_000_000;
-/// The reader is `$1`.
-const HOME_AUTHORS: &str = "(SELECT followee FROM follows WHERE follower = $1 UNION ALL SELECT $1)";
+/// The reader is `$1`. Edges of kind 0 are follows, of kind 1 blocks, and of kind 2 mutes.
+const HOME_AUTHORS: &str = "(SELECT other FROM edges WHERE kind = 0 AND owner = $1 UNION ALL SELECT $1)";
 
 /// What is compared of an item.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -86,20 +86,23 @@ impl<'a> PlainFeed<'a> {
     /// Whether a change, by now made, could have altered the feed. New posts are past the head.
     pub fn is_touched_by(&mut self, change: &Change) -> Result<bool> {
         let (post, author) = match *change {
-            Change::Related { user, other, .. } => {
-                return Ok([user, other].iter().any(|it| i64::from(it.0) == self.reader));
+            Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } => {
+                return Ok([edge.owner, edge.other].iter().any(|end| i64::from(end.0) == self.reader));
             }
-            Change::Deleted { key, author, .. } => (key.position, Some(author)),
+            Change::Deleted { key, author, .. } | Change::Redated { to: key, author, .. } => {
+                (key.position, Some(author))
+            }
             Change::Edited { post } => (post, None),
             Change::UserChanged { user, .. } => (Position(0), Some(user)),
             Change::Reloaded => return Ok(true),
             _ => return Ok(false),
         };
-        // The feed has the author, the post, or a repost of either.
+        // The feed has the author, the post, or something that shows either.
         let sql = format!(
             "SELECT 1 WHERE $3 IN {HOME_AUTHORS} OR EXISTS (
-                 SELECT 1 FROM posts AS p WHERE author IN {HOME_AUTHORS} AND (position = $2 OR repost_of = $2
-                 OR EXISTS (SELECT 1 FROM posts AS o WHERE o.position = p.repost_of AND o.author = $3)))"
+                 SELECT 1 FROM posts AS p LEFT JOIN posts AS o ON o.position = p.repost_of
+                 LEFT JOIN posts AS q ON q.position = o.repost_of WHERE p.author IN {HOME_AUTHORS}
+                 AND ($2 IN (p.position, p.repost_of, o.repost_of) OR $3 IN (o.author, q.author)))"
         );
         Ok(self.db.one(&sql, &params![self.reader, post, author], |_| ())?.is_some())
     }
@@ -118,7 +121,14 @@ impl<'a> PlainFeed<'a> {
         let Some(post) = self.visible(position)? else { return Ok(None) };
         let mut passes = (post.own || post.followed.is_some()) && !post.muted && position <= self.head.0;
         if let Some(original) = post.reposted() {
-            passes &= post.followed != Some(false) && self.visible(original)?.is_some_and(|it| !it.muted);
+            passes &= post.followed != Some(false) && self.visible(original)?.is_some();
+        }
+        // An item shows its original, and that one's.
+        let mut original = post.repost_of;
+        for _ in 0..2 {
+            let shown = original.map(|position| self.visible(position)).transpose()?.flatten();
+            passes &= shown.as_ref().is_none_or(|shown| !shown.muted);
+            original = shown.and_then(|shown| shown.repost_of);
         }
         Ok(passes.then_some(post))
     }
@@ -142,11 +152,11 @@ impl<'a> PlainFeed<'a> {
         let sql =
             "SELECT position, posts.id, text_json, posts.created_at, edited_at, repost_of, audience_json,
                        author, erased, history_days,
-                       (SELECT count(*) FROM blocks WHERE owner = $1 AND other = author)
-                           + (SELECT count(*) FROM blocks WHERE owner = author AND other = $1),
-                       (SELECT count(*) FROM mutes WHERE owner = $1 AND other = author),
-                       (SELECT reposts FROM follows WHERE follower = $1 AND followee = author),
-                       (SELECT count(*) FROM follows WHERE follower = author AND followee = $1)
+                       (SELECT count(*) FROM edges WHERE edges.kind = 1 AND owner = $1 AND other = author)
+                           + (SELECT count(*) FROM edges WHERE edges.kind = 1 AND owner = author AND other = $1),
+                       (SELECT count(*) FROM edges WHERE edges.kind = 2 AND owner = $1 AND other = author),
+                       (SELECT 1 - flags FROM edges WHERE edges.kind = 0 AND owner = $1 AND other = author),
+                       (SELECT count(*) FROM edges WHERE edges.kind = 0 AND owner = author AND other = $1)
                    FROM posts JOIN users ON users.id = author WHERE position = $2";
         let post = self.db.one(sql, &params![self.reader, position], |row| Facts::read(row, self.reader))?;
         Ok(post.filter(|post| post.shows_to(self.name, self.now)))

@@ -65,6 +65,11 @@ pub trait Backend: Send + Sync {
     /// The error is `Overloaded` if the database takes no more connections.
     fn connect(&self) -> Result<Box<dyn Connection>>;
 
+    /// Clears what was deleted out of the files that this server keeps. False if it must be tried again.
+    fn scrub(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     /// This server will write no more.
     fn release(&self) {}
 }
@@ -181,6 +186,10 @@ impl dyn Row + '_ {
 
     pub fn user(&self, column: usize) -> UserId {
         UserId(self.int(column) as u32)
+    }
+
+    pub fn optional_user(&self, column: usize) -> Option<UserId> {
+        self.optional_int(column).map(|_| self.user(column))
     }
 
     pub fn position(&self, column: usize) -> Position {

@@ -7,18 +7,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fanline_model::{Key, Position, Ref, Result, UserId};
+use fanline_model::{Key, Position, Ref, Result, Source, UserId};
 use fanline_store::inbox::{InboxStore, Ticket};
 use governor::{Quota, RateLimiter};
 
 use crate::{
     build_queue::BuildQueue,
     feed::{
-        merge::{Range, merge},
-        viewer::Viewer,
+        merge::{Candidate, Range, merge},
+        sources::Sources,
     },
     metrics::Metrics,
-    node::{Attempt, Node, View},
+    node::{Attempt, Node, Relations, View},
     options::Options,
 };
 
@@ -117,12 +117,12 @@ impl Begun {
 
     fn newest(&self, view: &View) -> Attempt<Option<(Vec<Ref>, bool)>> {
         let (Ticket { reader, watermark, .. }, count) = (self.ticket, self.builder.entries);
-        let viewer = Viewer::new(view, Some(reader))?;
-        let authors = viewer.home_authors();
-        let follows_are_older = viewer.relations().is_some_and(|it| it.follows_changed <= watermark.position);
+        let relations = view.get::<Relations>(&reader)?;
+        let (sources, follows_are_older) =
+            (Sources::home(view, reader, relations), relations.follows_changed <= watermark.position);
         // The merge passes over erased authors, and a restore could bring one back without voiding the inbox.
-        let nobody_is_erased =
-            !view.author(reader).erased && !view.being_erased().iter().any(|user| authors.contains(*user));
+        let nobody_is_erased = !view.author(reader).erased
+            && !view.being_erased().iter().any(|(user, _)| sources.has_author(*user));
         let deleted = view.recent().deleted_after(watermark.position);
         let Some(deleted) =
             deleted.filter(|_| view.recent().holds(watermark.seen) && follows_are_older && nobody_is_erased)
@@ -131,12 +131,15 @@ impl Begun {
         };
 
         let below = Key { position: Position(watermark.position.0 + 1), ..watermark.position.key() };
-        let found = merge(view, authors, None, Range { since: None, below, count })?;
+        let found = merge(view, sources, None, Range { since: None, below, count })?;
         let whole = found.len() < count;
-        let floor = found.last().filter(|_| !whole).map_or(Key::MIN, |oldest| oldest.post.key);
+        let floor = found.last().filter(|_| !whole).map_or(Key::MIN, |oldest| oldest.key);
         // Posts deleted since the watermark still count: a restore can undo the delete and leave it sound.
-        let deleted = deleted.filter(|post| authors.contains(post.author) && post.key >= floor);
-        let all = found.iter().map(|candidate| candidate.post).chain(deleted);
+        let deleted = deleted.filter(|post| sources.has_author(post.author) && post.key >= floor);
+        let all = found
+            .iter()
+            .map(|&Candidate { key, source: Source::Author(author), .. }| Ref { key, author })
+            .chain(deleted);
         let mut references: Vec<_> = all.filter(|post| post.key.position <= watermark.position).collect();
         references.sort_unstable();
         references.dedup();

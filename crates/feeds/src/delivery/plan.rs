@@ -6,7 +6,7 @@ use fanline_model::{Mark, Position, Ref, Result, UserId, limits::PUSH_CEILING};
 use fanline_store::{
     inbox::{Epoch, PARTITIONS, Step, Watermark, partition_of},
     log,
-    read::{relations, users},
+    read::{edges, users},
     sql::Connection,
 };
 use foldhash::HashMap;
@@ -86,14 +86,14 @@ fn advance(
 
 fn follower_counts(db: &mut dyn Connection, posts: &[Ref]) -> Result<HashMap<UserId, u64>> {
     let rows = if posts.is_empty() { Vec::new() } else { users::numbered(db, &authors(posts))? };
-    Ok(rows.into_iter().map(|row| (row.id, row.standing.followers)).collect())
+    Ok(rows.into_iter().map(|row| (row.id, row.followers)).collect())
 }
 
 /// For each partition, each reader's new references. A reader counts as following themself.
 fn fan_out(db: &mut dyn Connection, posts: &[Ref], partitions: u32) -> Result<Vec<Vec<(UserId, Ref)>>> {
     let authors = authors(posts);
     let followers: HashMap<_, _> =
-        authors.iter().zip(relations::followers_in(db, &authors, partitions)?).collect();
+        authors.iter().zip(edges::followers_in(db, &authors, partitions)?).collect();
     let mut pushes = vec![Vec::new(); PARTITIONS];
     for post in posts {
         for reader in followers[&post.author].iter().chain([&post.author]) {

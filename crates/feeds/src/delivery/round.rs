@@ -122,7 +122,7 @@ impl Delivery {
             let began = Instant::now();
             let has_backlog = self.deliver(share).await.unwrap_or(false);
             let is_shedding = self.known_lag().await > self.shed_after;
-            self.node.store.shed_pushes(is_shedding);
+            self.node.push_gate.shed(is_shedding);
             self.metrics.shedding.set(is_shedding.into());
             match has_backlog {
                 true if self.inboxes.is_remote() => tokio::task::yield_now().await,

@@ -3,10 +3,7 @@
 use bytes::Bytes;
 use fanline_model::{Code, Result};
 pub use fanline_store::dump::{Chunks, Contents, Reader};
-use fanline_store::{
-    Size, dump,
-    write::{Names, Transaction},
-};
+use fanline_store::{dump, sql::Lock, write::Transaction};
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 
@@ -41,7 +38,7 @@ impl Engine {
         // Asked before the log's lock is taken, so that a mistake does not hold up a server in use.
         self.store.read(dump::check_empty).await?;
         let (sender, chunks) = mpsc::channel(QUEUED_CHUNKS);
-        let mut loading = std::pin::pin!(self.store.write(Size::Large, Names::default(), load_from(chunks)));
+        let mut loading = std::pin::pin!(self.store.write_alone(Lock::Both, load_from(chunks)));
         let receive = async {
             let (sender, mut body) = (sender, std::pin::pin!(body));
             while let Some(chunk) = body.next().await {

@@ -1,32 +1,27 @@
 //! Follows, blocks and mutes.
 
-use fanline_model::{BatchFollow, Id, Relation, Result};
-use fanline_store::{Size, write::Names};
+use fanline_model::{EdgeKind, Flags, Id, Result};
 
 use super::{Engine, UserList};
 use crate::feed::lists::{List, ListedUser, Paging};
 
 impl Engine {
-    pub async fn follow(&self, follower: Id, followee: Id, reposts: Option<bool>) -> Result<()> {
-        let names = Names::of([&follower, &followee], []);
-        let follow = BatchFollow { follower, followee, reposts };
-        self.store.write(Size::Small, names, move |transaction| transaction.follow(&follow)).await
-    }
-
-    pub async fn add_edge(&self, relation: Relation, user: Id, other: Id) -> Result<()> {
-        let names = Names::of([&user, &other], []);
+    /// Makes the edge, or gives it these flags. `actor` is a token's user, or `None` for the key.
+    pub async fn put_edge(
+        &self,
+        kind: EdgeKind,
+        [owner, other]: [Id; 2],
+        flags: Flags,
+        actor: Option<&Id>,
+    ) -> Result<()> {
+        let actor = actor.cloned();
         self.store
-            .write(Size::Small, names, move |transaction| {
-                transaction.shun(relation, &user, &other, None).map(drop)
-            })
+            .write(move |transaction| transaction.put_edge(kind, [&owner, &other], flags, actor.as_ref()))
             .await
     }
 
-    pub async fn remove_edge(&self, relation: Relation, user: Id, other: Id) -> Result<()> {
-        let names = Names::of([&user, &other], []);
-        self.store
-            .write(Size::Small, names, move |transaction| transaction.end_relation(relation, &user, &other))
-            .await
+    pub async fn end_edge(&self, kind: EdgeKind, [owner, other]: [Id; 2]) -> Result<()> {
+        self.store.write(move |transaction| transaction.end_edge(kind, [&owner, &other])).await
     }
 
     pub async fn users(&self, list: UserList, owner: &Id, paging: Paging<'_>) -> Result<List<ListedUser>> {

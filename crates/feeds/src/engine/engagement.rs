@@ -1,10 +1,9 @@
 //! Reacting and commenting, which a user may do only to a post that they may see.
 
-use fanline_model::{Code, Comment, Id, NewComment, Result};
+use fanline_model::{Code, Comment, Error, Id, NewComment, Result};
 use fanline_store::{
-    Size,
     read::engagement,
-    write::{Names, Transaction, comment_not_found},
+    write::{Stop, Transaction, comment_not_found},
 };
 
 use super::Engine;
@@ -17,36 +16,55 @@ use crate::{
 };
 
 impl Engine {
+    /// A retry is answered as usual, even if the user no longer sees the post.
     pub async fn react(&self, post: Id, kind: Id, user: Id) -> Result<()> {
-        self.visible_post("id", &post, Some(&user)).await?;
-        let names = Names::of_reaction(&user, &post);
-        let react = move |transaction: &mut Transaction| transaction.react(&post, &user, &kind, None);
-        self.store.write(Size::Small, names, react).await.map(drop)
+        let hidden = self.hidden_post(&post, &user).await?;
+        let react = move |transaction: &mut Transaction| match &hidden {
+            None => transaction.react(&post, &user, &kind, None).map(drop),
+            Some(_) if transaction.has_reaction(&post, &user, &kind)? => Ok(()),
+            Some(not_found) => Err(not_found.clone().into()),
+        };
+        self.store.write(react).await
     }
 
     /// A user can take a reaction back from a post that they no longer see.
     pub async fn unreact(&self, post: Id, kind: Id, user: Id) -> Result<()> {
         let (id, name) = (post.clone(), user.clone());
-        let unreact = move |transaction: &mut Transaction| transaction.unreact(&id, &name, &kind);
-        if !self.store.write(Size::Small, Names::of([&user], [&post]), unreact).await? {
+        if !self.store.write(move |transaction| transaction.unreact(&id, &name, &kind)).await? {
             self.visible_post("id", &post, Some(&user)).await?;
         }
         Ok(())
     }
 
-    /// Gives the comment, and whether it is new.
+    /// Gives the comment, and whether it is new. A retry is answered as usual, even if its author no longer sees the post.
     pub async fn comment(&self, post: Id, new: NewComment) -> Result<(Comment, bool)> {
         new.check()?;
-        self.visible_post("id", &post, Some(&new.author)).await?;
-        let names = Names::of([&new.author], [&post]);
-        self.store.write(Size::Small, names, move |transaction| transaction.comment(&post, &new, None)).await
+        let hidden = self.hidden_post(&post, &new.author).await?;
+        let comment = move |transaction: &mut Transaction| match &hidden {
+            None => transaction.comment(&post, &new, None),
+            Some(not_found) => match transaction.earlier_comment(&post, &new) {
+                Ok(Some(earlier)) => Ok((earlier, false)),
+                Err(Stop::Missing) => Err(Stop::Missing),
+                Ok(None) | Err(Stop::Refused(_)) => Err(not_found.clone().into()),
+            },
+        };
+        self.store.write(comment).await
+    }
+
+    /// The refusal, if the user does not see the post.
+    async fn hidden_post(&self, post: &Id, user: &Id) -> Result<Option<Error>> {
+        match self.visible_post("id", post, Some(user)).await {
+            Ok(_) => Ok(None),
+            Err(error) if error.code == Code::NotFound => Ok(Some(error)),
+            Err(error) => Err(error),
+        }
     }
 
     /// `actor` is a token's user, or `None` for the key.
     pub async fn delete_comment(&self, id: &Id, actor: Option<&Id>) -> Result<()> {
         let (comment, by) = (id.clone(), actor.cloned());
         let delete = move |transaction: &mut Transaction| transaction.delete_comment(&comment, by.as_ref());
-        match self.store.write(Size::Small, Names::default(), delete).await {
+        match self.store.write(delete).await {
             Err(error) if error.code == Code::Forbidden && !self.sees_comment(id.clone(), actor).await? => {
                 Err(comment_not_found())
             }

@@ -6,6 +6,9 @@ use super::Engine;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const TRIM_EVERY: Duration = Duration::from_secs(60);
+/// Deleted text leaves the data folder this often, and after an erasure as soon as this allows.
+const SCRUB_EVERY: Duration = Duration::from_secs(60);
+const SCRUB_AFTER_ERASURE: Duration = Duration::from_secs(2);
 
 impl Engine {
     /// Carries on erasures, trims the log and frees expired inboxes. A step that fails is taken later.
@@ -25,6 +28,22 @@ impl Engine {
             }
             // Resting as long as a step took leaves at least half of the writer's time to others.
             sleep(if has_more { began.elapsed() } else { LOOK_EVERY }).await;
+        }
+    }
+
+    /// The first scrub is for an erasure that ended just before the server last stopped.
+    pub(super) async fn scrub(self: Arc<Self>) {
+        let (mut scrubbed_to, mut scrubbed_at) = (None, Instant::now());
+        loop {
+            sleep(SCRUB_AFTER_ERASURE).await;
+            let head = self.node.mark().position;
+            let is_due = scrubbed_to.is_none_or(|scrubbed_to| {
+                self.node.last_erasure_finished() > scrubbed_to
+                    || head != scrubbed_to && scrubbed_at.elapsed() >= SCRUB_EVERY
+            });
+            if is_due && self.store.scrub().await.unwrap_or(false) {
+                (scrubbed_to, scrubbed_at) = (Some(head), Instant::now());
+            }
         }
     }
 }

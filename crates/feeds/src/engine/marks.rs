@@ -1,10 +1,11 @@
 //! Seen marks and read markers.
 
-use fanline_model::{Code, Id, Result, Time};
+use std::sync::Arc;
+
+use fanline_model::{Code, Id, Result, Time, limits::SEEN_AT_ONCE};
 use fanline_store::{
-    Size,
-    read::posts,
-    write::{MOST_SEEN_AT_ONCE, Names},
+    read::marks,
+    write::{Decision, Marked, Transaction},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -26,31 +27,53 @@ pub struct Marker {
 
 impl Engine {
     pub async fn mark_seen(&self, name: Id, posts: Vec<Id>) -> Result<()> {
-        if posts.len() > MOST_SEEN_AT_ONCE {
-            return Err(
-                Code::InvalidField.because(format!("posts: at most {MOST_SEEN_AT_ONCE} in one request"))
-            );
+        if posts.len() > SEEN_AT_ONCE {
+            return Err(Code::InvalidField.because(format!("posts: at most {SEEN_AT_ONCE} in one request")));
         }
-        let names = Names::of([&name], &posts);
-        self.store.write(Size::Small, names, move |transaction| transaction.mark_seen(&name, &posts)).await
+        self.write_marks(name, move |transaction, name| transaction.mark_seen(name, &posts)).await
     }
 
     pub async fn marker(&self, name: &Id) -> Result<Marker> {
         let mut reading = self.node.reading().await?;
         let reader = reading.resolve(|view| view.user(name)).await?;
-        let Some((key, updated_at)) = self.store.read(move |db| posts::marker(db, reader)).await? else {
+        let Some(marker) = self.store.read(move |db| marks::marker(db, reader)).await? else {
             return Ok(Marker::default());
         };
-        self.node.reach(key.position).await?;
-        let id =
-            |view: &View| Ok(Viewer::new(view, Some(reader))?.item(key.position)?.map(|it| it.fields().id));
-        let post = reading.resolve(id).await?;
-        Ok(Marker { post, created_at: Some(key.created_at), updated_at: Some(updated_at) })
+        self.node.reach(marker.post).await?;
+        let find = |view: &View| {
+            let item = Viewer::named(view, Some(name))?.item(marker.post)?;
+            item.map(|item| view.require_text(item).map(|()| (item.fields().id, item.key.created_at)))
+                .transpose()
+        };
+        let (post, created_at) = reading.resolve(find).await?.unzip();
+        Ok(Marker {
+            post,
+            created_at: created_at.or(Some(marker.created_at)),
+            updated_at: Some(marker.updated_at),
+        })
     }
 
     pub async fn set_marker(&self, name: Id, post: &Id) -> Result<()> {
         let key = self.visible_post("post", post, Some(&name)).await?;
-        let names = Names::of([&name], []);
-        self.store.write(Size::Small, names, move |transaction| transaction.set_marker(&name, key)).await
+        self.write_marks(name, move |transaction, name| transaction.set_marker(name, key)).await
+    }
+
+    /// Only a reader's first mention takes the log's lock.
+    async fn write_marks(
+        &self,
+        name: Id,
+        mark: impl Fn(&mut Transaction, &Id) -> Decision<Marked> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let mark = Arc::new(mark);
+        loop {
+            let (mark, reader) = (mark.clone(), name.clone());
+            if let Marked::Done =
+                self.store.write_marks(move |transaction| mark(transaction, &reader)).await?
+            {
+                return Ok(());
+            }
+            let reader = name.clone();
+            self.store.write(move |transaction| transaction.mention("user", &reader)).await?;
+        }
     }
 }

@@ -28,7 +28,7 @@ use fanline_store::{
     sqlite::Sqlite,
 };
 pub use fanline_store::{
-    read::relations::UserList,
+    read::edges::UserList,
     stats::{Bucket, Histogram, Stats},
 };
 pub use marks::Marker;
@@ -107,6 +107,7 @@ impl Engine {
             tasks.spawn(self.builder.clone().run(self.delivery.gather));
         }
         tasks.spawn(self.clone().keep_house());
+        tasks.spawn(self.clone().scrub());
     }
 
     /// Finishes the writes that are waiting, and lets go of the database.
@@ -144,8 +145,8 @@ impl Engine {
         if self.keeps_inboxes() {
             metrics.delivery_lag.set(self.delivery.lag().await.as_secs_f64());
         }
-        metrics.commits.inner().fetch_max(self.store.commits(), Relaxed);
-        metrics.posts_over_budget.inner().fetch_max(self.store.push_budget().refusals(), Relaxed);
+        metrics.commits.inner().fetch_max(self.node.own_commits(), Relaxed);
+        metrics.posts_over_budget.inner().fetch_max(self.node.push_gate.budget.refusals(), Relaxed);
         metrics.users.set(self.node.users() as i64);
         metrics.cache_bytes.set(self.node.cache_bytes() as i64);
         metrics.inbox_bytes.set(self.inboxes.local_bytes() as i64);

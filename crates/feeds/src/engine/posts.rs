@@ -1,10 +1,7 @@
 //! Posts, as JSON. `actor` and `viewer` are a user, or `None` for the key.
 
-use fanline_model::{Code, Id, Key, NewPost, Position, PostEdit, Result, Tallies};
-use fanline_store::{
-    Size,
-    write::{Created, Names, Transaction, post_not_found},
-};
+use fanline_model::{Code, Id, Key, NewPost, Position, PostEdit, Result};
+use fanline_store::write::{Created, Transaction, post_not_found};
 
 use super::Engine;
 use crate::{
@@ -14,8 +11,11 @@ use crate::{
         scan::Sink,
         viewer::Viewer,
     },
-    node::{Item, View},
+    node::{Item, View, try_all},
 };
+
+/// So that a request for many long posts does not hold them all twice.
+const POSTS_LOADED_TOGETHER: usize = 50;
 
 impl Engine {
     /// Gives the post, and whether it is new.
@@ -26,19 +26,17 @@ impl Engine {
             None => None,
         };
         let is_hidden = new.repost_of.is_some() && original.is_none();
-        let (author, names) = (new.author.clone(), Names::of([&new.author], &new.id));
+        let author = new.author.clone();
         let create = move |transaction: &mut Transaction| match is_hidden {
             // A retry is answered even though the original has gone since.
             true => transaction
                 .earlier_post(&new)?
                 .map(Created::Earlier)
-                .ok_or_else(|| post_not_found("repost_of")),
-            false => transaction.create_post(&new, false),
+                .ok_or_else(|| post_not_found("repost_of").into()),
+            false => transaction.create_post(&new),
         };
-        match self.store.write(Size::Small, names, create).await? {
-            Created::New(post) => {
-                Ok((new_item_json(&Item::new(&post, Tallies::default()), original.as_deref()), true))
-            }
+        match self.store.write(create).await? {
+            Created::New(post) => Ok((new_item_json(&Item::new(*post), original.as_deref()), true)),
             Created::Earlier(position) => {
                 let deleted = || Code::IdDeleted.because("id: the post was deleted");
                 Ok((self.own_post(position, Some(&author)).await?.ok_or_else(deleted)?, false))
@@ -48,7 +46,8 @@ impl Engine {
 
     pub async fn post(&self, id: &Id, viewer: Option<&Id>) -> Result<Vec<u8>> {
         let read = |view: &View| {
-            let (_, viewer) = (view.item_named(id), Viewer::named(view, viewer)?);
+            view.prefetch_post(id);
+            let viewer = Viewer::named(view, viewer)?;
             viewer.item_named(id)?.map(|item| item_json(&viewer, item)).transpose()
         };
         self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found("id"))
@@ -56,21 +55,26 @@ impl Engine {
 
     /// In the order asked for, each once.
     pub async fn posts(&self, ids: &[Id], viewer: Option<&Id>) -> Result<Vec<u8>> {
-        let distinct: Vec<_> = ids.iter().enumerate().filter(|(at, id)| !ids[..*at].contains(id)).collect();
-        let read = |view: &View| {
-            let (viewer, mut page) = (Viewer::named(view, viewer)?, PageWriter::new(ids.len()));
-            let mut push = |id| viewer.item_named(id)?.map_or(Ok(()), |item| page.push(&viewer, item, false));
-            // Every post is tried, so that one load fetches all that are missing.
-            let missing = distinct.iter().filter_map(|(_, id)| push(id).err()).reduce(|first, _| first);
-            missing.map_or_else(|| Ok(page.finish(&[])), Err)
-        };
-        self.node.reading().await?.resolve(read).await
+        let distinct: Vec<_> =
+            ids.iter().enumerate().filter(|(at, id)| !ids[..*at].contains(id)).map(|(_, id)| id).collect();
+        let (mut reading, mut page) = (self.node.reading().await?, PageWriter::new(ids.len()));
+        for ids in distinct.chunks(POSTS_LOADED_TOGETHER) {
+            let checkpoint = page.checkpoint();
+            let read = |view: &View| {
+                let viewer = Viewer::named(view, viewer)?;
+                let push = |id: &&Id| viewer.item_named(id)?.map_or(Ok(()), |item| page.push(&viewer, item));
+                try_all(ids.iter().map(push)).inspect_err(|_| page.rewind(checkpoint))
+            };
+            reading.resolve(read).await?;
+            reading.drop_posts();
+        }
+        Ok(page.finish(&[]))
     }
 
     pub async fn edit_post(&self, id: &Id, edit: PostEdit, actor: Option<&Id>) -> Result<Vec<u8>> {
         let (post, by) = (id.clone(), actor.cloned());
         let edit = move |transaction: &mut Transaction| transaction.edit_post(&post, &edit, by.as_ref());
-        let edited = self.store.write(Size::Small, Names::of([], [id]), edit).await;
+        let edited = self.store.write(edit).await;
         let position = self.unless_hidden(edited, id, actor).await?;
         self.own_post(position, actor).await?.ok_or_else(|| post_not_found("id"))
     }
@@ -78,13 +82,14 @@ impl Engine {
     pub async fn delete_post(&self, id: &Id, actor: Option<&Id>) -> Result<()> {
         let (post, by) = (id.clone(), actor.cloned());
         let delete = move |transaction: &mut Transaction| transaction.delete_post(&post, by.as_ref());
-        self.unless_hidden(self.store.write(Size::Small, Names::of([], [id]), delete).await, id, actor).await
+        self.unless_hidden(self.store.write(delete).await, id, actor).await
     }
 
     /// The key of a post that the viewer may see. `field` is where the request named it.
     pub(super) async fn visible_post(&self, field: &str, id: &Id, viewer: Option<&Id>) -> Result<Key> {
         let read = |view: &View| {
-            let (_, viewer) = (view.item_named(id), Viewer::named(view, viewer)?);
+            view.prefetch_post(id);
+            let viewer = Viewer::named(view, viewer)?;
             Ok(viewer.item_named(id)?.map(|item| item.key))
         };
         self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found(field))
@@ -112,8 +117,9 @@ impl Engine {
     /// A post that the viewer has just written, even if it is a repost whose original has gone.
     async fn own_post(&self, position: Position, viewer: Option<&Id>) -> Result<Option<Vec<u8>>> {
         let read = |view: &View| {
-            let (item, viewer) = (view.item(position), Viewer::named(view, viewer)?);
-            item?.map(|item| item_json(&viewer, item)).transpose()
+            view.prefetch::<Option<Item>>(&position);
+            let viewer = Viewer::named(view, viewer)?;
+            view.item(position)?.map(|item| item_json(&viewer, item)).transpose()
         };
         self.node.reading().await?.resolve(read).await
     }

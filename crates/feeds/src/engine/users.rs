@@ -1,11 +1,11 @@
-//! Profiles and erasure.
+//! Profiles, erasure, and the end of tokens.
 
 use fanline_model::{Code, DeliveryMode, Id, Json, ProfileEdit, Result, Tier, Time, UserId};
 use fanline_store::{
-    Size, UserRow,
     read::users::{self, Profile},
-    sql::Connection,
-    write::{Names, Transaction},
+    sql::{Connection, Lock},
+    tables::UserRow,
+    write::Transaction,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use super::Engine;
 use crate::{
     feed::{lists::user_not_found, viewer::Viewer},
-    node::View,
+    node::{TokensEnded, View},
 };
 
 /// The steps of an unfinished erasure that a PUT of the user takes itself, before it asks for a retry.
@@ -41,15 +41,16 @@ impl Engine {
     /// `viewer` is a token's user, or `None` for the key.
     pub async fn user(&self, name: &Id, viewer: Option<&Id>) -> Result<User> {
         let find = |view: &View| {
-            let (user, viewer) = (view.user(name), Viewer::named(view, viewer)?);
-            user.map(|user| (user != UserId::STRANGER && viewer.sees_user(user)).then_some(user))
+            view.prefetch::<UserId>(name);
+            let (viewer, user) = (Viewer::named(view, viewer)?, view.user(name)?);
+            Ok((user != UserId::STRANGER && viewer.sees_user(user)?).then_some(user))
         };
         let user = self.node.reading().await?.resolve(find).await?.ok_or_else(user_not_found)?;
         let read = move |db: &mut dyn Connection| {
             Ok((users::numbered(db, &[user])?.pop(), users::profile(db, user)?))
         };
         let (row, profile) = self.store.read(read).await?;
-        let mut user = self.describe(row.ok_or_else(user_not_found)?, profile);
+        let mut user = self.describe(name, row.ok_or_else(user_not_found)?, profile);
         user.posts = user.posts.filter(|_| viewer.is_none_or(|viewer| viewer == name));
         Ok(user)
     }
@@ -60,30 +61,40 @@ impl Engine {
         for _ in 0..STEPS_TO_REVIVE {
             let (user, edit) = (name.clone(), edit.clone());
             let put = move |transaction: &mut Transaction| transaction.put_user(&user, &edit, revive);
-            if let Some((row, profile)) = self.store.write(Size::Small, Names::of([name], []), put).await? {
-                return Ok(self.describe(row, profile));
+            if let Some((row, profile)) = self.store.write(put).await? {
+                return Ok(self.describe(name, row, profile));
             }
+            self.store.erase_step_of(name.clone()).await?;
         }
         Err(Code::Unavailable.because("user: what they wrote before their erasure is still being removed"))
     }
 
     pub async fn erase_user(&self, name: Id) -> Result<()> {
-        self.store
-            .write(Size::Large, Names::default(), move |transaction| transaction.erase_user(&name))
-            .await
+        self.store.write_alone(Lock::Both, move |transaction| transaction.erase_user(&name)).await
     }
 
-    fn describe(&self, row: UserRow, Profile { name, data }: Profile) -> User {
+    /// Ends the user's tokens that were issued up to now.
+    pub async fn end_tokens(&self, name: Id) -> Result<()> {
+        let now = Time::now();
+        self.store.write(move |transaction| transaction.end_tokens(&name, now)).await
+    }
+
+    /// Whether a token of this user has been ended, as far as the node has followed the log.
+    pub async fn is_token_ended(&self, name: &Id, issued: Option<Time>) -> Result<bool> {
+        self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.covers(issued))).await
+    }
+
+    fn describe(&self, id: &Id, row: UserRow, Profile { name, data }: Profile) -> User {
         User {
-            id: row.name,
+            id: id.clone(),
             name,
             data,
-            delivery: row.standing.delivery,
-            history_days: Some(row.author.history_days).filter(|days| *days > 0),
-            followers: row.standing.followers,
+            delivery: row.delivery,
+            history_days: Some(row.history_days).filter(|days| *days > 0),
+            followers: row.followers,
             following: row.following,
             posts: Some(row.posts),
-            tier: self.options.store.tiers.tier(row.standing, Time::now()),
+            tier: self.options.store.tiers.tier(row.standing(), Time::now()),
         }
     }
 }

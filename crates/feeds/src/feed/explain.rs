@@ -3,7 +3,7 @@
 mod delivery;
 
 pub use delivery::Delivery;
-use fanline_model::{Id, Position, Ref, Result, TierRules};
+use fanline_model::{Id, Position, Ref, Result, Source, TierRules};
 use fanline_store::read::posts;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -13,7 +13,7 @@ use super::{
     filter::{LeftOut, why_left_out},
     viewer::{Hidden, Viewer},
 };
-use crate::node::{Attempt, View};
+use crate::node::{Attempt, View, try_all};
 
 #[derive(Serialize, ToSchema)]
 pub struct Explanation {
@@ -67,8 +67,10 @@ impl Reason {
             Reason::NotFollowed => "The reader does not follow the author.",
             Reason::Muted => "The reader has muted the author.",
             Reason::RepostsMuted => "It is a repost, and the reader follows the author without reposts.",
-            Reason::OriginalAuthorMuted => "It reposts someone whom the reader has muted.",
-            Reason::Repeat => "The feed has the original, or another repost of it, in the 24 hours before.",
+            Reason::OriginalAuthorMuted => "It reposts or quotes someone whom the reader has muted.",
+            Reason::Repeat => {
+                "In the 24 hours before, the reader or someone whom they follow posted or reposted the same original. That one may be left out as a repeat too."
+            }
             Reason::OwnPost => "The reader wrote it.",
             Reason::Followed => "The reader follows the author and may see the post.",
         }
@@ -81,9 +83,7 @@ impl Feeds {
         let mut reading = self.node.reading().await?;
         let decide_all = |view: &View| {
             let viewer = Viewer::named(view, Some(reader))?;
-            // All are tried before a failure is passed on, so that one load fetches what they lack.
-            let attempts: Vec<_> = ids.iter().map(|id| decide(&viewer, id)).collect();
-            attempts.into_iter().collect::<Attempt<Vec<_>>>()
+            try_all(ids.iter().map(|id| decide(&viewer, id)))
         };
         let decisions = reading.resolve(decide_all).await?;
         let shown: Vec<Ref> = decisions.iter().filter_map(|(_, post)| *post).collect();
@@ -109,7 +109,7 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
     let view = viewer.view;
     let Some(position) = view.get::<Option<Position>>(id)? else { return Ok((Reason::UnknownPost, None)) };
     let Some(item) = view.item(*position)? else { return Ok((Reason::Deleted, None)) };
-    let authors = viewer.home_authors();
+    let source = viewer.home_sources().find(item);
     let reason = if viewer.user().is_some_and(|reader| view.author(reader).erased) {
         Reason::ReaderErased
     } else if let Some(hidden) = viewer.why_hidden(item)? {
@@ -122,7 +122,7 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
             Hidden::NotListed => Reason::NotListed,
             Hidden::Original => Reason::OriginalHidden,
         }
-    } else if !authors.contains(item.author) {
+    } else if source.is_none() {
         Reason::NotFollowed
     } else if let Some(left_out) = why_left_out(viewer, item, view.head())? {
         match left_out {
@@ -132,7 +132,8 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
             LeftOut::Repeat => Reason::Repeat,
         }
     } else {
-        let reason = if item.author == authors.own { Reason::OwnPost } else { Reason::Followed };
+        let reason =
+            if source == viewer.user().map(Source::Author) { Reason::OwnPost } else { Reason::Followed };
         return Ok((reason, Some(Ref { key: item.key, author: item.author })));
     };
     Ok((reason, None))

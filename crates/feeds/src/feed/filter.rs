@@ -1,12 +1,9 @@
 //! What a feed leaves out, beyond what its reader may not see.
 
-use fanline_model::Position;
+use fanline_model::{EdgeKind, Flags, Position};
 
-use super::{
-    repeats::is_repeat,
-    viewer::{Viewer, listed},
-};
-use crate::node::{Attempt, Item, Seen};
+use super::{render::ORIGINALS_SHOWN, repeats::is_repeat, viewer::Viewer};
+use crate::node::{Attempt, Item};
 
 /// What one request asks to leave out.
 #[derive(Clone, Debug, Default)]
@@ -22,12 +19,7 @@ impl Filters {
         if !self.kinds.as_ref().is_none_or(is_among) || is_among(&self.exclude_kinds) {
             return Ok(false);
         }
-        match viewer.user().filter(|_| self.unseen) {
-            Some(reader) => {
-                Ok(viewer.view.get::<Seen>(&reader)?.0.binary_search(&item.key.position).is_err())
-            }
-            None => Ok(true),
-        }
+        Ok(!(self.unseen && viewer.has_seen(item.key.position)?))
     }
 }
 
@@ -40,25 +32,35 @@ pub enum LeftOut {
     Repeat,
 }
 
-/// Whether the reader has muted the post's author, its original's author, or this author's reposts.
+/// Whether the reader has muted the post's author, this author's reposts, or the author of an original that it shows.
 pub fn is_muted(viewer: &Viewer, item: &Item) -> Attempt<bool> {
     Ok(why_muted(viewer, item)?.is_some())
 }
 
 fn why_muted(viewer: &Viewer, item: &Item) -> Attempt<Option<LeftOut>> {
     let Some(relations) = viewer.relations() else { return Ok(None) };
-    let is_muted = |item: &Item| listed(&relations.muted, item.author);
-    Ok(match item.reposted() {
-        _ if is_muted(item) => Some(LeftOut::Muted),
-        Some(_) if listed(&relations.without_reposts, item.author) => Some(LeftOut::RepostsMuted),
-        Some(original) if viewer.view.item(original)?.is_some_and(is_muted) => {
-            Some(LeftOut::OriginalAuthorMuted)
+    if relations.has(EdgeKind::Mute, item.author) {
+        return Ok(Some(LeftOut::Muted));
+    }
+    if item.reposted().is_some() && relations.flags(EdgeKind::Follow, item.author).has(Flags::WITHOUT_REPOSTS)
+    {
+        return Ok(Some(LeftOut::RepostsMuted));
+    }
+    let mut shown = item;
+    for _ in 0..ORIGINALS_SHOWN {
+        let Some(position) = shown.original().filter(|_| !relations.of(EdgeKind::Mute).is_empty()) else {
+            break;
+        };
+        let Some(original) = viewer.item(position)? else { break };
+        if relations.has(EdgeKind::Mute, original.author) {
+            return Ok(Some(LeftOut::OriginalAuthorMuted));
         }
-        _ => None,
-    })
+        shown = original;
+    }
+    Ok(None)
 }
 
-/// Whether a post that the reader may see, by one of their home feed's authors, belongs in a walk of it.
+/// Whether a post that the reader may see, from one of their home feed's sources, belongs in a walk of it.
 pub fn belongs_at_home(viewer: &Viewer, item: &Item, head: Position) -> Attempt<bool> {
     Ok(why_left_out(viewer, item, head)?.is_none())
 }

@@ -1,34 +1,22 @@
 //! The k-way merge of an inbox and outboxes. An outbox is opened only when the page gets down to the
-//! author's newest key, so a page of 20 opens about 20 however many the reader follows.
+//! source's newest key, so a page of 20 opens about 20 however many the reader follows.
 
 use std::{
     cmp::Ordering,
     collections::{BinaryHeap, binary_heap::PeekMut},
 };
 
-use fanline_model::{AuthorRow, Key, Order, Position, Ref, UserId};
+use fanline_model::{AuthorRow, Key, Order, Position, Ref, Source};
 
-use super::coverage::Coverage;
+use super::{coverage::Coverage, sources::Sources};
 use crate::node::{Attempt, Missing, View};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
     /// In a `since` walk, the key is the post's place in the order of commit.
-    pub post: Ref,
+    pub key: Key,
+    pub source: Source,
     pub from_inbox: bool,
-}
-
-/// Whose posts to merge.
-#[derive(Clone, Copy)]
-pub struct Authors<'a> {
-    pub own: UserId,
-    pub followed: &'a [UserId],
-}
-
-impl Authors<'_> {
-    pub fn contains(&self, author: UserId) -> bool {
-        author == self.own || self.followed.binary_search(&author).is_ok()
-    }
 }
 
 /// The newest `count` posts below `below`; fewer only if there are no more. With `since`, only those committed
@@ -42,13 +30,13 @@ pub struct Range {
 
 pub fn merge(
     view: &View,
-    authors: Authors,
+    sources: Sources,
     inbox: Option<&Coverage>,
     range: Range,
 ) -> Attempt<Vec<Candidate>> {
     let mut merge = Merge {
         view,
-        authors,
+        sources,
         order: if range.since.is_some() { Order::Committed } else { Order::Created },
         below: range.below,
         room: range.count,
@@ -68,7 +56,7 @@ pub fn merge(
 
 struct Merge<'a, 'v> {
     view: &'a View<'v>,
-    authors: Authors<'a>,
+    sources: Sources<'a>,
     order: Order,
     /// Everything from here up has been dealt with, which is also how duplicates are dropped.
     below: Key,
@@ -77,10 +65,11 @@ struct Merge<'a, 'v> {
     missing: Option<Missing>,
 }
 
-struct Source<'v> {
+/// One source's place in the merge.
+struct Stream<'v> {
     /// Its next key if it is open; if not, a key that none of its remaining posts is above.
     bound: Key,
-    author: UserId,
+    source: Source,
     /// Its next keys, oldest first. Empty while it is not open.
     keys: &'v [Key],
     whole: bool,
@@ -88,29 +77,35 @@ struct Source<'v> {
 }
 
 impl<'v> Merge<'_, 'v> {
-    /// Merges the inbox's entries with the outbox of each author for whom `bound` gives a key.
+    /// Merges the inbox's entries with the outbox of each source for which `bound` gives a key.
     fn down_to(&mut self, floor: Key, entries: &[Ref], bound: impl Fn(&AuthorRow) -> Option<Key>) {
         if self.room == 0 || self.below <= floor {
             return;
         }
         let mut entries = &entries[..entries.partition_point(|entry| entry.key < self.below)];
-        let source = |&author: &UserId| {
+        let stream = |source: Source| {
+            let Source::Author(author) = source;
             let row = self.view.author(author);
             let bound = bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?;
-            Some(Source { bound, author, keys: &[], whole: false, was_opened: false })
+            Some(Stream { bound, source, keys: &[], whole: false, was_opened: false })
         };
-        let mut sources: BinaryHeap<_> =
-            self.authors.followed.iter().chain([&self.authors.own]).filter_map(source).collect();
+        let mut streams: BinaryHeap<_> = self.sources.iter().filter_map(stream).collect();
         while self.room > 0 {
-            let source = sources.peek_mut().filter(|source| source.bound >= floor);
-            match (entries.split_last(), source) {
-                (Some((entry, older)), source) if source.as_ref().is_none_or(|it| entry.key >= it.bound) => {
+            let stream = streams.peek_mut().filter(|stream| stream.bound >= floor);
+            match (entries.split_last(), stream) {
+                (Some((entry, older)), stream)
+                    if stream.as_ref().is_none_or(|stream| entry.key >= stream.bound) =>
+                {
                     entries = older;
-                    if self.authors.contains(entry.author) {
-                        self.take(*entry, true);
+                    if self.sources.has_author(entry.author) {
+                        self.take(Candidate {
+                            key: entry.key,
+                            source: Source::Author(entry.author),
+                            from_inbox: true,
+                        });
                     }
                 }
-                (_, Some(source)) => self.advance(source),
+                (_, Some(stream)) => self.advance(stream),
                 (_, None) => {
                     self.below = floor;
                     return;
@@ -119,56 +114,56 @@ impl<'v> Merge<'_, 'v> {
         }
     }
 
-    fn advance(&mut self, mut source: PeekMut<Source<'v>>) {
-        if let Some((key, older)) = source.keys.split_last() {
-            self.take(Ref { key: *key, author: source.author }, false);
-            source.keys = older;
+    fn advance(&mut self, mut stream: PeekMut<Stream<'v>>) {
+        if let Some((key, older)) = stream.keys.split_last() {
+            self.take(Candidate { key: *key, source: stream.source, from_inbox: false });
+            stream.keys = older;
         } else {
-            // Most authors give a page little. One who has run through a window may fill the rest of it.
-            let needed = if source.was_opened { self.room } else { 0 };
-            match self.view.outbox(source.author, self.order, self.below, needed) {
-                Ok((keys, whole)) => (source.keys, source.whole, source.was_opened) = (keys, whole, true),
+            // Most sources give a page little. One that has run through a window may fill the rest of it.
+            let needed = if stream.was_opened { self.room } else { 0 };
+            match self.view.outbox(stream.source, self.order, self.below, needed) {
+                Ok((keys, whole)) => (stream.keys, stream.whole, stream.was_opened) = (keys, whole, true),
                 // Going on finds the other outboxes that the same load should fetch. A bound that lies within
                 // the page is nearly always a post, and stands in for it.
                 Err(missing) => {
-                    self.room -= usize::from(source.bound < self.below);
+                    self.room -= usize::from(stream.bound < self.below);
                     self.missing = Some(missing);
-                    source.whole = true;
+                    stream.whole = true;
                 }
             }
         }
-        match source.keys.last() {
-            Some(next) => source.bound = *next,
-            None if source.whole => drop(PeekMut::pop(source)),
+        match stream.keys.last() {
+            Some(next) => stream.bound = *next,
+            None if stream.whole => drop(PeekMut::pop(stream)),
             None => {}
         }
     }
 
-    fn take(&mut self, post: Ref, from_inbox: bool) {
-        if post.key < self.below {
-            self.found.push(Candidate { post, from_inbox });
-            self.below = post.key;
+    fn take(&mut self, candidate: Candidate) {
+        if candidate.key < self.below {
+            self.found.push(candidate);
+            self.below = candidate.key;
             self.room -= 1;
         }
     }
 }
 
-impl Ord for Source<'_> {
+impl Ord for Stream<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         self.bound.cmp(&other.bound)
     }
 }
 
-impl PartialOrd for Source<'_> {
+impl PartialOrd for Stream<'_> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Source<'_> {
+impl PartialEq for Stream<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.bound == other.bound
     }
 }
 
-impl Eq for Source<'_> {}
+impl Eq for Stream<'_> {}

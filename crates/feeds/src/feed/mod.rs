@@ -6,6 +6,7 @@
 //! outboxes ────────────────┘
 //! ```
 
+mod counts;
 pub mod coverage;
 pub mod cursor;
 pub mod explain;
@@ -16,6 +17,7 @@ pub mod page;
 pub mod render;
 mod repeats;
 pub mod scan;
+pub mod sources;
 pub mod viewer;
 
 use std::sync::Arc;

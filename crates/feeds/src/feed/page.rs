@@ -1,13 +1,13 @@
 //! A page of a chronological feed, from a request's parameters to its bytes.
 
-use fanline_model::{Code, Id, Position, Result};
+use fanline_model::{Code, Id, Position, Result, Source, UserId, limits::PAGE_BYTES};
 
 use super::{
     Feeds,
     filter::Filters,
     render::write_item,
     scan::{Scan, Scope, Sink, Walk},
-    viewer::Viewer,
+    viewer::{Reader, Viewer},
 };
 use crate::node::{Attempt, Item, View};
 
@@ -69,7 +69,7 @@ impl PageWriter {
 }
 
 impl Sink for PageWriter {
-    fn push(&mut self, viewer: &Viewer, item: &Item, _: bool) -> Attempt<()> {
+    fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
         write_item(self.next_item(), viewer, item)
     }
 
@@ -79,6 +79,12 @@ impl Sink for PageWriter {
 
     fn rewind(&mut self, checkpoint: usize) {
         self.out.truncate(checkpoint);
+        // Many requests may be waiting for a load, each with part of a long page.
+        self.out.shrink_to(PAGE_BYTES / 8);
+    }
+
+    fn is_full(&self) -> bool {
+        self.out.len() >= PAGE_BYTES
     }
 }
 
@@ -92,12 +98,18 @@ impl Feeds {
         let since = request.since.map(|head| self.open_head(feed, "since", head)).transpose()?;
         let resumed = request.cursor.map(|cursor| self.resume(feed, cursor, since)).transpose()?;
         let mut reading = self.node.reading().await?;
+        let reader = |view: &View, name| {
+            let reader = Reader::named(view, name)?;
+            if request.filters.unseen { reader.with_seen_marks(view) } else { Ok(reader) }
+        };
         let whose = |view: &View| match feed {
-            Feed::Home { reader } => Ok(Some((Some(view.user(reader)?), Scope::Home))),
+            Feed::Home { reader: name } => Ok(Some((Some(reader(view, name)?), Scope::Home))),
             Feed::Author { author, viewer } => {
-                let (author, viewer) = (view.user(author), Viewer::named(view, viewer));
-                let (author, viewer) = (author?, viewer?);
-                Ok((!viewer.is_blocked(author)).then(|| (viewer.user(), Scope::Author(author))))
+                view.prefetch::<UserId>(author);
+                let (viewer, author) =
+                    (viewer.map(|name| reader(view, name)).transpose()?, view.user(author)?);
+                Ok((!Viewer::new(view, viewer)?.is_blocked(author)?)
+                    .then_some((viewer, Scope::One(Source::Author(author)))))
             }
         };
         // The head is taken with the names, or it could cover the first post of someone found not to exist.
@@ -125,11 +137,14 @@ impl Feeds {
 
     fn resume(&self, feed: Feed, cursor: &str, since: Option<Position>) -> Result<Walk> {
         let walk: Walk = self.signer.open(&feed.binding("next"), "cursor", cursor)?;
-        match since.is_none() || since == walk.since {
-            true => Ok(walk),
-            false => {
-                Err(Code::InvalidCursor.because("since: the cursor belongs to a walk with another since"))
-            }
-        }
+        check_since(since, walk.since).map(|()| walk)
+    }
+}
+
+/// A request may repeat the `since` of its cursor's walk, or leave it out.
+pub fn check_since(asked: Option<Position>, of_walk: Option<Position>) -> Result<()> {
+    match asked.is_none() || asked == of_walk {
+        true => Ok(()),
+        false => Err(Code::InvalidCursor.because("since: the cursor belongs to a walk with another since")),
     }
 }

@@ -1,12 +1,12 @@
 //! Hydration: an item's bytes, with the parts that depend on who is looking.
 
-use fanline_model::{Audience, Reach};
+use fanline_model::Reach;
 
 use super::viewer::Viewer;
-use crate::node::{Attempt, Item, Reacted, TalliesAmong};
+use crate::node::{Attempt, Audience, Item, Reacted};
 
 /// A repost of a quote shows the quote and what it quotes. A chain of quotes is cut there.
-const ORIGINALS_SHOWN: usize = 2;
+pub(super) const ORIGINALS_SHOWN: usize = 2;
 
 /// Writes an item that the viewer sees. After a failure, `out` ends with a part of it.
 pub fn write_item(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attempt<()> {
@@ -36,10 +36,11 @@ pub fn original_json(viewer: &Viewer, original: &Item) -> Attempt<Vec<u8>> {
 }
 
 fn write_nested(out: &mut Vec<u8>, viewer: &Viewer, item: &Item, originals: usize) -> Attempt<()> {
-    // All three are asked before any failure is passed on, so that one load fetches what they lack.
-    let counts = viewer.counts(item);
+    // All are asked before any failure is passed on, so that one load fetches what they lack.
+    let (text, counts) = (viewer.view.require_text(item), viewer.counts(item));
     let original =
         item.original().filter(|_| originals > 0).map_or(Ok(None), |original| viewer.item(original));
+    text?;
     item.write_start(out, counts.as_ref().ok().and_then(Option::as_ref));
     out.extend_from_slice(br#","own_reactions":["#);
     write_own_reactions(out, viewer, item)?;
@@ -54,10 +55,8 @@ fn write_nested(out: &mut Vec<u8>, viewer: &Viewer, item: &Item, originals: usiz
 }
 
 fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attempt<()> {
-    let Some(user) = item.tallies().and(viewer.user()).filter(|user| !viewer.view.author(*user).erased)
-    else {
-        return Ok(());
-    };
+    let user = viewer.user().filter(|user| !viewer.view.author(*user).erased);
+    let Some((engagement, user)) = item.engagement().zip(user) else { return Ok(()) };
     let write = |(index, kind): (usize, &str)| {
         out.extend((index > 0).then_some(b','));
         serde_json::to_writer(&mut *out, kind).expect("a kind is JSON");
@@ -65,10 +64,13 @@ fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attem
     let post = item.key.position;
     match viewer.view.get::<Reacted>(&user)?.to(post) {
         Some(kinds) => kinds.enumerate().for_each(write),
-        None => {
-            let own = &viewer.view.get::<TalliesAmong>(&(post, [user].into_iter().collect()))?.these;
-            own.reactions.keys().map(String::as_str).enumerate().for_each(write);
-        }
+        None => viewer
+            .own_counts(item, engagement, user)?
+            .reactions
+            .keys()
+            .map(String::as_str)
+            .enumerate()
+            .for_each(write),
     }
     Ok(())
 }
@@ -79,8 +81,8 @@ fn write_audience(out: &mut Vec<u8>, audience: Option<&Audience>, with_lists: bo
         return out.extend_from_slice(br#"],"audience":{"to":"public"},"repost_of":"#);
     };
     out.extend_from_slice(br#"],"audience":"#);
-    match audience.spec.to {
-        _ if with_lists => serde_json::to_writer(&mut *out, &audience.spec).expect("an audience is JSON"),
+    match audience.to {
+        _ if with_lists => out.extend_from_slice(audience.json.as_bytes()),
         Reach::Public => out.extend_from_slice(br#"{"to":"public"}"#),
         Reach::Friends => out.extend_from_slice(br#"{"to":"friends"}"#),
         Reach::Only => out.extend_from_slice(br#"{"to":"only"}"#),

@@ -3,52 +3,52 @@
 
 use std::time::Duration;
 
-use fanline_model::{Position, Ref, Time, UserId};
-use fanline_store::read::{Among, posts::RepostWindow};
+use fanline_model::{Position, Ref, Time};
+use fanline_store::read::posts::RepostWindow;
 
-use super::{
-    filter::is_muted,
-    viewer::{Viewer, listed},
-};
-use crate::node::{Attempt, Item, Reposts, RepostsAmong};
+use super::{filter::is_muted, viewer::Viewer};
+use crate::node::{Attempt, Item, Reposts, RepostsWithin};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The first of these nearly always settles the question.
 const FIRST_LOAD: usize = 8;
 
-/// Whether the reader's home feed has this repost's original, or another repost of it, in the day before.
+/// Whether the day before this repost has its original, or another repost of it, that passes every other rule of the
+/// reader's home feed. That one may be left out as a repeat too.
 pub fn is_repeat(viewer: &Viewer, repost: &Item, head: Position) -> Attempt<bool> {
     let Some(original) = repost.reposted() else { return Ok(false) };
-    let (view, authors, time) = (viewer.view, viewer.home_authors(), repost.key.created_at);
+    let (view, sources, time) = (viewer.view, viewer.home_sources(), repost.key.created_at);
     let is_earlier = |post: &Ref| post.key < repost.key && post.key.created_at >= time.minus(DAY);
-    let is_in_walk = |post: &Ref| post.key.position <= head && authors.contains(post.author);
+    let is_in_walk = |post: &Ref| post.key.position <= head && sources.has_author(post.author);
 
     if let Some(item) = view.item(original)?
         && Some(Ref { key: item.key, author: item.author })
-            .is_some_and(|it| is_earlier(&it) && is_in_walk(&it))
+            .is_some_and(|post| is_earlier(&post) && is_in_walk(&post))
         && shows(viewer, item)?
     {
         return Ok(true);
     }
-    if let Some(few) = &view.get::<Reposts>(&original)?.0 {
+    let all = view.get::<Reposts>(&original)?;
+    if let Some(few) = &all.few {
         return any_repost_shows(viewer, few.iter().filter(|post| is_earlier(post) && is_in_walk(post)));
     }
     // Of very many, only the first that shows on this date and the last on the date before can matter. Every
     // repost of the date asks the same two questions, so they share their loads.
     let midnight = Time(time.0 - time.0.rem_euclid(DAY.as_micros() as i64));
-    let dates = [(midnight..midnight.plus(DAY), false), (midnight.minus(DAY)..midnight, true)];
-    for (span, latest_first) in dates {
+    let changed = viewer.relations().map_or(all.read_at, |relations| relations.changed.max(all.read_at));
+    for (from, latest_first) in [(midnight, false), (midnight.minus(DAY), true)] {
         let mut window = RepostWindow {
             original,
-            authors: reposters(viewer),
-            span,
-            head,
+            reader: sources.own,
+            from,
+            until: from.plus(DAY),
             latest_first,
             limit: FIRST_LOAD,
         };
         loop {
-            let reposts = &view.get::<RepostsAmong>(&window)?.0;
-            if any_repost_shows(viewer, reposts.iter().take_while(|post| is_earlier(post)))? {
+            let reposts = &view.get_if(&window, |found: &RepostsWithin| found.read_at >= changed)?.reposts;
+            let earlier = reposts.iter().take_while(|post| is_earlier(post));
+            if any_repost_shows(viewer, earlier.filter(|post| is_in_walk(post)))? {
                 return Ok(true);
             }
             if reposts.len() < window.limit || !reposts.last().is_some_and(is_earlier) {
@@ -80,14 +80,4 @@ fn any_repost_shows<'a>(viewer: &Viewer, posts: impl Iterator<Item = &'a Ref>) -
         }
     }
     missing.pop().map_or(Ok(false), Err)
-}
-
-/// The home feed's authors whose reposts the reader takes.
-fn reposters(viewer: &Viewer) -> Among {
-    let is_taken = |user: &UserId| {
-        viewer.relations().is_none_or(|it| !listed(&it.muted, *user) && !listed(&it.without_reposts, *user))
-    };
-    let authors = viewer.home_authors();
-    let list = || authors.followed.iter().copied().chain([authors.own]).filter(is_taken).collect();
-    viewer.reposters.get_or_init(list).clone()
 }

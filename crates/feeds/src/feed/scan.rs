@@ -1,19 +1,23 @@
 //! One stretch of a walk: merge, filter, and refill until the page is full or the budget is spent.
 
-use fanline_model::{Key, Position, Result, Strategy, UserId, limits::SCAN_BUDGET};
+use fanline_model::{Key, Position, Result, Source, Strategy, UserId, limits::SCAN_BUDGET};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Feeds,
     coverage::Coverage,
-    filter::{Filters, belongs_at_home},
-    merge::{Authors, Candidate, Range, merge},
-    viewer::{Viewer, listed},
+    filter::{Filters, LeftOut, why_left_out},
+    merge::{Candidate, Range, merge},
+    sources::Sources,
+    viewer::{Reader, Viewer, listed},
 };
 use crate::node::{Attempt, Item, Reading, View};
 
 /// The most candidates taken in one attempt, which bounds both the lock's hold and the posts in memory.
 const MOST_AT_ONCE: usize = 256;
+/// A repeat has no text and is quick to judge, so this many count as one candidate. A page then gets past a post that
+/// everyone whom the reader follows has reposted.
+const REPEATS_LIKE_ONE: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope<'a> {
@@ -21,7 +25,8 @@ pub enum Scope<'a> {
     Home,
     /// The same without these authors, who are sorted. It is always pulled.
     HomeWithout(&'a [UserId]),
-    Author(UserId),
+    /// All that the viewer may see of one source.
+    One(Source),
 }
 
 /// Where a walk stands: all that a cursor holds.
@@ -44,7 +49,7 @@ impl Walk {
 
 pub struct Scan<'a> {
     /// `None` for the key.
-    pub viewer: Option<UserId>,
+    pub viewer: Option<Reader<'a>>,
     pub scope: Scope<'a>,
     pub filters: &'a Filters,
     pub walk: Walk,
@@ -60,11 +65,16 @@ pub struct Scanned {
 
 /// Takes the items of a scan, in order. An attempt that lacked something is rewound and made again.
 pub trait Sink: Send {
-    fn push(&mut self, viewer: &Viewer, item: &Item, from_inbox: bool) -> Attempt<()>;
+    fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()>;
     fn checkpoint(&self) -> usize;
     fn rewind(&mut self, checkpoint: usize);
 
-    /// Reads the parts of an item that `push` will, for [`View::prefetch`].
+    /// Ends the page before it has its number of items.
+    fn is_full(&self) -> bool {
+        false
+    }
+
+    /// Reads the parts of an item that `push` will, for [`View::warm`].
     fn touch(&self, item: &Item) -> u8 {
         item.touch_json()
     }
@@ -75,9 +85,22 @@ struct Progress {
     walk: Walk,
     taken: usize,
     rejected: usize,
+    repeats: usize,
     inbox_counts: bool,
     inbox_served: bool,
     end: Option<End>,
+}
+
+impl Progress {
+    fn budget_spent(&self) -> usize {
+        self.rejected + self.repeats / REPEATS_LIKE_ONE
+    }
+}
+
+enum Verdict<'v> {
+    Passes(&'v Item),
+    Repeat,
+    Rejected,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,11 +116,15 @@ impl Feeds {
         scan: Scan<'_>,
         sink: &mut impl Sink,
     ) -> Result<Scanned> {
-        let reader = scan.viewer.filter(|reader| scan.scope == Scope::Home && *reader != UserId::STRANGER);
+        let reader = scan
+            .viewer
+            .map(|reader| reader.user)
+            .filter(|reader| scan.scope == Scope::Home && *reader != UserId::STRANGER);
         let mut progress = Progress {
             walk: scan.walk,
             taken: 0,
             rejected: 0,
+            repeats: 0,
             inbox_counts: false,
             inbox_served: false,
             end: None,
@@ -116,14 +143,13 @@ impl Feeds {
         };
         let coverage = if let Inbox::Found(coverage) = &inbox { Some(coverage) } else { None };
 
-        while progress.end.is_none() && progress.rejected < SCAN_BUDGET {
+        while progress.end.is_none() && progress.budget_spent() < SCAN_BUDGET {
             let checkpoint = sink.checkpoint();
             let attempt = |view: &View| {
-                sink.rewind(checkpoint);
-                scan.advance(view, coverage, progress, sink)
+                scan.advance(view, coverage, progress, sink).inspect_err(|_| sink.rewind(checkpoint))
             };
             progress = reading.resolve(attempt).await?;
-            reading.drop_items();
+            reading.drop_posts();
         }
 
         if scan.scope == Scope::Home {
@@ -133,11 +159,11 @@ impl Feeds {
             self.build_queue.request(reader);
         }
         let next = (progress.end != Some(End::OfFeed)).then_some(progress.walk);
-        Ok(Scanned { next, rejected: progress.rejected })
+        Ok(Scanned { next, rejected: progress.budget_spent() })
     }
 
     async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
-        self.node.store.push_budget().count_read();
+        self.node.push_gate.budget.count_read();
         let entries = scan.walk.depth as usize + scan.limit + scan.limit / 2 + 2;
         Ok(match self.inboxes.read(reader, entries).await {
             Ok(Some(slice)) => {
@@ -177,8 +203,8 @@ impl Scan<'_> {
             // Not evicted, so new to this node: other nodes may be as cold, and an inbox will serve them all.
             Err(_) if view.has_room_for_readers() => Ok(false),
             viewer => {
-                let authors = viewer?.home_authors();
-                Ok(view.has_room_for_outboxes() || merge(view, authors, None, range).is_ok())
+                let sources = viewer?.home_sources();
+                Ok(view.has_room_for_outboxes() || merge(view, sources, None, range).is_ok())
             }
         };
         reading.resolve(choose).await
@@ -193,38 +219,42 @@ impl Scan<'_> {
     ) -> Attempt<Progress> {
         let viewer = Viewer::new(view, self.viewer)?;
         let kept: Vec<UserId>;
-        let authors = match self.scope {
-            Scope::Home => viewer.home_authors(),
+        let sources = match self.scope {
+            Scope::Home => viewer.home_sources(),
             Scope::HomeWithout(left_out) => {
-                let Authors { own, followed } = viewer.home_authors();
-                kept = followed.iter().copied().filter(|author| !listed(left_out, *author)).collect();
-                Authors { own: if listed(left_out, own) { UserId::STRANGER } else { own }, followed: &kept }
+                let home = viewer.home_sources();
+                kept = home.authors.iter().copied().filter(|author| !listed(left_out, *author)).collect();
+                Sources {
+                    own: if listed(left_out, home.own) { UserId::STRANGER } else { home.own },
+                    authors: &kept,
+                }
             }
-            Scope::Author(own) => Authors { own, followed: &[] },
+            Scope::One(source) => Sources::one(source),
         };
         let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
         let inbox = inbox.filter(|it| view.has_current_viewer() && it.counts(view.recent(), follows_changed));
         progress.inbox_counts = inbox.is_some();
 
         // One more than the page, to learn whether it is the last; and more still where filters are biting.
-        let count = (self.limit + 1 - progress.taken + progress.rejected).min(MOST_AT_ONCE);
-        let Walk { since, below, head, .. } = progress.walk;
-        let candidates = merge(view, authors, inbox, Range { since, below, count })?;
+        let count = (self.limit + 1 - progress.taken + progress.rejected).min(MOST_AT_ONCE)
+            + progress.repeats.min(MOST_AT_ONCE * (REPEATS_LIKE_ONE - 1));
+        let Walk { since, below, .. } = progress.walk;
+        let candidates = merge(view, sources, inbox, Range { since, below, count })?;
         progress.end = (candidates.len() < count).then_some(End::OfFeed);
 
-        view.prefetch(candidates.iter().map(|candidate| candidate.post.key.position), |item| {
-            sink.touch(item)
-        });
+        view.warm(candidates.iter().map(|candidate| candidate.key.position), |item| sink.touch(item));
         let mut missing = None;
         for candidate in candidates {
-            let is_full = progress.taken == self.limit;
-            let is_taken = self.admit(&viewer, candidate, head).and_then(|item| match item {
-                Some(item) if !is_full => sink.push(&viewer, item, candidate.from_inbox).map(|()| true),
-                item => Ok(item.is_some()),
+            let is_full = progress.taken == self.limit || sink.is_full();
+            let verdict = self.judge(&viewer, candidate).and_then(|verdict| match verdict {
+                Verdict::Passes(item) if !is_full => sink.push(&viewer, item).map(|()| verdict),
+                _ => Ok(verdict),
             });
-            // Going on as if it had passed finds the rest of what the same load should fetch.
-            match is_taken.map_err(|lack| missing = Some(lack)) {
-                Ok(false) => progress.rejected += 1,
+            match verdict.map_err(|lack| missing = Some(lack)) {
+                Ok(Verdict::Rejected) => progress.rejected += 1,
+                Ok(Verdict::Repeat) => progress.repeats += 1,
+                // Going on as if it were like those before finds the rest of what the same load should fetch.
+                Err(()) if progress.repeats > self.limit => {}
                 _ if is_full => {
                     progress.end = Some(End::OfPage);
                     break;
@@ -234,24 +264,28 @@ impl Scan<'_> {
                     progress.inbox_served |= candidate.from_inbox;
                 }
             }
-            progress.walk.below = candidate.post.key;
+            progress.walk.below = candidate.key;
             progress.walk.depth = progress.walk.depth.saturating_add(1);
         }
         missing.map_or(Ok(progress), Err)
     }
 
-    fn admit<'v>(
-        &self,
-        viewer: &Viewer<'_, 'v>,
-        candidate: Candidate,
-        head: Position,
-    ) -> Attempt<Option<&'v Item>> {
-        let position = candidate.post.key.position;
-        let Some(item) = (if position <= head { viewer.item(position)? } else { None }) else {
-            return Ok(None);
+    fn judge<'v>(&self, viewer: &Viewer<'_, 'v>, Candidate { key, .. }: Candidate) -> Attempt<Verdict<'v>> {
+        let Walk { head, since, .. } = self.walk;
+        let item = if key.position <= head { viewer.item(key.position)? } else { None };
+        // An inbox may still have the place that a post had before it was given another time.
+        let Some(item) = item.filter(|item| since.is_some() || item.key == key) else {
+            return Ok(Verdict::Rejected);
         };
-        let passes = self.filters.pass(viewer, item)?
-            && (matches!(self.scope, Scope::Author(_)) || belongs_at_home(viewer, item, head)?);
-        Ok(passes.then_some(item))
+        if !self.filters.pass(viewer, item)? {
+            return Ok(Verdict::Rejected);
+        }
+        let left_out =
+            if matches!(self.scope, Scope::One(_)) { None } else { why_left_out(viewer, item, head)? };
+        Ok(match left_out {
+            None => Verdict::Passes(item),
+            Some(LeftOut::Repeat) => Verdict::Repeat,
+            Some(_) => Verdict::Rejected,
+        })
     }
 }

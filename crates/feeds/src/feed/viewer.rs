@@ -2,21 +2,30 @@
 
 use std::{cell::OnceCell, time::Duration};
 
-use fanline_model::{Id, Position, Reach, Tallies, Time, UserId};
-use fanline_store::read::{Among, relations::Relations};
+use fanline_model::{EdgeKind, Id, Position, Reach, Time, UserId};
 
-use super::merge::Authors;
-use crate::node::{Attempt, Engagers, Friends, Item, Reacted, TalliesAmong, View};
+use super::sources::Sources;
+use crate::node::{
+    Attempt, EdgeExists, Friends, Item, NameHash, Reacted, Relations, Seen, SeenVersion, View,
+};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A user who reads. Audiences go by name, since they also hold for one who was never mentioned.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub user: UserId,
+    pub name: &'a Id,
+    /// The version of their seen marks, if this request has asked for it already.
+    seen_version: Option<i64>,
+}
 
 /// A user looking at the node, or the key, which sees all that exists.
 pub struct Viewer<'a, 'v> {
     pub view: &'a View<'v>,
-    user: Option<(UserId, &'v Relations)>,
+    reader: Option<(Reader<'a>, &'v Relations)>,
     now: OnceCell<Time>,
-    hidden: OnceCell<Among>,
-    pub(super) reposters: OnceCell<Among>,
+    name_hash: OnceCell<NameHash>,
 }
 
 /// Why a viewer may not see a post.
@@ -32,44 +41,78 @@ pub enum Hidden {
     Original,
 }
 
-impl<'a, 'v> Viewer<'a, 'v> {
-    pub fn named(view: &'a View<'v>, name: Option<&Id>) -> Attempt<Self> {
-        Viewer::new(view, name.map(|name| view.user(name)).transpose()?)
+impl<'a> Reader<'a> {
+    pub fn named(view: &View, name: &'a Id) -> Attempt<Reader<'a>> {
+        Ok(Reader { user: view.user(name)?, name, seen_version: None })
     }
 
-    pub fn new(view: &'a View<'v>, user: Option<UserId>) -> Attempt<Self> {
+    /// For a request that will look at seen marks, so that it asks for their version once, and before any long work.
+    pub fn with_seen_marks(self, view: &View) -> Attempt<Reader<'a>> {
+        view.prefetch::<Relations>(&self.user);
+        view.prefetch::<Seen>(&self.user);
+        Ok(Reader { seen_version: Some(view.get::<SeenVersion>(&self.user)?.number), ..self })
+    }
+}
+
+impl<'a, 'v> Viewer<'a, 'v> {
+    pub fn named(view: &'a View<'v>, name: Option<&'a Id>) -> Attempt<Self> {
+        Viewer::new(view, name.map(|name| Reader::named(view, name)).transpose()?)
+    }
+
+    pub fn new(view: &'a View<'v>, reader: Option<Reader<'a>>) -> Attempt<Self> {
         // A viewer who must be loaded will soon be shown a post with reactions, so theirs come in the same load.
-        let relations = |user| view.get::<Relations>(&user).inspect_err(|_| _ = view.get::<Reacted>(&user));
-        let user = user.map(|user| Ok((user, relations(user)?))).transpose()?;
-        Ok(Viewer { view, user, now: OnceCell::new(), hidden: OnceCell::new(), reposters: OnceCell::new() })
+        let relations = |user| view.get::<Relations>(&user).inspect_err(|_| view.prefetch::<Reacted>(&user));
+        let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
+        Ok(Viewer { view, reader, now: OnceCell::new(), name_hash: OnceCell::new() })
+    }
+
+    /// `None` for the key.
+    pub fn reader(&self) -> Option<Reader<'a>> {
+        self.reader.map(|(reader, _)| reader)
     }
 
     /// `None` for the key.
     pub fn user(&self) -> Option<UserId> {
-        self.user.map(|(user, _)| user)
+        self.reader.map(|(reader, _)| reader.user)
     }
 
     pub fn relations(&self) -> Option<&'v Relations> {
-        self.user.map(|(_, relations)| relations)
+        self.reader.map(|(_, relations)| relations)
     }
 
-    /// The authors of the viewer's home feed. An erased user's follows are hidden before they are removed.
-    pub fn home_authors(&self) -> Authors<'v> {
-        match self.user {
-            Some((own, relations)) if !self.view.author(own).erased => {
-                Authors { own, followed: &relations.follows }
-            }
-            _ => Authors { own: UserId::STRANGER, followed: &[] },
-        }
+    /// Whether the viewer owns such an edge.
+    pub fn has_edge(&self, kind: EdgeKind, other: UserId) -> bool {
+        self.relations().is_some_and(|relations| relations.has(kind, other))
+    }
+
+    pub fn home_sources(&self) -> Sources<'v> {
+        self.reader
+            .map_or(Sources::NONE, |(reader, relations)| Sources::home(self.view, reader.user, relations))
+    }
+
+    pub fn has_seen(&self, post: Position) -> Attempt<bool> {
+        let Some(reader) = self.reader() else { return Ok(false) };
+        let version = match reader.seen_version {
+            Some(version) => version,
+            None => reader.with_seen_marks(self.view)?.seen_version.expect("it was just asked for"),
+        };
+        Ok(self.view.get_if(&reader.user, |seen: &Seen| seen.version == version)?.has(post))
     }
 
     /// Whether another user exists for this viewer: not erased, and with no block either way.
-    pub fn sees_user(&self, other: UserId) -> bool {
-        !self.view.author(other).erased && !self.is_blocked(other)
+    pub fn sees_user(&self, other: UserId) -> Attempt<bool> {
+        Ok(!self.view.author(other).erased && !self.is_blocked(other)?)
     }
 
-    pub fn is_blocked(&self, other: UserId) -> bool {
-        self.relations().is_some_and(|it| listed(&it.blocked, other))
+    pub fn is_blocked(&self, other: UserId) -> Attempt<bool> {
+        let Some((reader, relations)) = self.reader else { return Ok(false) };
+        match relations.blockers() {
+            _ if relations.has(EdgeKind::Block, other) => Ok(true),
+            Some(blockers) => Ok(listed(blockers, other)),
+            // A block would have ended the follow.
+            None if other == reader.user || relations.has(EdgeKind::Follow, other) => Ok(false),
+            None => Ok(self.view.get::<EdgeExists>(&EdgeKind::Block.between(other, reader.user))?.0),
+        }
     }
 
     pub fn sees(&self, item: &Item) -> Attempt<bool> {
@@ -77,7 +120,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn why_hidden(&self, item: &Item) -> Attempt<Option<Hidden>> {
-        if !self.sees_user(item.author) {
+        if !self.sees_user(item.author)? {
             let is_erased = self.view.author(item.author).erased;
             return Ok(Some(if is_erased { Hidden::AuthorErased } else { Hidden::Blocked }));
         }
@@ -102,74 +145,42 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     fn why_outside_audience(&self, item: &Item) -> Attempt<Option<Hidden>> {
-        let Some(user) = self.user().filter(|user| *user != item.author) else { return Ok(None) };
+        let Some(reader) = self.reader().filter(|reader| reader.user != item.author) else { return Ok(None) };
         let days = self.view.author(item.author).history_days;
         if days > 0 && self.now.get_or_init(Time::now).since(item.key.created_at) > DAY * days {
             return Ok(Some(Hidden::HistoryLimit));
         }
-        Ok(match item.audience() {
-            None => None,
-            Some(audience) if listed(&audience.except, user) => Some(Hidden::Excepted),
-            Some(audience) => match audience.spec.to {
-                Reach::Friends if !listed(self.friends()?, item.author) => Some(Hidden::NotFriends),
-                Reach::Only if !listed(&audience.only, user) => Some(Hidden::NotListed),
-                Reach::Public | Reach::Friends | Reach::Only => None,
-            },
+        let Some(audience) = item.audience() else { return Ok(None) };
+        let name = *self.name_hash.get_or_init(|| NameHash::of(reader.name));
+        Ok(match audience.to {
+            _ if audience.excepts(name) => Some(Hidden::Excepted),
+            Reach::Friends if !self.is_friend(item.author)? => Some(Hidden::NotFriends),
+            Reach::Only if !audience.lists(name) => Some(Hidden::NotListed),
+            Reach::Public | Reach::Friends | Reach::Only => None,
         })
     }
 
-    /// Sorted.
-    pub fn friends(&self) -> Attempt<&'v [UserId]> {
-        match self.home_authors() {
-            Authors { followed: [], .. } => Ok(&[]),
-            Authors { own, .. } => Ok(&self.view.get::<Friends>(&own)?.0),
+    pub fn is_friend(&self, other: UserId) -> Attempt<bool> {
+        match self.home_sources() {
+            Sources { authors: [], .. } => Ok(false),
+            Sources { own, .. } => Ok(listed(&self.view.get::<Friends>(&own)?.users, other)),
         }
     }
 
     /// Whether the viewer sees this user's reactions and comments on a post that they see.
     pub fn sees_engagement(&self, item: &Item, by: UserId) -> Attempt<bool> {
-        Ok(self.sees_user(by)
-            && (!self.is_guest_in_circle(item)
-                || by == item.author
-                || Some(by) == self.user()
-                || listed(self.friends()?, by)))
+        Ok((!self.sees_only_circle(item) || self.is_in_circle(item, by)?) && self.sees_user(by)?)
     }
 
-    fn is_guest_in_circle(&self, item: &Item) -> bool {
-        let is_public = item.audience().is_none_or(|audience| audience.spec.to == Reach::Public);
+    /// On a post that is not public, a viewer other than its author sees only what their circle has left.
+    pub(super) fn sees_only_circle(&self, item: &Item) -> bool {
+        let is_public = item.audience().is_none_or(|audience| audience.to == Reach::Public);
         !is_public && self.user().is_some_and(|user| user != item.author)
     }
 
-    /// The counts that this viewer is shown, or `None` if they are everyone's: [`Item::tallies`].
-    pub fn counts(&self, item: &Item) -> Attempt<Option<Tallies>> {
-        let Some(everyone) = item.tallies() else { return Ok(None) };
-        let hidden = [self.relations().map_or(&[][..], |it| &it.blocked), self.view.being_erased()];
-        let in_circle = self.is_guest_in_circle(item);
-        if !in_circle && hidden.iter().all(|users| users.is_empty()) {
-            return Ok(None);
-        }
-        let post = item.key.position;
-        if Engagers::are_few(everyone)
-            && let Some(all) = &self.view.get::<Engagers>(&post)?.0
-        {
-            let mut counts = Tallies::default();
-            for engagement in all {
-                counts.add(&engagement.kind, self.sees_engagement(item, engagement.user)?.into());
-            }
-            return Ok(Some(counts));
-        }
-        // On a famous post, look up the few users who matter and not the many who reacted.
-        if in_circle {
-            let circle = self.friends()?.iter().copied().chain(self.user()).chain([item.author]);
-            let circle = circle.filter(|user| self.sees_user(*user)).collect();
-            return Ok(Some(self.view.get::<TalliesAmong>(&(post, circle))?.these.clone()));
-        }
-        let hidden = self.hidden.get_or_init(|| Among(hidden.concat().into())).clone();
-        let TalliesAmong { these, everyone } = self.view.get(&(post, hidden))?;
-        let mut counts = everyone.clone();
-        counts.comments -= these.comments;
-        these.reactions.iter().for_each(|(kind, count)| counts.add(kind, -count));
-        Ok(Some(counts))
+    /// The circle is the viewer, their friends and the post's author.
+    pub(super) fn is_in_circle(&self, item: &Item, user: UserId) -> Attempt<bool> {
+        Ok(user == item.author || Some(user) == self.user() || self.is_friend(user)?)
     }
 }
 

@@ -1,14 +1,16 @@
-//! Which streams each author's posts go to.
+//! Which streams each source's posts go to.
 //!
-//! It follows the log. An unfollow that races with a stream's start may leave an author listed, which costs the
-//! stream only a look at their posts.
+//! It follows the log. An unfollow that races with a stream's start may leave a source listed, which costs the
+//! stream only a look at its posts.
 
 use std::{
     collections::{BTreeSet, hash_map::Entry},
     sync::Arc,
 };
 
-use fanline_model::{Change, Code, Edit, Id, Position, Relation, Result, UserId, limits::STREAMS_FOR_A_USER};
+use fanline_model::{
+    Change, Code, Edge, EdgeKind, Id, Position, Result, Source, UserId, limits::STREAMS_FOR_A_USER,
+};
 use foldhash::HashMap;
 use tokio::sync::Notify;
 
@@ -26,13 +28,13 @@ pub struct Index {
     /// A reader has no number until they are first mentioned.
     by_name: HashMap<Id, Vec<Slot>>,
     by_reader: BTreeSet<(UserId, Slot)>,
-    by_author: BTreeSet<(UserId, Slot)>,
+    by_source: BTreeSet<(Source, Slot)>,
 }
 
 struct Listener {
     by_token: bool,
     reader: Option<UserId>,
-    authors: Vec<UserId>,
+    sources: Vec<Source>,
     mail: Mail,
     wake: Arc<Notify>,
 }
@@ -41,15 +43,15 @@ struct Listener {
 pub struct Mail {
     /// In order of commit.
     pub posts: Vec<Position>,
-    pub follows_changed: bool,
+    pub sources_changed: bool,
     /// Nothing after this position reached the mailbox, or will until the stream joins again.
     pub lost_after: Option<Position>,
 }
 
 impl Index {
     pub fn new(position: Position, most: usize) -> Index {
-        let (listeners, by_name, by_reader, by_author) = Default::default();
-        Index { position, most, last_slot: 0, listeners, by_name, by_reader, by_author }
+        let (listeners, by_name, by_reader, by_source) = Default::default();
+        Index { position, most, last_slot: 0, listeners, by_name, by_reader, by_source }
     }
 
     pub fn add(&mut self, name: &Id, by_token: bool, wake: Arc<Notify>) -> Result<Slot> {
@@ -67,7 +69,7 @@ impl Index {
                 free.insert(Listener {
                     by_token,
                     reader: None,
-                    authors: Vec::new(),
+                    sources: Vec::new(),
                     mail: Mail::default(),
                     wake,
                 });
@@ -99,20 +101,20 @@ impl Index {
         if reader != UserId::STRANGER && listener.mail.lost_after.is_none() {
             listener.reader = Some(reader);
             self.by_reader.insert((reader, slot));
-            self.list(slot, reader);
+            self.list(slot, Source::Author(reader));
         }
     }
 
-    /// The third, with follows that were read after the second. Every post after the result will reach the
+    /// The third, with sources that were read after the second. Every post after the result will reach the
     /// mailbox. `None` if the stream must begin again.
-    pub fn finish_join(&mut self, slot: Slot, follows: &[UserId]) -> Option<Position> {
+    pub fn finish_join(&mut self, slot: Slot, sources: &[Source]) -> Option<Position> {
         let listener = self.listener(slot);
         if listener.mail.lost_after.is_some() {
             return None;
         }
         listener.mail.posts.clear();
-        listener.authors.reserve_exact(follows.len());
-        follows.iter().for_each(|author| self.list(slot, *author));
+        listener.sources.reserve_exact(sources.len());
+        sources.iter().for_each(|source| self.list(slot, *source));
         Some(self.position)
     }
 
@@ -131,11 +133,11 @@ impl Index {
         }
         let concerned = match change {
             _ if self.listeners.is_empty() => Vec::new(),
-            Change::Posted { author, .. } => slots(&self.by_author, *author),
-            Change::Related { relation: Relation::Follow, user, .. } => slots(&self.by_reader, *user),
-            Change::UserAdded { name, .. } => {
-                self.by_name.get(&Id::trusted(name)).cloned().unwrap_or_default()
+            Change::Posted { author, .. } => slots(&self.by_source, Source::Author(*author)),
+            Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } if home_source(*edge).is_some() => {
+                slots(&self.by_reader, edge.owner)
             }
+            Change::UserAdded { name, .. } => self.by_name.get(name).cloned().unwrap_or_default(),
             _ => Vec::new(),
         };
         concerned.iter().for_each(|slot| self.tell(*slot, at, change));
@@ -145,9 +147,9 @@ impl Index {
 
     /// Commits were missed, or the log was replaced: every stream must join again.
     pub fn restart_at(&mut self, position: Position) {
-        (self.by_reader, self.by_author) = Default::default();
+        (self.by_reader, self.by_source) = Default::default();
         for listener in self.listeners.values_mut() {
-            (listener.reader, listener.authors) = (None, Vec::new());
+            (listener.reader, listener.sources) = (None, Vec::new());
             listener.mail.lost_after.get_or_insert(self.position);
             listener.wake.notify_one();
         }
@@ -161,9 +163,13 @@ impl Index {
         match *change {
             Change::UserAdded { user, .. } => self.name_reader(slot, user),
             Change::Posted { .. } if mail.posts.len() < MAILBOX => mail.posts.push(at),
-            Change::Related { other, edit, .. } => {
-                mail.follows_changed = true;
-                if edit == Edit::Ended { self.drop_author(slot, other) } else { self.list(slot, other) }
+            Change::EdgeSet { edge, .. } => {
+                mail.sources_changed = true;
+                home_source(edge).into_iter().for_each(|source| self.list(slot, source));
+            }
+            Change::EdgeRemoved { edge } => {
+                mail.sources_changed = true;
+                home_source(edge).into_iter().for_each(|source| self.drop_source(slot, source));
             }
             _ => {
                 mail.lost_after = Some(complete_to);
@@ -172,22 +178,22 @@ impl Index {
         }
     }
 
-    fn list(&mut self, slot: Slot, author: UserId) {
-        if self.by_author.insert((author, slot)) {
-            self.listener(slot).authors.push(author);
+    fn list(&mut self, slot: Slot, source: Source) {
+        if self.by_source.insert((source, slot)) {
+            self.listener(slot).sources.push(source);
         }
     }
 
-    fn drop_author(&mut self, slot: Slot, author: UserId) {
-        self.by_author.remove(&(author, slot));
-        self.listener(slot).authors.retain(|it| *it != author);
+    fn drop_source(&mut self, slot: Slot, source: Source) {
+        self.by_source.remove(&(source, slot));
+        self.listener(slot).sources.retain(|listed| *listed != source);
     }
 
     fn unlist(&mut self, slot: Slot) {
         let listener = self.listener(slot);
-        let (reader, authors) = (listener.reader.take(), std::mem::take(&mut listener.authors));
+        let (reader, sources) = (listener.reader.take(), std::mem::take(&mut listener.sources));
         reader.iter().for_each(|reader| _ = self.by_reader.remove(&(*reader, slot)));
-        authors.iter().for_each(|author| _ = self.by_author.remove(&(*author, slot)));
+        sources.iter().for_each(|source| _ = self.by_source.remove(&(*source, slot)));
     }
 
     fn listener(&mut self, slot: Slot) -> &mut Listener {
@@ -195,8 +201,13 @@ impl Index {
     }
 }
 
-fn slots(pairs: &BTreeSet<(UserId, Slot)>, user: UserId) -> Vec<Slot> {
-    pairs.range((user, 0)..=(user, Slot::MAX)).map(|(_, slot)| *slot).collect()
+/// The source that an edge brings into its owner's home feed.
+fn home_source(edge: Edge) -> Option<Source> {
+    (edge.kind == EdgeKind::Follow).then_some(Source::Author(edge.other))
+}
+
+fn slots<K: Ord + Copy>(pairs: &BTreeSet<(K, Slot)>, key: K) -> Vec<Slot> {
+    pairs.range((key, 0)..=(key, Slot::MAX)).map(|(_, slot)| *slot).collect()
 }
 
 #[cfg(test)]

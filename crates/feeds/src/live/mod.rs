@@ -1,7 +1,7 @@
 //! Live streams. Each node follows the log, so it needs neither inboxes nor other nodes to serve them.
 //!
 //! ```text
-//! commits ─► index (author → streams) ─► a stream's mailbox ─┐
+//! commits ─► index (source → streams) ─► a stream's mailbox ─┐
 //!                                                            ├─► the home feed's rules ─► events
 //! SQL, for a gap: a reconnect, or a mailbox that overflowed ─┘
 //! ```

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fanline_model::{Id, Position, Result, UserId};
+use fanline_model::{Id, Position, Result, Source};
 use fanline_store::read::arrivals;
 use tokio::sync::Notify;
 
@@ -12,9 +12,10 @@ use crate::{
         filter::{Filters, belongs_at_home},
         page::Feed,
         render::item_json,
+        sources::Sources,
         viewer::Viewer,
     },
-    node::{Attempt, View},
+    node::{Attempt, Relations, View},
 };
 
 /// Posts of a gap that are found at a time.
@@ -41,12 +42,12 @@ pub struct Stream {
     filters: Filters,
     /// Every post up to here has been sent or left out.
     cursor: Position,
-    /// Every post of the reader's authors from the cursor up to `due_to`, oldest first.
+    /// Every post of the reader's sources from the cursor up to `due_to`, oldest first.
     due: Vec<Position>,
     due_to: Position,
     /// The mailbox takes over from here.
     joined_at: Position,
-    follows_changed: bool,
+    sources_changed: bool,
     is_lost: bool,
     /// The client should be told the cursor, though no event carries it.
     owes_cursor: bool,
@@ -70,7 +71,7 @@ impl Live {
             due: Vec::new(),
             due_to: cursor,
             joined_at: cursor,
-            follows_changed: false,
+            sources_changed: false,
             is_lost: true,
             owes_cursor: true,
         };
@@ -105,7 +106,7 @@ impl Stream {
         self.owes_cursor
             || !self.due.is_empty()
             || self.due_to < self.joined_at
-            || self.follows_changed
+            || self.sources_changed
             || self.is_lost
     }
 
@@ -120,8 +121,8 @@ impl Stream {
         self.cursor = self.due_to;
         if self.cursor < self.joined_at {
             self.replay().await?;
-        } else if std::mem::take(&mut self.follows_changed) {
-            // Or a reconnect would bring a new author's earlier posts.
+        } else if std::mem::take(&mut self.sources_changed) {
+            // Or a reconnect would bring a new source's earlier posts.
             self.owes_cursor = true;
         } else {
             self.join().await?;
@@ -134,7 +135,7 @@ impl Stream {
         // The index may have been behind the node when the stream began.
         mail.posts.retain(|post| *post > self.due_to);
         (self.due, self.due_to) = (mail.posts, self.due_to.max(complete_to));
-        (self.follows_changed, self.is_lost) = (mail.follows_changed, mail.lost_after.is_some());
+        (self.sources_changed, self.is_lost) = (mail.sources_changed, mail.lost_after.is_some());
     }
 
     async fn join(&mut self) -> Result<()> {
@@ -144,9 +145,11 @@ impl Stream {
             live.index.lock().begin_join(*slot);
             let reader = live.resolve(|view| view.user(name)).await?;
             live.index.lock().name_reader(*slot, reader);
-            let follows =
-                live.resolve(|view| Ok(follows(&Viewer::new(view, Some(reader))?).to_vec())).await?;
-            if let Some(position) = live.index.lock().finish_join(*slot, &follows) {
+            let sources = |view: &View| {
+                Ok(Sources::home(view, reader, view.get::<Relations>(&reader)?).iter().collect::<Vec<_>>())
+            };
+            let sources = live.resolve(sources).await?;
+            if let Some(position) = live.index.lock().finish_join(*slot, &sources) {
                 break position;
             }
         };
@@ -161,15 +164,17 @@ impl Stream {
         let (live, after) = (&self.live, self.cursor);
         let _turn = live.replays.acquire().await;
         let active = |view: &View| {
-            let authors = Viewer::named(view, Some(&self.reader))?.home_authors();
-            let all = authors.followed.iter().copied().chain([authors.own]);
-            Ok(all.filter(|author| view.author(*author).last_post > after).collect::<Vec<_>>())
+            let sources = Viewer::named(view, Some(&self.reader))?.home_sources();
+            Ok(sources
+                .iter()
+                .filter(|Source::Author(author)| view.author(*author).last_post > after)
+                .collect::<Vec<_>>())
         };
-        let authors = live.resolve(active).await?;
-        let mut posts = match authors.is_empty() {
+        let sources = live.resolve(active).await?;
+        let mut posts = match sources.is_empty() {
             true => Vec::new(),
             false => {
-                live.node.store.read(move |db| arrivals::after(db, &authors, after, REPLAY_STEP)).await?
+                live.node.store.read(move |db| arrivals::after(db, &sources, after, REPLAY_STEP)).await?
             }
         };
         self.due_to = posts.get(REPLAY_STEP - 1).map_or(self.joined_at, |last| self.joined_at.min(*last));
@@ -197,7 +202,7 @@ impl Stream {
         let viewer = Viewer::named(view, Some(&self.reader))?;
         let render = |post: Position| {
             let Some(item) = viewer.item(post)? else { return Ok(None) };
-            let belongs = viewer.home_authors().contains(item.author)
+            let belongs = viewer.home_sources().hold(item)
                 && self.filters.pass(&viewer, item)?
                 && belongs_at_home(&viewer, item, view.head())?;
             belongs.then(|| item_json(&viewer, item)).transpose()
@@ -226,8 +231,4 @@ impl Drop for Stream {
         self.live.index.lock().remove(&self.reader, self.slot);
         self.live.metrics.live_streams.dec();
     }
-}
-
-fn follows<'v>(viewer: &Viewer<'_, 'v>) -> &'v [UserId] {
-    viewer.relations().map_or(&[], |relations| &relations.follows)
 }

@@ -1,10 +1,23 @@
 //! A post as a node keeps it: serialised once, so that a page is made by copying.
 
-use std::{io::Write, sync::Arc};
+use std::{collections::VecDeque, io::Write, sync::Arc};
 
-use fanline_model::{Audience, Id, Key, Position, Post, Tallies, UserId};
+use fanline_model::{AudienceSpec, Id, Key, Position, Post, Result, Tallies, UserId};
+use fanline_store::read::{
+    counts,
+    posts::{self, FoundPost},
+};
 
-use super::shelf::HeapBytes;
+use super::{
+    audience::Audience,
+    cache::HeapBytes,
+    fact::{Fact, Snapshot},
+};
+
+/// A longer text is loaded only when it is to be shown, so that judging many posts takes little memory.
+const TEXT_ALWAYS_LOADED: usize = 4 << 10;
+/// How many of its latest reactions and comments a post remembers.
+const LATEST_KEPT: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -13,9 +26,27 @@ pub struct Item {
     /// An object without its closing brace: the post's own fields, then everyone's counts.
     json: Arc<[u8]>,
     counts_at: u32,
-    tallies: Option<Arc<Tallies>>,
-    /// `None` for a plain public post, which most are.
+    /// `None` if nobody had engaged with it when it was read, nor has since.
+    engagement: Option<Arc<Engagement>>,
+    /// `None` for a short, plain, public post, which most are.
     unusual: Option<Arc<Unusual>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Engagement {
+    /// Counted over everyone.
+    pub tallies: Tallies,
+    /// Every change to the tallies after this position is in `latest`.
+    known_after: Position,
+    latest: VecDeque<Engaged>,
+}
+
+/// A reaction or a comment came or went.
+#[derive(Clone, Copy, Debug)]
+pub struct Engaged {
+    pub at: Position,
+    pub user: UserId,
+    pub added: bool,
 }
 
 #[derive(Debug)]
@@ -24,6 +55,8 @@ struct Unusual {
     audience: Audience,
     repost_of: Option<Position>,
     is_repost: bool,
+    /// The size of what was left out, if the post was loaded only to be judged.
+    unread_bytes: Option<usize>,
 }
 
 /// An item's own fields, for the few callers that need more than its bytes.
@@ -34,8 +67,31 @@ pub struct Fields {
     pub data: serde_json::Value,
 }
 
+impl Engagement {
+    /// Whether the tallies may have changed since a position.
+    pub fn changed_after(&self, position: Position) -> bool {
+        self.latest.back().map_or(self.known_after, |engaged| engaged.at) > position
+    }
+
+    /// `None` if the position is too far back to say.
+    pub fn after(&self, position: Position) -> Option<impl Iterator<Item = &Engaged>> {
+        (position >= self.known_after)
+            .then(|| self.latest.iter().rev().take_while(move |engaged| engaged.at > position))
+    }
+}
+
 impl Item {
-    pub fn new(post: &Post, tallies: Tallies) -> Item {
+    /// A post that has just been made.
+    pub fn new(post: Post) -> Item {
+        Item::read(FoundPost { post, unread_bytes: None }, Tallies::default(), Position(0), usize::MAX)
+    }
+
+    fn read(
+        FoundPost { post, unread_bytes }: FoundPost,
+        tallies: Tallies,
+        read_at: Position,
+        most_bytes: usize,
+    ) -> Item {
         let quoted = |text: &str| serde_json::to_string(text).expect("text is JSON");
         let edited_at = post.edited_at.map_or("null".into(), |time| format!("\"{time}\""));
         let fields = format!(
@@ -48,35 +104,58 @@ impl Item {
             post.key.created_at,
         );
         let is_plain =
-            post.kind == "post" && post.repost_of.is_none() && post.audience == Audience::default();
-        let unusual = (!is_plain).then(|| Unusual {
-            kind: post.kind.as_str().into(),
-            audience: post.audience.clone(),
-            repost_of: post.repost_of,
-            is_repost: post.is_repost(),
+            post.kind == "post" && post.repost_of.is_none() && post.audience == AudienceSpec::default();
+        let unusual = (!is_plain || unread_bytes.is_some()).then(|| {
+            let mut audience = Audience::new(&post.audience);
+            let unread_lists =
+                (audience.json.len() > most_bytes).then(|| std::mem::take(&mut audience.json).len());
+            Unusual {
+                kind: post.kind.as_str().into(),
+                audience,
+                repost_of: post.repost_of,
+                is_repost: post.is_repost(),
+                unread_bytes: unread_bytes.into_iter().chain(unread_lists).reduce(|text, lists| text + lists),
+            }
         });
         Item {
             key: post.key,
             author: post.author,
             counts_at: fields.len() as u32,
             json: with_counts(fields.into_bytes(), &tallies),
-            tallies: (tallies != Tallies::default()).then(|| Arc::new(tallies)),
+            engagement: (tallies != Tallies::default())
+                .then(|| Arc::new(Engagement { tallies, known_after: read_at, latest: VecDeque::new() })),
             unusual: unusual.map(Arc::new),
         }
     }
 
-    pub(super) fn tally(&mut self, kind: &str, by: i64) {
-        let tallies = Arc::make_mut(self.tallies.get_or_insert_default());
-        tallies.add(kind, by);
-        self.json = with_counts(self.json[..self.counts_at as usize].to_vec(), tallies);
+    /// [`Item::rewrite_counts`] must follow. A commit may hold thousands of these for one long post.
+    pub(super) fn tally(&mut self, kind: &str, engaged: Engaged) {
+        let first = || Engagement {
+            tallies: Tallies::default(),
+            known_after: Position(engaged.at.0 - 1),
+            latest: VecDeque::new(),
+        };
+        let engagement = Arc::make_mut(self.engagement.get_or_insert_with(|| Arc::new(first())));
+        engagement.tallies.add(kind, if engaged.added { 1 } else { -1 });
+        if engagement.latest.len() == LATEST_KEPT {
+            engagement.known_after = engagement.latest.pop_front().expect("it is full").at;
+        }
+        engagement.latest.push_back(engaged);
+    }
+
+    pub(super) fn rewrite_counts(&mut self) {
+        if let Some(tallies) = self.tallies() {
+            self.json = with_counts(self.own_fields().to_vec(), tallies);
+        }
     }
 
     /// Writes the start of the item's object, with these counts in place of everyone's if they are given.
     pub fn write_start(&self, out: &mut Vec<u8>, counts: Option<&Tallies>) {
+        debug_assert!(self.unread_bytes().is_none(), "the text is loaded before it is shown");
         match counts {
             None => out.extend_from_slice(&self.json),
             Some(counts) => {
-                out.extend_from_slice(&self.json[..self.counts_at as usize]);
+                out.extend_from_slice(self.own_fields());
                 write_counts(out, counts);
             }
         }
@@ -92,23 +171,36 @@ impl Item {
         self.tallies().map_or(0, |tallies| tallies.reaction_total() as u8)
     }
 
+    /// The text must be loaded.
     pub fn fields(&self) -> Fields {
-        serde_json::from_slice(&[&self.json[..self.counts_at as usize], b"}"].concat())
-            .expect("an item is JSON")
+        serde_json::from_slice(&[self.own_fields(), b"}"].concat()).expect("an item is JSON")
+    }
+
+    fn own_fields(&self) -> &[u8] {
+        &self.json[..self.counts_at as usize]
+    }
+
+    /// The size of its text, if that is not loaded. [`View::require_text`](super::View::require_text) loads it.
+    pub fn unread_bytes(&self) -> Option<usize> {
+        self.unusual.as_ref()?.unread_bytes
+    }
+
+    pub fn engagement(&self) -> Option<&Engagement> {
+        self.engagement.as_deref()
     }
 
     /// Counted over everyone. What a viewer may be shown is `Viewer::counts`.
     pub fn tallies(&self) -> Option<&Tallies> {
-        self.tallies.as_deref()
+        self.engagement().map(|engagement| &engagement.tallies)
     }
 
     pub fn kind(&self) -> &str {
-        self.unusual.as_ref().map_or("post", |it| &it.kind)
+        self.unusual.as_ref().map_or("post", |unusual| &unusual.kind)
     }
 
     /// `None` is public.
     pub fn audience(&self) -> Option<&Audience> {
-        self.unusual.as_ref().map(|it| &it.audience)
+        self.unusual.as_ref().map(|unusual| &unusual.audience)
     }
 
     /// The post that this one reposts or quotes.
@@ -118,7 +210,43 @@ impl Item {
 
     /// The post that this one reposts, if it is a repost and not a quote.
     pub fn reposted(&self) -> Option<Position> {
-        self.unusual.as_ref().filter(|it| it.is_repost)?.repost_of
+        self.unusual.as_ref().filter(|unusual| unusual.is_repost)?.repost_of
+    }
+}
+
+/// `None` for a post that was deleted.
+impl Fact for Option<Item> {
+    type Key = Position;
+
+    fn load(snapshot: &mut Snapshot, positions: &[Position]) -> Result<Vec<Self>> {
+        load(snapshot, positions, TEXT_ALWAYS_LOADED)
+    }
+}
+
+/// With their text, however long.
+pub(super) fn load_whole(snapshot: &mut Snapshot, positions: &[Position]) -> Result<Vec<Option<Item>>> {
+    load(snapshot, positions, i32::MAX as usize)
+}
+
+fn load(snapshot: &mut Snapshot, positions: &[Position], most_bytes: usize) -> Result<Vec<Option<Item>>> {
+    let rows = posts::at(snapshot.db, positions, most_bytes)?
+        .into_iter()
+        .zip(counts::tallies(snapshot.db, positions)?);
+    Ok(rows
+        .map(|(post, tallies)| post.map(|post| Item::read(post, tallies, snapshot.position, most_bytes)))
+        .collect())
+}
+
+/// Where a post was created. It may have been deleted since.
+impl Fact for Option<Position> {
+    type Key = Id;
+
+    fn load(snapshot: &mut Snapshot, ids: &[Id]) -> Result<Vec<Self>> {
+        posts::positions(snapshot.db, ids)
+    }
+
+    fn can_be_cached(&self) -> bool {
+        self.is_some()
     }
 }
 
@@ -135,15 +263,14 @@ fn write_counts(out: &mut Vec<u8>, tallies: &Tallies) {
 
 impl HeapBytes for Option<Item> {
     fn heap_bytes(&self) -> usize {
-        const TALLIES: usize = 512;
-        let lists = |audience: &Audience| {
-            let names = audience.spec.only().iter().chain(audience.spec.except());
-            names.map(|name| size_of::<Id>() + size_of::<UserId>() + name.heap_bytes()).sum::<usize>()
-        };
-        self.as_ref().map_or(0, |item| {
-            let unusual =
-                item.unusual.as_ref().map_or(0, |it| size_of::<Unusual>() + 96 + lists(&it.audience));
-            16 + item.json.len() + item.tallies.as_ref().map_or(0, |_| TALLIES) + unusual
-        })
+        let Some(item) = self else { return 0 };
+        let engagement = item.engagement().map_or(0, |engagement| {
+            size_of::<Engagement>()
+                + 16
+                + engagement.tallies.heap_bytes()
+                + engagement.latest.capacity() * size_of::<Engaged>()
+        });
+        let unusual = item.audience().map_or(0, |audience| size_of::<Unusual>() + 96 + audience.heap_bytes());
+        16 + item.json.len() + engagement + unusual
     }
 }

@@ -4,6 +4,10 @@
 //! lacks something, the function notes it and fails; [`Reading`] then loads all that was noted from one SQL
 //! snapshot and runs the function again.
 
+mod audience;
+mod cache;
+mod counts;
+mod fact;
 mod facts;
 mod follower;
 mod item;
@@ -11,43 +15,85 @@ mod outbox;
 mod reacted;
 mod reading;
 mod recent;
-mod shelf;
+mod relations;
+mod reposts;
+mod seen;
 mod state;
+mod users;
+mod view;
 
 use std::sync::Arc;
 
-pub use facts::{Affinities, Engagers, Friends, Reposts, RepostsAmong, Seen, TalliesAmong};
-use fanline_model::{Commit, Mark, Position, Result};
-use fanline_store::{Store, sql::Backend};
+pub use audience::{Audience, NameHash};
+pub use counts::{Among, CountsAmong, Engagers};
+use fanline_model::{Commit, Mark, Position, Result, Standing, Time};
+use fanline_store::{
+    Observer, Store,
+    sql::{Backend, Dialect},
+    write::Committed,
+};
 use follower::Follower;
-pub use item::{Fields, Item};
+pub use item::{Engaged, Engagement, Fields, Item};
 use outbox::OutboxSizes;
 use parking_lot::RwLock;
 pub use reacted::Reacted;
-pub use reading::{Attempt, Missing, Reading, View};
+pub use reading::Reading;
 pub use recent::Recent;
+pub use relations::{EdgeExists, Friends, Relations};
+pub use reposts::{Reposts, RepostsWithin};
+pub use seen::{Seen, SeenVersion};
 use state::State;
-use tokio::sync::broadcast;
+use tokio::sync::{Semaphore, broadcast};
+pub use users::{Affinities, TokensEnded};
+pub use view::{Attempt, Missing, View, try_all};
 
-use crate::options::{CACHE_SHARE, Options};
+use crate::{
+    options::{CACHE_SHARE, Options},
+    push_gate::PushGate,
+};
+
+/// Requests that may hold posts which they loaded. That is enough to keep the default pool busy, and bounds the
+/// memory of loads however many requests are waiting.
+const POST_LOADS_AT_ONCE: usize = 16;
 
 pub struct Node {
     pub store: Arc<Store>,
+    pub push_gate: Arc<PushGate>,
     state: Arc<RwLock<State>>,
     follower: Follower,
     outbox_sizes: OutboxSizes,
+    post_loads: Semaphore,
+}
+
+/// The node's part in its own commits.
+struct OwnCommits {
+    state: Arc<RwLock<State>>,
+    push_gate: Arc<PushGate>,
+    is_alone: bool,
+}
+
+impl Observer for OwnCommits {
+    fn may_push(&self, author: Standing, now: Time) -> bool {
+        self.push_gate.admits(author, now)
+    }
+
+    fn committed(&self, committed: Committed) {
+        self.state.write().committed_here(committed, self.is_alone);
+    }
 }
 
 impl Node {
     /// Blocks while it migrates the database and loads the authors table.
     pub fn open(backend: Arc<dyn Backend>, options: &Options) -> anyhow::Result<Node> {
         let state = Arc::new(RwLock::new(State::new(options.memory / 100 * CACHE_SHARE)));
-        let listening = state.clone();
-        let listener = Box::new(move |committed| listening.write().committed_here(committed));
-        let store = Arc::new(Store::open(backend, &options.store, listener)?);
+        let push_gate = Arc::new(PushGate::new(options.store.tiers.strategy, options.push_rates));
+        let is_alone = backend.dialect() == Dialect::Sqlite;
+        let observer = OwnCommits { state: state.clone(), push_gate: push_gate.clone(), is_alone };
+        let store = Arc::new(Store::open(backend, &options.store, Arc::new(observer))?);
         let follower = Follower::start(state.clone(), store.link(), store.is_shared())?;
         let outbox_sizes = OutboxSizes { first: options.tuning.outbox_window };
-        Ok(Node { store, state, follower, outbox_sizes })
+        let post_loads = Semaphore::new(POST_LOADS_AT_ONCE.max(2 * options.store.pool_size.unwrap_or(0)));
+        Ok(Node { store, push_gate, state, follower, outbox_sizes, post_loads })
     }
 
     /// Begins a read that sees every write acknowledged so far, on any node.
@@ -86,6 +132,14 @@ impl Node {
     /// Each commit, once reads see it. After a restore, a commit that [`Commit::reloads`].
     pub fn subscribe(&self) -> broadcast::Receiver<Arc<Commit>> {
         self.state.read().subscribers.subscribe()
+    }
+
+    pub fn last_erasure_finished(&self) -> Position {
+        self.state.read().last_erasure_finished
+    }
+
+    pub fn own_commits(&self) -> u64 {
+        self.state.read().own_commits
     }
 
     pub fn users(&self) -> usize {

@@ -1,16 +1,16 @@
-//! Outboxes: for each author and order, an unbroken window of their newest sort keys.
+//! Outboxes: for each source and order, an unbroken window of their newest sort keys.
 
-use fanline_model::{AuthorRow, Key, Order, Position, Ref, UserId};
+use fanline_model::{AuthorRow, Key, Order, Position, Source, UserId};
 use fanline_store::read::posts::Stretch;
 
-use super::shelf::{HeapBytes, Shelf};
+use super::cache::{Cache, HeapBytes};
 
 /// A window grows as readers scroll past it, up to this. Deeper pages read the index each time.
 const LONGEST: usize = 8192;
 
-pub type OutboxId = (UserId, Order);
+pub type OutboxId = (Source, Order);
 
-/// Every sort key of an author from `keys[0]` up to, but not including, `below`.
+/// Every sort key of a source from `keys[0]` up to, but not including, `below`.
 #[derive(Clone, Debug)]
 pub struct Outbox {
     below: Key,
@@ -20,7 +20,7 @@ pub struct Outbox {
     whole: bool,
 }
 
-pub struct Outboxes(Shelf<OutboxId, Outbox>);
+pub struct Outboxes(Cache<OutboxId, Outbox>);
 
 #[derive(Clone, Copy)]
 pub struct OutboxSizes {
@@ -44,12 +44,12 @@ impl Outbox {
 }
 
 impl OutboxSizes {
-    /// What to load for a read that needs `needed` keys below `below`. A request's first load for an author
+    /// What to load for a read that needs `needed` keys below `below`. A request's first load for a source
     /// starts or doubles the cached window, so that the next reader finds more; any later one goes straight
     /// to the place.
     pub fn stretch(
         self,
-        author: UserId,
+        source: Source,
         below: Key,
         needed: usize,
         cached: Option<&Outbox>,
@@ -57,18 +57,18 @@ impl OutboxSizes {
     ) -> Stretch {
         let limit = needed.max(self.first);
         match cached.map(|window| &window.keys[..]) {
-            None | Some([]) if is_first => Stretch { author, below: Key::MAX, limit },
+            None | Some([]) if is_first => Stretch { source, below: Key::MAX, limit },
             Some(keys) if is_first && keys.len() < LONGEST => {
-                Stretch { author, below: keys[0], limit: limit.max(keys.len()) }
+                Stretch { source, below: keys[0], limit: limit.max(keys.len()) }
             }
-            _ => Stretch { author, below, limit },
+            _ => Stretch { source, below, limit },
         }
     }
 }
 
 impl Outboxes {
     pub fn new(budget: u64) -> Outboxes {
-        Outboxes(Shelf::new(budget))
+        Outboxes(Cache::new(budget))
     }
 
     pub fn get(&self, id: OutboxId) -> Option<&Outbox> {
@@ -102,15 +102,15 @@ impl Outboxes {
     ///
     /// The key may be of a deleted post, which reads pass over as they do in an inbox.
     pub fn start(&mut self, author: UserId, row: &AuthorRow, at: Position) {
-        let (id, whole) = ((author, Order::Created), row.newest == Key::MIN);
+        let (id, whole) = ((Source::Author(author), Order::Created), row.newest == Key::MIN);
         if self.0.peek(&id).is_none() {
             let keys = if whole { Vec::new() } else { vec![row.newest] };
             self.0.install(id, Outbox { below: Key::MAX, keys, whole }, at);
         }
     }
 
-    pub fn add(&mut self, post: Ref, at: Position) {
-        self.update(post, at, |window, key| {
+    pub fn add(&mut self, source: Source, post: Key, at: Position) {
+        self.update(source, post, at, |window, key| {
             let index = window.keys.partition_point(|it| *it < key);
             // Below a window that is not whole there may be keys that it knows nothing of.
             if index > 0 || window.whole {
@@ -125,17 +125,17 @@ impl Outboxes {
         });
     }
 
-    pub fn remove(&mut self, post: Ref, at: Position) {
-        self.update(post, at, |window, key| {
+    pub fn remove(&mut self, source: Source, post: Key, at: Position) {
+        self.update(source, post, at, |window, key| {
             if let Ok(index) = window.keys.binary_search(&key) {
                 window.keys.remove(index);
             }
         });
     }
 
-    fn update(&mut self, post: Ref, at: Position, change: impl Fn(&mut Outbox, Key)) {
+    fn update(&mut self, source: Source, post: Key, at: Position, change: impl Fn(&mut Outbox, Key)) {
         for order in [Order::Created, Order::Committed] {
-            self.0.update(&(post.author, order), at, |window| change(window, order.sort_key(post.key)));
+            self.0.update(&(source, order), at, |window| change(window, order.sort_key(post)));
         }
     }
 }
@@ -146,8 +146,4 @@ impl HeapBytes for Outbox {
     }
 }
 
-impl HeapBytes for OutboxId {
-    fn heap_bytes(&self) -> usize {
-        0
-    }
-}
+impl HeapBytes for OutboxId {}

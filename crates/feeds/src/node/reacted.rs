@@ -1,9 +1,12 @@
 //! A user's own reactions, kept by user and not by post, so that a post's fame costs its readers nothing.
 
 use fanline_model::{Position, Result, UserId};
-use fanline_store::{read::engagement, sql::Connection};
+use fanline_store::read::engagement;
 
-use super::{facts::Fact, shelf::HeapBytes};
+use super::{
+    cache::HeapBytes,
+    fact::{Fact, Snapshot},
+};
 
 const KEPT: usize = 1024;
 
@@ -57,7 +60,7 @@ impl Reacted {
 impl Fact for Reacted {
     type Key = UserId;
 
-    fn load(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Reacted>> {
+    fn load(snapshot: &mut Snapshot, users: &[UserId]) -> Result<Vec<Reacted>> {
         let pack = |reactions: Vec<engagement::OwnReaction>| {
             let mut reacted = Reacted {
                 floor: if reactions.len() == KEPT { reactions[0].0 } else { Position(0) },
@@ -68,7 +71,7 @@ impl Fact for Reacted {
             reactions.iter().enumerate().for_each(|(at, (post, kind))| reacted.insert(at, *post, kind));
             reacted
         };
-        Ok(engagement::by(db, users, KEPT)?.into_iter().map(pack).collect())
+        Ok(engagement::by(snapshot.db, users, KEPT)?.into_iter().map(pack).collect())
     }
 }
 

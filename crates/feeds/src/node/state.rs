@@ -2,11 +2,20 @@
 
 use std::sync::Arc;
 
-use fanline_model::{AuthorRow, Change, Commit, Edit, Id, Mark, Position, Ref, Relation, Tallies, UserId};
+use fanline_model::{
+    AuthorRow, Change, Commit, Edge, EdgeKind, Flags, Mark, Position, Post, Ref, Source, Tallies, Time,
+    UserId,
+};
 use fanline_store::write::Committed;
 use tokio::sync::broadcast;
 
-use super::{Item, Recent, facts::Shelves, outbox::Outboxes};
+use super::{
+    facts::Caches,
+    item::{Engaged, Item},
+    outbox::Outboxes,
+    recent::Recent,
+    seen::SeenVersion,
+};
 
 /// Outboxes' part of the caches' budget, in percent.
 const OUTBOX_SHARE: u64 = 14;
@@ -18,13 +27,17 @@ pub struct State {
     pub generation: u64,
     pub recent: Recent,
     pub authors: Vec<AuthorRow>,
-    /// Erased users whose reactions and comments may still be in the tallies. Sorted.
-    pub being_erased: Vec<UserId>,
-    pub shelves: Shelves,
+    /// Erased users whose reactions and comments may still be in the tallies, each with a position by which they were
+    /// erased.
+    pub being_erased: Vec<(UserId, Position)>,
+    pub last_erasure_finished: Position,
+    pub caches: Caches,
     pub outboxes: Outboxes,
     pub subscribers: broadcast::Sender<Arc<Commit>>,
     /// A commit of this node's writer that did not follow on from what had been applied.
     pub last_own_commit: Option<Mark>,
+    /// Transactions that this node has flushed.
+    pub own_commits: u64,
     budget: u64,
 }
 
@@ -35,10 +48,12 @@ impl State {
             recent: Recent::starting_at(Mark::default()),
             authors: vec![AuthorRow::NEW],
             being_erased: Vec::new(),
-            shelves: Shelves::new(budget),
+            last_erasure_finished: Position(0),
+            caches: Caches::new(budget),
             outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
+            own_commits: 0,
             budget,
         }
     }
@@ -48,16 +63,17 @@ impl State {
             generation: self.generation + 1,
             recent: Recent::starting_at(mark),
             authors,
-            being_erased,
+            being_erased: being_erased.into_iter().map(|user| (user, mark.position)).collect(),
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
+            own_commits: self.own_commits,
             ..State::new(self.budget)
         };
-        self.announce(Commit { mark, changes: vec![(mark.position, Change::Reloaded)] });
+        self.announce(Commit { mark, at: Time::now(), changes: vec![(mark.position, Change::Reloaded)] });
     }
 
     pub fn cache_bytes(&self) -> u64 {
-        self.shelves.bytes() + self.outboxes.bytes()
+        self.caches.bytes() + self.outboxes.bytes()
     }
 
     pub fn has_applied_own_commits(&self) -> bool {
@@ -71,7 +87,20 @@ impl State {
         }
     }
 
-    pub fn committed_here(&mut self, Committed { previous, commit, posts }: Committed) {
+    /// `is_alone` says that no other node writes to the database.
+    pub fn committed_here(&mut self, Committed { logged, saved }: Committed, is_alone: bool) {
+        self.own_commits += 1;
+        if let Some((previous, commit)) = logged {
+            self.logged_here(previous, commit, saved.fresh_posts);
+        }
+        // Marks have no position, so any load that began before the next commit may have missed them.
+        let at = Position(self.recent.end().position.0 + 1);
+        for (reader, number) in saved.seen_versions.into_iter().filter(|_| is_alone) {
+            self.caches.seen_versions.replace(reader, SeenVersion { number, other_nodes_write: false }, at);
+        }
+    }
+
+    fn logged_here(&mut self, previous: Mark, commit: Commit, posts: Vec<Post>) {
         let mark = commit.mark;
         if !commit.reloads() {
             self.apply_after(previous, commit);
@@ -82,8 +111,8 @@ impl State {
         }
         for post in posts {
             let position = post.key.position;
-            self.shelves.items.install(position, Some(Item::new(&post, Tallies::default())), position);
-            self.shelves.post_ids.install(post.id, Some(position), position);
+            self.caches.post_ids.install(post.id.clone(), Some(position), position);
+            self.caches.items.install(position, Some(Item::new(post)), position);
         }
     }
 
@@ -92,6 +121,7 @@ impl State {
         if self.recent.end() == previous {
             let is_small = commit.changes.len() <= FEW_CHANGES;
             commit.changes.iter().for_each(|(position, change)| self.apply(*position, change, is_small));
+            self.rewrite_counts(&commit);
             self.recent.push_mark(commit.mark);
             self.announce(commit);
         }
@@ -102,11 +132,23 @@ impl State {
         let _ = self.subscribers.send(Arc::new(commit));
     }
 
+    /// Once for each post, however many reactions the commit brought it.
+    fn rewrite_counts(&mut self, commit: &Commit) {
+        let mut rewritten = foldhash::HashSet::default();
+        for (at, change) in commit.changes.iter().rev() {
+            if let Change::Engaged { post, .. } = change
+                && rewritten.insert(post)
+            {
+                self.caches.items.update(post, *at, |item| item.iter_mut().for_each(Item::rewrite_counts));
+            }
+        }
+    }
+
     fn apply(&mut self, at: Position, change: &Change, is_small: bool) {
-        let shelves = &mut self.shelves;
+        let caches = &mut self.caches;
         match *change {
             Change::UserAdded { user, ref name } => {
-                shelves.names.forget(&Id::trusted(name), at);
+                caches.names.forget(name, at);
                 // Growing by an eighth keeps the table's cost for each user close to a row's size.
                 if self.authors.len() == self.authors.capacity() {
                     self.authors.reserve_exact(self.authors.len() / 8 + 64);
@@ -116,51 +158,81 @@ impl State {
             Change::UserChanged { user, history_days, erased } => {
                 let row = &mut self.authors[user.0 as usize];
                 if erased && !row.erased {
-                    self.being_erased.insert(self.being_erased.partition_point(|it| *it < user), user);
+                    self.being_erased.push((user, at));
                 }
                 (row.history_days, row.erased) = (history_days, erased);
             }
-            Change::ErasureFinished { user } => self.being_erased.retain(|it| *it != user),
-            Change::Related { relation, user, other, edit } => {
-                if relation == Relation::Follow && edit != Edit::Changed && is_small {
-                    shelves.relations.update(&user, at, |it| it.set_follow(other, edit == Edit::Began, at));
-                } else {
-                    shelves.relations.forget(&user, at);
-                }
-                match relation {
-                    Relation::Follow => [user, other].iter().for_each(|end| shelves.friends.forget(end, at)),
-                    Relation::Block => shelves.relations.forget(&other, at),
-                    Relation::Mute => {}
-                }
+            Change::ErasureFinished { user } => {
+                self.being_erased.retain(|(erased, _)| *erased != user);
+                self.last_erasure_finished = at;
             }
+            Change::TokensEnded { ref name } => caches.tokens_ended.forget(name, at),
+            Change::EdgeSet { edge, flags } => self.apply_edge(edge, Some(flags), at, is_small),
+            Change::EdgeRemoved { edge } => self.apply_edge(edge, None, at, is_small),
             Change::Posted { key, author, pushed, repost_of } => {
                 let row = &mut self.authors[author.0 as usize];
                 if is_small {
                     self.outboxes.start(author, row, at);
                 }
-                row.record_post(key, pushed);
-                self.outboxes.add(Ref { key, author }, at);
-                repost_of.iter().for_each(|original| shelves.reposts.forget(original, at));
+                row.record_post(key);
+                if !pushed {
+                    row.record_unpushed(key, at);
+                }
+                self.outboxes.add(Source::Author(author), key, at);
+                repost_of.iter().for_each(|original| caches.reposts.forget(original, at));
             }
-            Change::Edited { post } => shelves.items.forget(&post, at),
+            Change::Edited { post } => caches.items.forget(&post, at),
+            Change::Redated { from, to, author, repost_of } => {
+                caches.items.forget(&from.position, at);
+                self.authors[author.0 as usize].record_unpushed(to, at);
+                self.unfile(Ref { key: from, author }, repost_of, at);
+                self.outboxes.add(Source::Author(author), to, at);
+            }
             Change::Deleted { key, author, repost_of } => {
-                shelves.items.update(&key.position, at, |item| *item = None);
-                repost_of.iter().for_each(|original| shelves.reposts.forget(original, at));
-                self.outboxes.remove(Ref { key, author }, at);
-                self.recent.push_delete(at, Ref { key, author });
+                caches.items.update(&key.position, at, |item| *item = None);
+                self.unfile(Ref { key, author }, repost_of, at);
             }
             Change::Engaged { post, user, ref kind, added } => {
-                let by = if added { 1 } else { -1 };
-                shelves.items.update(&post, at, |item| item.iter_mut().for_each(|item| item.tally(kind, by)));
-                shelves.engagers.forget(&post, at);
-                shelves.affinities.forget(&user, at);
+                let engaged = Engaged { at, user, added };
+                caches
+                    .items
+                    .update(&post, at, |item| item.iter_mut().for_each(|item| item.tally(kind, engaged)));
+                caches.engagers.update(&post, at, |engagers| engagers.record(user, kind, added));
+                caches.affinities.forget(&user, at);
                 if kind != Tallies::COMMENT {
-                    shelves.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
+                    caches.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }
             }
-            Change::Seen { user } => shelves.seen.forget(&user, at),
             // It erases the log before it, so it is never the next commit.
             Change::Reloaded => {}
         }
+    }
+
+    /// The edge has no flags if it was removed.
+    fn apply_edge(&mut self, edge: Edge, flags: Option<Flags>, at: Position, is_small: bool) {
+        let caches = &mut self.caches;
+        match is_small {
+            true => caches.relations.update(&edge.owner, at, |relations| relations.set(edge, flags, at)),
+            false => caches.relations.forget(&edge.owner, at),
+        }
+        match edge.kind {
+            EdgeKind::Follow => {
+                [edge.owner, edge.other].iter().for_each(|end| caches.friends.forget(end, at))
+            }
+            EdgeKind::Block => {
+                caches.relations.update(&edge.other, at, |relations| {
+                    relations.set_blocker(edge.owner, flags.is_some(), at)
+                });
+                caches.edges.forget(&edge, at);
+            }
+            EdgeKind::Mute => {}
+        }
+    }
+
+    /// Takes a post away from its place.
+    fn unfile(&mut self, post: Ref, repost_of: Option<Position>, at: Position) {
+        repost_of.iter().for_each(|original| self.caches.reposts.forget(original, at));
+        self.outboxes.remove(Source::Author(post.author), post.key, at);
+        self.recent.push_delete(at, post);
     }
 }

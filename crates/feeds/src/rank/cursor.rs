@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     diversity::Trail,
-    window::{Used, Window},
+    window::{FORMAT, Used, Window},
 };
 use crate::feed::{Feeds, scan::Walk};
 
@@ -53,7 +53,8 @@ impl Snapshot {
 
     /// A store that is down counts as having lost it: a new walk works without the store, and a retry does not.
     pub async fn load(&self, feeds: &Feeds) -> Result<Window> {
-        let read = |bytes: &[u8]| postcard::from_bytes(bytes).ok();
+        let read =
+            |bytes: &[u8]| postcard::from_bytes(bytes).ok().filter(|window: &Window| window.format == FORMAT);
         let window = match self {
             Snapshot::Stored(id) => feeds.inboxes.snapshot(*id).await.ok().flatten().and_then(|it| read(&it)),
             Snapshot::Carried(bytes) => read(bytes),

@@ -1,7 +1,7 @@
 //! The selector: takes the best entry that does not crowd its author or its kind.
 //!
 //! It works on what was really shown, as each page is read, so its rules hold across pages and windows and
-//! whatever has been deleted meanwhile. It never looks at scores, so it suits a formula of any scale or sign.
+//! whatever has been deleted meanwhile. It compares scores only by their ratio, so it suits a formula of any scale.
 
 use fanline_model::UserId;
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,18 @@ enum Crowding {
     Kind,
     AuthorShare,
     ThirdInARow,
+}
+
+impl Crowding {
+    /// How many times an entry's score may have halved, for it to go before one that offends this much.
+    fn tolerance(self) -> i16 {
+        match self {
+            Crowding::None => 0,
+            Crowding::Kind => 4,
+            Crowding::AuthorShare => 12,
+            Crowding::ThirdInARow => i16::MAX,
+        }
+    }
 }
 
 pub struct Selector {
@@ -75,11 +87,14 @@ impl Selector {
                 _ if tired_kind == Some(entry.kind) => Crowding::Kind,
                 _ => Crowding::None,
             };
-            if crowding == Crowding::None {
-                return Some((index, entry));
-            }
             has_other_kinds |= entry.kind != trail.kind;
-            if best.is_none_or(|(least, _)| crowding < least) {
+            let displaces = |(least, (_, chosen)): (Crowding, (usize, &Entry))| {
+                crowding < least && chosen.level - entry.level <= least.tolerance()
+            };
+            if best.is_none_or(displaces) {
+                if crowding == Crowding::None {
+                    return Some((index, entry));
+                }
                 best = Some((crowding, (index, entry)));
             }
         }

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Reason;
 use crate::{
-    feed::viewer::{Viewer, listed},
-    node::{Affinities, Attempt, Item, Seen},
+    feed::viewer::Viewer,
+    node::{Affinities, Attempt, Item},
 };
 
 /// The points of engagement with an author at which affinity is one half.
@@ -104,12 +104,13 @@ impl<'s> Subject<'s> {
                 points / (points + HALF_AFFINITY)
             }
             Feature::IsOwn => (item.author == reader).into(),
-            Feature::IsFriend => listed(self.viewer.friends()?, item.author).into(),
+            Feature::IsFriend => self.viewer.is_friend(item.author)?.into(),
             Feature::IsRepost => item.reposted().is_some().into(),
-            Feature::IsSeen => view.get::<Seen>(&reader)?.0.binary_search(&item.key.position).is_ok().into(),
+            Feature::IsSeen => self.viewer.has_seen(item.key.position)?.into(),
             Feature::Kind(kind) => (item.kind() == kind).into(),
             Feature::Reason(reason) => (self.reason == Some(*reason)).into(),
             Feature::Data(path) => {
+                view.require_text(item)?;
                 let data = self.data.get_or_init(|| item.fields().data);
                 match path.iter().try_fold(data, |value, field| value.get(field)) {
                     Some(Value::Bool(flag)) => (*flag).into(),

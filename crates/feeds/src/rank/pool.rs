@@ -111,13 +111,14 @@ impl<'r> Pool<'r> {
                 .filter(|it| it.is_ne())
                 .unwrap_or_else(|| b.sort_key.cmp(&a.sort_key))
         });
-        let entries: Vec<_> = self.candidates.iter().map(|candidate| candidate.entry).collect();
+        let entries: Vec<_> =
+            self.candidates.iter().map(|candidate| candidate.entry.with_score(candidate.score)).collect();
         Ranked { dropped: recalled - entries.len(), entries, scored }
     }
 }
 
 impl Sink for Pool<'_> {
-    fn push(&mut self, viewer: &Viewer, item: &Item, _: bool) -> Attempt<()> {
+    fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
         self.add(viewer, item, None)
     }
 

@@ -6,6 +6,7 @@ use super::{
     Ranking,
     cursor::{Cursor, Snapshot},
     diversity::{Selector, Trail},
+    features::Feature,
     pool::Pool,
     settings::FEWEST_CANDIDATES,
     sources::{
@@ -18,9 +19,9 @@ use super::{
 use crate::{
     feed::{
         Feeds,
-        page::{Feed, PageRequest, PageWriter, cursor_json},
+        page::{Feed, PageRequest, PageWriter, check_since, cursor_json},
         scan::{Scan, Scope, Sink, Walk},
-        viewer::Viewer,
+        viewer::{Reader, Viewer},
     },
     node::{Attempt, Item, Reading, View},
 };
@@ -58,36 +59,38 @@ impl RankedWalk<'_> {
         let cursor = self.request.cursor.map(|it| self.feeds.signer.open(&self.binding(), "cursor", it));
         let cursor = cursor.transpose()?;
         let mut reading = self.feeds.node.reading().await?;
-        let (user, head) = reading.resolve(|view| Ok((view.user(self.reader)?, view.head()))).await?;
-        let check_since = |walks| match since.is_none() || since == walks {
-            true => Ok(()),
-            false => {
-                Err(Code::InvalidCursor.because("since: the cursor belongs to a walk with another since"))
-            }
+        let identify = |view: &View| {
+            let reader = Reader::named(view, self.reader)?;
+            Ok((if self.looks_at_seen_marks() { reader.with_seen_marks(view)? } else { reader }, view.head()))
         };
+        let (reader, head) = reading.resolve(identify).await?;
         match cursor {
-            None => self.first_page(&mut reading, user, Walk::begin(head, since)).await,
+            None => self.first_page(&mut reading, reader, Walk::begin(head, since)).await,
             Some(Cursor::Chronological(walk)) => {
-                check_since(walk.since)?;
-                self.chronological_page(&mut reading, user, walk).await
+                check_since(since, walk.since)?;
+                self.chronological_page(&mut reading, reader, walk).await
             }
             Some(Cursor::Ranked { snapshot, used, trail }) => {
                 let window = snapshot.load(self.feeds).await?;
-                check_since(window.since)?;
+                check_since(since, window.since)?;
                 let progress = Progress { used, trail, ..Progress::default() };
                 let stored = matches!(snapshot, Snapshot::Stored(_)).then_some(snapshot);
-                self.ranked_page(&mut reading, user, window, stored, progress).await
+                self.ranked_page(&mut reading, reader, window, stored, progress).await
             }
         }
     }
 
-    async fn first_page(&self, reading: &mut Reading<'_>, user: UserId, walk: Walk) -> Result<Vec<u8>> {
+    fn looks_at_seen_marks(&self) -> bool {
+        self.discover.is_some() || self.request.filters.unseen || self.ranking.scorer.uses(&Feature::IsSeen)
+    }
+
+    async fn first_page(&self, reading: &mut Reading<'_>, reader: Reader<'_>, walk: Walk) -> Result<Vec<u8>> {
         let frontier = if self.discover.is_some() { Frontier::default() } else { Frontier::at(walk) };
         let mut window = Window::empty(walk.head, walk.since, frontier);
-        let rejected = self.refill(reading, user, &mut window, None).await?;
+        let rejected = self.refill(reading, reader, &mut window, None).await?;
         if window.scored || self.discover.is_some() {
             match self
-                .ranked_page(reading, user, window, None, Progress { rejected, ..Progress::default() })
+                .ranked_page(reading, reader, window, None, Progress { rejected, ..Progress::default() })
                 .await
             {
                 // Its window could not be kept. A chronological walk needs none.
@@ -95,13 +98,13 @@ impl RankedWalk<'_> {
                 outcome => return outcome,
             }
         }
-        self.chronological_page(reading, user, walk).await
+        self.chronological_page(reading, reader, walk).await
     }
 
     async fn ranked_page(
         &self,
         reading: &mut Reading<'_>,
-        user: UserId,
+        reader: Reader<'_>,
         mut window: Window,
         mut stored: Option<Snapshot>,
         mut progress: Progress,
@@ -110,8 +113,8 @@ impl RankedWalk<'_> {
         let has_more = loop {
             let (checkpoint, shown_before) = (page.checkpoint(), progress.shown);
             let attempt = |view: &View| {
-                page.rewind(checkpoint);
-                self.show(&Viewer::new(view, Some(user))?, &window, progress.clone(), &mut page)
+                self.show(&Viewer::new(view, Some(reader))?, &window, progress.clone(), &mut page)
+                    .inspect_err(|_| page.rewind(checkpoint))
             };
             let stop;
             (progress, stop) = reading.resolve(attempt).await?;
@@ -122,13 +125,13 @@ impl RankedWalk<'_> {
                 Stop::WindowEmpty => None,
                 Stop::OnlyMoreOf(author) => Some(author),
             };
-            let is_full = progress.shown == self.request.limit;
+            let is_full = progress.shown == self.request.limit || page.is_full();
             if progress.rejected >= SCAN_BUDGET || is_full && window.frontier.surely_has_more() {
                 break true;
             }
             window.drop_used(&mut progress.used);
             stored = None;
-            progress.rejected += self.refill(reading, user, &mut window, barred).await?;
+            progress.rejected += self.refill(reading, reader, &mut window, barred).await?;
         };
         let next = match stored {
             _ if !has_more => None,
@@ -147,20 +150,21 @@ impl RankedWalk<'_> {
     async fn refill(
         &self,
         reading: &mut Reading<'_>,
-        user: UserId,
+        reader: Reader<'_>,
         window: &mut Window,
         barred: Option<UserId>,
     ) -> Result<usize> {
         let (head, since, size) = (window.head, window.since, self.ranking.settings.candidates);
         // What is left counts towards the size, so that the window still fits in a cursor.
         let size = size.saturating_sub(window.entries.len()).max(size / 4).max(FEWEST_CANDIDATES);
-        let recall = Recall { feeds: self.feeds, user, head, since, filters: &self.request.filters };
+        let recall = Recall { feeds: self.feeds, reader, head, since, filters: &self.request.filters };
         let order = if since.is_some() { Order::Committed } else { Order::Created };
         let mut pool = Pool::new(&self.ranking.scorer, head, order, size + size / 4);
         let (rejected, is_whole) = match self.discover {
             Some(discover) => (0, discover.recall(recall, reading, &mut pool).await?),
             None => (window.frontier.recall(recall, reading, &mut pool, size, barred).await?, true),
         };
+        reading.release_posts();
         let ranked = pool.rank(self.reader).await;
         window.entries.extend(ranked.entries);
         (window.scored, window.degraded) = (ranked.scored, !(ranked.scored && is_whole));
@@ -176,7 +180,7 @@ impl RankedWalk<'_> {
     ) -> Attempt<(Progress, Stop)> {
         let (mut selector, mut missing) = (Selector::new(&self.ranking.settings), None);
         let stop = loop {
-            let is_full = progress.shown == self.request.limit;
+            let is_full = progress.shown == self.request.limit || page.is_full();
             let pick = match window.scored && !is_full {
                 true => selector.pick(&progress.trail, window.unused(&progress.used)),
                 false => window.unused(&progress.used).next(),
@@ -219,12 +223,12 @@ impl RankedWalk<'_> {
     async fn chronological_page(
         &self,
         reading: &mut Reading<'_>,
-        user: UserId,
+        reader: Reader<'_>,
         walk: Walk,
     ) -> Result<Vec<u8>> {
         let PageRequest { limit, ref filters, .. } = self.request;
         let mut page = PageWriter::new(limit);
-        let scan = Scan { viewer: Some(user), scope: Scope::Home, filters, walk, limit };
+        let scan = Scan { viewer: Some(reader), scope: Scope::Home, filters, walk, limit };
         let scanned = self.feeds.scan(reading, scan, &mut page).await?;
         Ok(self.finish(page, scanned.next.map(Cursor::Chronological), walk.head, true))
     }

@@ -9,9 +9,14 @@ use crate::{
     node::{Attempt, Item},
 };
 
+/// Goes up with any change to what a window holds.
+pub const FORMAT: u8 = 2;
+
 /// Never changes once it is stored, so a cursor can be used any number of times.
 #[derive(Serialize, Deserialize)]
 pub struct Window {
+    /// First, so that a window which another release stored is not misread.
+    pub format: u8,
     pub head: Position,
     pub since: Option<Position>,
     pub entries: Vec<Entry>,
@@ -30,6 +35,8 @@ pub struct Entry {
     /// A hash that every node agrees on. Kinds that share one are only mixed less well.
     pub kind: u8,
     pub reason: Option<Reason>,
+    /// The score on a coarse scale, which goes up by one where the score doubles.
+    pub level: i16,
 }
 
 /// The entries of a window that a walk has shown or passed over.
@@ -39,7 +46,19 @@ pub struct Used(Vec<u8>);
 impl Entry {
     pub fn new(item: &Item, head: Position, reason: Option<Reason>) -> Entry {
         let kind = item.kind().bytes().fold(0, |hash: u8, byte| hash.wrapping_mul(31).wrapping_add(byte));
-        Entry { before_head: head.0.abs_diff(item.key.position.0), author: item.author, kind, reason }
+        Entry {
+            before_head: head.0.abs_diff(item.key.position.0),
+            author: item.author,
+            kind,
+            reason,
+            level: 0,
+        }
+    }
+
+    pub fn with_score(self, score: f64) -> Entry {
+        // Any score but zero is then at least one step from it, and most are within a byte or two.
+        let steps = (score.abs().log2().round() + 64.0).clamp(1.0, 128.0) as i16;
+        Entry { level: if score == 0.0 { 0 } else { steps * score.signum() as i16 }, ..self }
     }
 
     pub fn position(&self, head: Position) -> Position {
@@ -49,7 +68,7 @@ impl Entry {
 
 impl Window {
     pub fn empty(head: Position, since: Option<Position>, frontier: Frontier) -> Window {
-        Window { head, since, entries: Vec::new(), frontier, scored: true, degraded: false }
+        Window { format: FORMAT, head, since, entries: Vec::new(), frontier, scored: true, degraded: false }
     }
 
     /// Each with its index.

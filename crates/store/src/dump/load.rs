@@ -2,23 +2,28 @@
 
 use std::io::BufRead;
 
-use fanline_model::{Change, Code, Id, Result};
+use fanline_model::{Code, EdgeKind, Flags, Id, Result};
 use serde_json::value::RawValue;
 
 use super::{
     Contents, Reader,
-    tables::{Dumped, Kind, TABLES},
+    tables::{self, Dumped, Kind, Place},
 };
 use crate::{
-    sql::{Connection, Value},
+    sql::{Connection, Table, Value},
     write::Transaction,
 };
 
+const COUNT_EDGES: &str =
+    "INSERT INTO edge_totals SELECT kind, number, sum(outgoing), sum(1 - outgoing) FROM (
+        SELECT kind, owner AS number, 1 AS outgoing FROM edges WHERE kind > 0
+        UNION ALL SELECT kind, other, 0 FROM edges WHERE kind > 0
+    ) AS ends GROUP BY kind, number";
 const BYTES_IN_AN_INSERT: usize = 256 << 10;
 
 pub fn check_empty(db: &mut dyn Connection) -> Result<()> {
-    for Dumped { table, .. } in TABLES {
-        if db.one(&format!("SELECT 1 FROM {} LIMIT 1", table.name), &[], |_| ())?.is_some() {
+    for table in tables::current() {
+        if db.one(&format!("SELECT 1 {} LIMIT 1", table.rows()), &[], |_| ())?.is_some() {
             let detail = format!("a dump loads only into an empty server, and this one has {}", table.name);
             return Err(Code::NotEmpty.because(detail.replace('_', " ")));
         }
@@ -27,34 +32,53 @@ pub fn check_empty(db: &mut dyn Connection) -> Result<()> {
 }
 
 pub fn load(transaction: &mut Transaction, reader: &mut Reader<impl BufRead>) -> Result<Contents> {
-    check_empty(transaction.sql()?)?;
-    let db = transaction.sql_mut()?;
+    let db = transaction.write_directly();
+    check_empty(db)?;
     let (mut values, mut bytes) = (Vec::new(), 0);
     let mut next = reader.next_row()?;
     while let Some(dumped) = next {
         parse_row(dumped, reader.row(), &mut values).map_err(|cause| reader.damaged(&cause))?;
         bytes += reader.row().len();
         next = reader.next_row()?;
-        if bytes >= BYTES_IN_AN_INSERT || next.is_none_or(|next| next.table.name != dumped.table.name) {
+        if bytes >= BYTES_IN_AN_INSERT || next.is_none_or(|next| next.name != dumped.name) {
             // A repeated row fails here as if the database had. The dump's end tells the two apart.
-            db.insert(&dumped.table, &values).map_err(|error| reader.finish().err().unwrap_or(error))?;
+            insert(db, dumped, &values).map_err(|error| reader.finish().err().unwrap_or(error))?;
             (values, bytes) = (Vec::new(), 0);
         }
     }
-    transaction.skip_to(reader.position);
-    transaction.record(Change::Reloaded);
+    db.execute(COUNT_EDGES, &[])?;
+    transaction.record_reload(reader.position);
     reader.finish()
 }
 
+fn insert(db: &mut dyn Connection, dumped: &Dumped, values: &[Value]) -> Result<()> {
+    const EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags"];
+    let table = match dumped.place {
+        Place::Table { kept } => Table { name: dumped.name, columns: &dumped.columns[..kept] },
+        Place::Edges(_) => Table { name: "edges", columns: &EDGE_COLUMNS[..=dumped.columns.len()] },
+        Place::FollowsOfVersion1 => Table { name: "edges", columns: &["kind", "owner", "other", "flags"] },
+    };
+    db.insert(&table, values)
+}
+
+/// Adds the row's values as [`insert`] takes them.
 fn parse_row(dumped: &Dumped, line: &[u8], values: &mut Vec<Value<'static>>) -> Result<(), String> {
-    let Dumped { table, kinds, .. } = dumped;
+    let Dumped { name, columns, kinds, place, .. } = dumped;
     let cells =
         serde_json::from_slice::<Vec<&RawValue>>(line).ok().filter(|cells| cells.len() == kinds.len());
-    let cells =
-        cells.ok_or_else(|| format!("a row of {} is a list of {} values", table.name, kinds.len()))?;
-    for ((cell, kind), column) in cells.into_iter().zip(*kinds).zip(table.columns) {
-        values
-            .push(parse_value(*kind, cell.get()).ok_or_else(|| format!("{}.{column} is wrong", table.name))?);
+    let cells = cells.ok_or_else(|| format!("a row of {name} is a list of {} values", kinds.len()))?;
+    let start = values.len();
+    for ((cell, kind), column) in cells.into_iter().zip(*kinds).zip(*columns) {
+        values.push(parse_value(*kind, cell.get()).ok_or_else(|| format!("{name}.{column} is wrong"))?);
+    }
+    match *place {
+        Place::Table { kept } => values.truncate(start + kept),
+        Place::Edges(kind) => values.insert(start, (kind as i64).into()),
+        Place::FollowsOfVersion1 => {
+            let reposts = !matches!(values.pop(), Some(Value::Int(Some(0))));
+            values.push(Flags::of_follow(Some(reposts)).0.into());
+            values.insert(start, (EdgeKind::Follow as i64).into());
+        }
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! A dump: every row of one snapshot as JSON Lines, the same from either database.
 //!
 //! ```text
-//! {"dump":{"version":1,"position":1769851800000000,"created_at":"2026-01-31T09:30:00.000000Z"}}
-//! {"table":{"name":"follows","columns":["follower","followee","reposts"]}}
-//! [1,2,1]
+//! {"dump":{"version":2,"position":1769851800000000,"created_at":"2026-01-31T09:30:00.000000Z"}}
+//! {"table":{"name":"follows","columns":["owner","other","created_at","flags"]}}
+//! [1,2,1769851700000000,0]
 //! {"end":{"rows":1,"crc32":2839120417}}
 //! ```
 //!
@@ -26,15 +26,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 pub use write::write;
 
-/// Goes up with any change to [`tables::TABLES`].
-const VERSION: u32 = 1;
-
 /// Any line but a row, which is an array.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Record {
     Dump {
-        version: u32,
+        version: usize,
         position: Position,
         created_at: Time,
     },

@@ -6,8 +6,8 @@ use fanline_model::{Code, Error, Position, Result};
 use flate2::Crc;
 
 use super::{
-    Contents, Record, VERSION,
-    tables::{Dumped, TABLES},
+    Contents, Record,
+    tables::{self, Dumped, VERSION},
 };
 
 /// Holds the largest post with its largest audience.
@@ -21,6 +21,7 @@ pub struct Reader<R> {
     /// The rows of each table that has begun.
     counts: Vec<u64>,
     ended: bool,
+    tables: &'static [Dumped],
     /// The end of the log when the dump was made.
     pub(super) position: Position,
 }
@@ -29,20 +30,23 @@ impl<R: BufRead> Reader<R> {
     /// Reads the first line.
     pub fn new(input: R) -> Result<Reader<R>> {
         let (line, counts, position) = (Vec::new(), Vec::new(), Position(0));
-        let mut reader = Reader { input, line, number: 0, crc: Crc::new(), counts, ended: false, position };
+        let mut reader =
+            Reader { input, line, number: 0, crc: Crc::new(), counts, ended: false, tables: &[], position };
         reader.read_more()?;
         // The version is looked at first, since another one may lay out the rest differently.
         let opening: serde_json::Value = serde_json::from_slice(&reader.line).unwrap_or_default();
-        if let Some(version) = opening["dump"]["version"].as_u64().filter(|it| *it != u64::from(VERSION)) {
-            let cause =
-                format!("the dump has version {version}, and this release reads {VERSION}; upgrade Fanline");
+        let version = opening["dump"]["version"].as_u64().map_or(VERSION, |version| version as usize);
+        let Some(tables) = tables::of_version(version) else {
+            let cause = format!(
+                "the dump has version {version}, and this release reads up to {VERSION}; upgrade Fanline"
+            );
             return Err(reader.bad(&cause));
-        }
+        };
         let Ok(Record::Dump { position, .. }) = serde_json::from_value(opening) else {
             return Err(reader.bad("this is not the start of a dump made by `fanline export`"));
         };
         reader.crc.update(&reader.line);
-        Ok(Reader { position, ..reader })
+        Ok(Reader { position, tables, ..reader })
     }
 
     /// Moves to the next row, and gives its table. `None` once the end has been read and found right.
@@ -53,10 +57,10 @@ impl<R: BufRead> Reader<R> {
             self.crc.update(&self.line);
             if let (Some(b'['), Some(count)) = (self.line.first(), self.counts.last_mut()) {
                 *count += 1;
-                return Ok(Some(&TABLES[self.counts.len() - 1]));
+                return Ok(Some(&self.tables[self.counts.len() - 1]));
             }
-            match (serde_json::from_slice(&self.line), TABLES.get(self.counts.len())) {
-                (Ok(Record::Table { name, columns }), Some(Dumped { table, .. }))
+            match (serde_json::from_slice(&self.line), self.tables.get(self.counts.len())) {
+                (Ok(Record::Table { name, columns }), Some(table))
                     if name == table.name && columns == table.columns =>
                 {
                     self.counts.push(0);
@@ -75,7 +79,7 @@ impl<R: BufRead> Reader<R> {
     /// Reads whatever is left.
     pub fn finish(&mut self) -> Result<Contents> {
         while self.next_row()?.is_some() {}
-        let rows = TABLES.iter().zip(&self.counts).map(|(dumped, count)| (dumped.table.name.into(), *count));
+        let rows = self.tables.iter().zip(&self.counts).map(|(dumped, count)| (dumped.name.into(), *count));
         Ok(Contents { rows: rows.collect() })
     }
 

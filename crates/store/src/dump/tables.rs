@@ -1,10 +1,12 @@
-//! What a dump holds: every table but the log and the settings, which belong to one installation.
+//! What each version of a dump holds. That is every table but the log and the settings, which belong to one
+//! installation, and `edge_totals`, which is counted again.
+
+use std::sync::LazyLock;
 
 use Kind::{Id, Int, Json, OptionalInt, OptionalJson, Text};
+use fanline_model::EdgeKind;
 
-use crate::sql::Table;
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Int,
     OptionalInt,
@@ -16,41 +18,117 @@ pub enum Kind {
 }
 
 pub struct Dumped {
-    pub table: Table,
+    pub name: &'static str,
+    pub columns: &'static [&'static str],
     pub kinds: &'static [Kind],
-    /// How many of the first columns are the primary key.
+    /// How many of the first columns are the key.
     pub key: usize,
+    pub place: Place,
 }
 
-macro_rules! tables {
-    ($($name:ident [$($key:ident $key_kind:ident),+] $($column:ident $kind:ident),*;)*) => {
-        pub const TABLES: &[Dumped] = &[$(Dumped {
-            table: Table { name: stringify!($name), columns: &[$(stringify!($key),)+ $(stringify!($column)),*] },
+/// Where a dumped table's rows are stored.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// In the table of that name. Its columns that the dump lacks take their defaults, and it has lost any after the
+    /// first `kept`.
+    Table {
+        kept: usize,
+    },
+    Edges(EdgeKind),
+    /// Version 1 had whether reposts are shown, in place of flags and a time.
+    FollowsOfVersion1,
+}
+
+macro_rules! table {
+    ($name:ident [$($key:ident $key_kind:ident),+] $($column:ident $kind:ident),*) => {
+        Dumped {
+            name: stringify!($name),
+            columns: &[$(stringify!($key),)+ $(stringify!($column)),*],
             kinds: &[$($key_kind,)+ $($kind),*],
             key: [$(stringify!($key)),+].len(),
-        }),*];
+            place: Place::Table { kept: [$($key_kind,)+ $($kind),*].len() },
+        }
     };
 }
 
-tables! {
-    users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
+/// The version that this release writes. It goes up with any change to [`current`].
+pub const VERSION: usize = 2;
+
+/// The tables of a version, in order.
+pub fn of_version(version: usize) -> Option<&'static [Dumped]> {
+    static VERSIONS: LazyLock<[Vec<Dumped>; VERSION]> = LazyLock::new(|| [version_1(), version_2()]);
+    VERSIONS.get(version.checked_sub(1)?).map(Vec::as_slice)
+}
+
+pub fn current() -> &'static [Dumped] {
+    of_version(VERSION).expect("this release knows its own version")
+}
+
+fn version_2() -> Vec<Dumped> {
+    let mut tables = vec![
+        table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
+            history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
+            follows_changed Int, following Int, posts Int, introduced Int),
+        table!(erasures [owner Int]),
+        table!(ended_tokens [name Id] ended_at Int),
+        table!(profiles [owner Int] name_json Json, data_json Json),
+        table!(posts [position Int] id Id, author Int, created_at Int, edited_at OptionalInt, repost_of OptionalInt,
+            fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json),
+        table!(deleted_posts [id Id] author OptionalInt),
+        table!(purges [post Int]),
+        table!(reactions [post Int, reactor Int, kind Text] created_at Int),
+        table!(comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json),
+        table!(deleted_comments [id Id] author OptionalInt),
+        table!(tallies [post Int, kind Text] total Int),
+        table!(seen [reader Int, post Int] position Int),
+        table!(markers [reader Int] post Int, created_at Int, updated_at Int),
+    ];
+    tables.extend(EdgeKind::ALL.map(|kind| Dumped {
+        name: kind.rule().plural,
+        place: Place::Edges(kind),
+        ..table!(edges [owner Int, other Int] created_at OptionalInt, flags Int)
+    }));
+    tables
+}
+
+fn version_1() -> Vec<Dumped> {
+    let users = table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
         history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
-        follows_changed Int, following Int, posts Int, blocks Int, mutes Int;
-    erasures [owner Int];
-    profiles [owner Int] name_json Json, data_json Json;
-    follows [follower Int, followee Int] reposts Int;
-    blocks [owner Int, other Int] created_at Int;
-    mutes [owner Int, other Int] created_at Int;
-    posts [position Int] id Id, author Int, created_at Int, edited_at OptionalInt, repost_of OptionalInt,
-        fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json;
-    deleted_posts [id Id] author OptionalInt;
-    purges [post Int];
-    reactions [post Int, reactor Int, kind Text] created_at Int;
-    comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json;
-    deleted_comments [id Id] author OptionalInt;
-    tallies [post Int, kind Text] total Int;
-    seen [reader Int, post Int] position Int;
-    markers [reader Int] post Int, created_at Int, updated_at Int;
+        follows_changed Int, following Int, posts Int, blocks Int, mutes Int);
+    vec![
+        Dumped { place: Place::Table { kept: users.columns.len() - 2 }, ..users },
+        table!(erasures [owner Int]),
+        table!(profiles [owner Int] name_json Json, data_json Json),
+        Dumped {
+            place: Place::FollowsOfVersion1,
+            ..table!(follows [follower Int, followee Int] reposts Int)
+        },
+        Dumped {
+            place: Place::Edges(EdgeKind::Block),
+            ..table!(blocks [owner Int, other Int] created_at Int)
+        },
+        Dumped { place: Place::Edges(EdgeKind::Mute), ..table!(mutes [owner Int, other Int] created_at Int) },
+        table!(posts [position Int] id Id, author Int, created_at Int, edited_at OptionalInt, repost_of OptionalInt,
+            fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json),
+        table!(deleted_posts [id Id] author OptionalInt),
+        table!(purges [post Int]),
+        table!(reactions [post Int, reactor Int, kind Text] created_at Int),
+        table!(comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json),
+        table!(deleted_comments [id Id] author OptionalInt),
+        table!(tallies [post Int, kind Text] total Int),
+        table!(seen [reader Int, post Int] position Int),
+        table!(markers [reader Int] post Int, created_at Int, updated_at Int),
+    ]
+}
+
+impl Dumped {
+    /// The `FROM` and `WHERE` of a query for its rows, to which `AND` can be added.
+    pub fn rows(&self) -> String {
+        match self.place {
+            Place::Edges(kind) => format!("FROM edges WHERE kind = {}", kind as i64),
+            _ => format!("FROM {} WHERE 1 = 1", self.name),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -70,13 +148,17 @@ mod tests {
         let mut db = Sqlite::open(folder.path()).unwrap().connect().unwrap();
         migrations::migrate(&mut *db, Dialect::Sqlite).unwrap();
         let sql = "SELECT t.name, c.name, c.pk FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
-                   WHERE t.type = 'table' AND t.name NOT IN ('log', 'settings')";
+                   WHERE t.type = 'table' AND t.name NOT IN ('log', 'settings', 'edge_totals')";
         let stored =
             db.all(sql, &[], |row| format!("{}.{} {}", row.text(0), row.text(1), row.int(2))).unwrap();
-        let dumped = TABLES.iter().flat_map(|Dumped { table, key, .. }| {
-            let place_in_key = move |at| if at < *key { at + 1 } else { 0 };
-            let columns = table.columns.iter().enumerate();
-            columns.map(move |(at, column)| format!("{}.{column} {}", table.name, place_in_key(at)))
+        let dumped = current().iter().flat_map(|dumped| {
+            let (table, first): (_, &[&str]) = match dumped.place {
+                Place::Edges(_) => ("edges", &["kind"]),
+                _ => (dumped.name, &[]),
+            };
+            let place_in_key = move |place| if place <= first.len() + dumped.key { place } else { 0 };
+            let columns = (1..).zip(first.iter().chain(dumped.columns));
+            columns.map(move |(place, column)| format!("{table}.{column} {}", place_in_key(place)))
         });
         assert_eq!(BTreeSet::from_iter(dumped), BTreeSet::from_iter(stored));
     }

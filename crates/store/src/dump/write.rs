@@ -5,8 +5,8 @@ use flate2::Crc;
 use serde::Serialize;
 
 use super::{
-    Record, VERSION,
-    tables::{Dumped, Kind, TABLES},
+    Record,
+    tables::{Dumped, Kind, VERSION, current},
 };
 use crate::{
     log,
@@ -21,9 +21,9 @@ pub fn write(db: &mut dyn Connection, send: &mut dyn FnMut(Vec<u8>) -> Result<()
     let mut out = Output { chunk: Vec::new(), crc: Crc::new(), sent: Ok(()), send };
     out.record(&Record::Dump { version: VERSION, position: log::end(db)?.position, created_at: Time::now() });
     let mut rows = 0;
-    for dumped in TABLES {
-        let columns = dumped.table.columns.iter().map(|column| column.to_string()).collect();
-        out.record(&Record::Table { name: dumped.table.name.into(), columns });
+    for dumped in current() {
+        let columns = dumped.columns.iter().map(|column| column.to_string()).collect();
+        out.record(&Record::Table { name: dumped.name.into(), columns });
         rows += write_rows(db, dumped, &mut out)?;
     }
     out.record(&Record::End { rows, crc32: out.crc.sum() });
@@ -32,16 +32,15 @@ pub fn write(db: &mut dyn Connection, send: &mut dyn FnMut(Vec<u8>) -> Result<()
 }
 
 fn write_rows(db: &mut dyn Connection, dumped: &Dumped, out: &mut Output) -> Result<u64> {
-    let Dumped { table, kinds, key } = dumped;
-    let (columns, key_columns) = (table.columns.join(", "), table.columns[..*key].join(", "));
+    let Dumped { columns, kinds, key, .. } = dumped;
+    let (columns, key_columns) = (columns.join(", "), columns[..*key].join(", "));
     let slots = ["$1", "$2", "$3"][..*key].join(", ");
     let (mut total, mut after) = (0, Vec::new());
     loop {
-        let rest =
-            if after.is_empty() { String::new() } else { format!("WHERE ({key_columns}) > ({slots})") };
+        let rest = if after.is_empty() { String::new() } else { format!("AND ({key_columns}) > ({slots})") };
         let sql = format!(
-            "SELECT {columns} FROM {} {rest} ORDER BY {key_columns} LIMIT {ROWS_IN_A_QUERY}",
-            table.name
+            "SELECT {columns} {} {rest} ORDER BY {key_columns} LIMIT {ROWS_IN_A_QUERY}",
+            dumped.rows()
         );
         let (mut rows, mut last) = (0, Vec::new());
         db.query(&sql, &after, &mut |row| {

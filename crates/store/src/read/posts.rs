@@ -1,26 +1,36 @@
-use std::ops::Range;
+use fanline_model::{EdgeKind, Flags, Id, Key, Order, Position, Post, Ref, Result, Source, Time, UserId};
 
-use fanline_model::{Id, Key, Order, Position, Post, Ref, Result, Time, UserId};
+use super::{each_with, edges::FOLLOW, in_order};
+use crate::{
+    record::Record,
+    sql::{Connection, Integer, Row, Value, params},
+    tables::PostRow,
+};
 
-use super::{Among, in_order};
-use crate::sql::{Connection, Integer, Row, Value, params};
-
-/// Asks for the newest `limit` sort keys of an author that are less than `below`.
+/// Asks for the newest `limit` sort keys of a source that are less than `below`.
 #[derive(Clone, Copy, Debug)]
 pub struct Stretch {
-    pub author: UserId,
+    pub source: Source,
     pub below: Key,
     pub limit: usize,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// Asks for the first or the last `limit` reposts of one post, within a span of time, by a reader and by those whose
+/// reposts they take.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RepostWindow {
     pub original: Position,
-    pub authors: Among,
-    pub span: Range<Time>,
-    pub head: Position,
+    pub reader: UserId,
+    pub from: Time,
+    pub until: Time,
     pub latest_first: bool,
     pub limit: usize,
+}
+
+pub struct FoundPost {
+    pub post: Post,
+    /// The size of its text and data, if they were too large to be read. They are then empty.
+    pub unread_bytes: Option<usize>,
 }
 
 pub fn positions(db: &mut dyn Connection, ids: &[Id]) -> Result<Vec<Option<Position>>> {
@@ -32,25 +42,30 @@ pub fn deleted_among(db: &mut dyn Connection, ids: &[Id]) -> Result<Vec<Id>> {
     db.all("SELECT id FROM deleted_posts WHERE id = ANY($1)", &[Value::ids(ids)], |row| row.id(0))
 }
 
-pub fn at(db: &mut dyn Connection, positions: &[Position]) -> Result<Vec<Option<Post>>> {
-    let sql = "SELECT created_at, position, author, posts.id, name, kind, text_json, data_json, edited_at,
-                      audience_json, repost_of
-               FROM posts CROSS JOIN users WHERE users.id = author AND position = ANY($1)";
-    let post = |row: &dyn Row| Post {
-        key: reference(row).key,
-        author: row.user(2),
-        id: row.id(3),
-        author_name: row.id(4),
-        kind: row.text(5).to_owned(),
-        text_json: row.text(6).to_owned(),
-        data_json: row.text(7).to_owned(),
-        edited_at: row.optional_int(8).map(Time),
-        audience: row.optional_text(9).map_or_else(Default::default, |json| {
-            serde_json::from_str(json).expect("a stored audience is JSON")
-        }),
-        repost_of: row.optional_int(10).map(Position),
+/// Leaves the text and data of a post unread if together they are longer than `most_bytes`.
+pub fn at(
+    db: &mut dyn Connection,
+    positions: &[Position],
+    most_bytes: usize,
+) -> Result<Vec<Option<FoundPost>>> {
+    const BYTES: &str = "octet_length(text_json) + octet_length(data_json)";
+    // A repost is known by its empty text, so that is always read.
+    let sql = format!(
+        r#"SELECT position, posts.id, author, created_at, edited_at, repost_of, fingerprint, kind, audience_json,
+                  CASE WHEN {BYTES} <= $2 OR octet_length(text_json) = 2 THEN text_json ELSE '' END,
+                  CASE WHEN {BYTES} <= $2 THEN data_json ELSE '' END, name, {BYTES}
+           FROM posts CROSS JOIN users WHERE users.id = author AND position = ANY($1)"#
+    );
+    let read = |row: &dyn Row| {
+        let (name, bytes) = (PostRow::TABLE.columns.len(), PostRow::TABLE.columns.len() + 1);
+        let unread_bytes = Some(row.int(bytes) as usize).filter(|bytes| *bytes > most_bytes);
+        let post = PostRow::read(row)?.into_post(row.id(name));
+        Ok((post.key.position, FoundPost { post, unread_bytes }))
     };
-    Ok(in_order(positions, db.all(sql, &params![positions], |row| (row.position(1), post(row)))?))
+    Ok(in_order(
+        positions,
+        db.all(&sql, &params![positions, most_bytes], read)?.into_iter().collect::<Result<_>>()?,
+    ))
 }
 
 /// Each stretch's sort keys, oldest first, from an index alone.
@@ -72,9 +87,11 @@ pub fn stretches(db: &mut dyn Connection, order: Order, stretches: &[Stretch]) -
             3,
         ),
     };
-    let params =
-        |it: &Stretch| [it.author.integer(), it.limit as i64, it.below.position.0, it.below.created_at.0];
-    let params: Vec<i64> = stretches.iter().flat_map(|it| params(it).into_iter().take(width)).collect();
+    let params = |Stretch { source, below, limit }: &Stretch| {
+        let Source::Author(author) = source;
+        [author.integer(), *limit as i64, below.position.0, below.created_at.0].into_iter().take(width)
+    };
+    let params: Vec<i64> = stretches.iter().flat_map(params).collect();
     let key = |row: &dyn Row| Key { created_at: row.time(0), position: row.position(1) };
     let mut runs = db.all_each(sql, width, &params, key)?;
     for (keys, stretch) in runs.iter_mut().zip(stretches) {
@@ -87,36 +104,37 @@ pub fn stretches(db: &mut dyn Connection, order: Order, stretches: &[Stretch]) -
 /// Up to `limit` of each post's reposts and quotes, in no order.
 pub fn reposts(db: &mut dyn Connection, originals: &[Position], limit: usize) -> Result<Vec<Vec<Ref>>> {
     let sql = "SELECT created_at, position, author FROM posts WHERE repost_of = $1 LIMIT $2";
-    let params: Vec<i64> = originals.iter().flat_map(|original| [original.0, limit as i64]).collect();
-    db.all_each(sql, 2, &params, reference)
+    db.all_each(sql, 2, &each_with(originals, limit), reference)
 }
 
-/// The first or last `limit` reposts of one post by these authors within a span of time, in that order.
-pub fn reposts_among(db: &mut dyn Connection, window: &RepostWindow) -> Result<Vec<Ref>> {
-    let RepostWindow { original, authors, span, head, latest_first, limit } = window;
-    let direction = if *latest_first { "DESC" } else { "ASC" };
+/// Each window's reposts, in the order that it asks for. The work follows the reader's follows, and not the post's fame.
+pub fn reposts_within(db: &mut dyn Connection, windows: &[RepostWindow]) -> Result<Vec<Vec<Ref>>> {
+    let (without_reposts, mute) = (Flags::WITHOUT_REPOSTS.0, EdgeKind::Mute as i64);
     let sql = format!(
-        r#"SELECT created_at, position, author FROM posts
-           WHERE repost_of = $1 AND author = ANY($2) AND created_at >= $3 AND created_at < $4
-           AND position + 0 <= $5 AND text_json = '""'
-           ORDER BY created_at {direction}, position {direction} LIMIT $6"#
+        "SELECT created_at, position, author FROM (
+             SELECT other FROM edges AS follow WHERE kind = {FOLLOW} AND owner = $2 AND flags & {without_reposts} = 0
+             AND NOT EXISTS (SELECT 1 FROM edges WHERE kind = {mute} AND owner = $2 AND other = follow.other)
+             UNION ALL SELECT $2
+         ) AS reposter CROSS JOIN posts
+         WHERE repost_of = $1 AND author = reposter.other AND created_at >= $3 AND created_at < $4
+         ORDER BY created_at * $5, position * $5 LIMIT $6"
     );
-    db.all(&sql, &params![*original, &*authors.0, span.start, span.end, *head, *limit], reference)
-}
-
-/// The posts that each reader has marked as seen, sorted.
-pub fn seen(db: &mut dyn Connection, readers: &[UserId]) -> Result<Vec<Vec<Position>>> {
-    let params: Vec<i64> = readers.iter().map(|reader| reader.integer()).collect();
-    let mut runs =
-        db.all_each("SELECT post FROM seen WHERE reader = $1", 1, &params, |row| row.position(0))?;
-    runs.iter_mut().for_each(|posts| posts.sort_unstable());
+    let params = |window: &RepostWindow| {
+        let direction = if window.latest_first { -1 } else { 1 };
+        [
+            window.original.0,
+            window.reader.integer(),
+            window.from.0,
+            window.until.0,
+            direction,
+            window.limit as i64,
+        ]
+    };
+    let mut runs = db.all_each(&sql, 6, &windows.iter().flat_map(params).collect::<Vec<_>>(), reference)?;
+    for (reposts, window) in runs.iter_mut().zip(windows) {
+        reposts.sort_unstable_by(|a, b| if window.latest_first { b.cmp(a) } else { a.cmp(b) });
+    }
     Ok(runs)
-}
-
-/// The key of the post that the reader has read up to, and when they said so.
-pub fn marker(db: &mut dyn Connection, reader: UserId) -> Result<Option<(Key, Time)>> {
-    let sql = "SELECT created_at, post, reader, updated_at FROM markers WHERE reader = $1";
-    db.one(sql, &params![reader], |row| (reference(row).key, row.time(3)))
 }
 
 /// From the columns `created_at, position, author`.

@@ -2,6 +2,7 @@
 
 use fanline_model::{Position, Result, Time, UserId};
 
+use super::{each_with, edges::FOLLOW};
 use crate::sql::{Connection, Integer, params};
 
 /// A reaction, which is worth one point, or a comment, which is worth two.
@@ -84,16 +85,12 @@ pub fn followed_by(
     around: usize,
     limit: usize,
 ) -> Result<Vec<UserId>> {
-    let sql = "SELECT followee FROM (SELECT followee FROM follows WHERE (follower, followee) >= ($1, $2)
-                                     AND follower <= $1 ORDER BY follower, followee LIMIT $3) AS later
-               UNION ALL
-               SELECT followee FROM (SELECT followee FROM follows WHERE (follower, followee) < ($1, $2)
-                                     AND follower >= $1 ORDER BY follower DESC, followee DESC LIMIT $3) AS earlier";
+    let follows = format!("SELECT other FROM edges WHERE kind = {FOLLOW} AND owner BETWEEN $1 AND $1");
+    let sql = format!(
+        "SELECT other FROM ({follows} AND other >= $2 ORDER BY owner, other LIMIT $3) AS later
+         UNION ALL SELECT other FROM ({follows} AND other < $2 ORDER BY owner DESC, other DESC LIMIT $3) AS earlier"
+    );
     let params: Vec<i64> =
         users.iter().flat_map(|user| [user.integer(), around as i64, limit as i64]).collect();
-    Ok(db.all_each(sql, 3, &params, |row| row.user(0))?.concat())
-}
-
-fn each_with(users: &[UserId], limit: usize) -> Vec<i64> {
-    users.iter().flat_map(|user| [user.integer(), limit as i64]).collect()
+    Ok(db.all_each(&sql, 3, &params, |row| row.user(0))?.concat())
 }

@@ -72,6 +72,18 @@ impl Backend for Sqlite {
         format!("SQLite, {}", self.path.display())
     }
 
+    /// Deleted rows are overwritten in their pages, but older copies of those stay in the WAL until it is emptied.
+    fn scrub(&self) -> Result<bool> {
+        let empty_wal = || {
+            let db = open(&self.path)?;
+            // Writes wait for the second checkpoint, so the first does the copying, and a long reader is not waited for.
+            db.busy_timeout(Duration::from_millis(50))?;
+            db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+            db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
+        };
+        empty_wal().map(|was_busy| !was_busy).map_err(failure)
+    }
+
     fn release(&self) {
         let mut checkpoints = self.checkpoints.lock().take();
         checkpoints.iter_mut().for_each(Checkpoints::stop);
@@ -103,7 +115,7 @@ fn open(path: &Path) -> rusqlite::Result<rusqlite::Connection> {
     // Without the stability guarantee, a bound LIMIT has its statement compiled again for every run.
     db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.execute_batch(&format!(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST; {SMALL_CACHE};
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; {SMALL_CACHE};
          PRAGMA wal_autocheckpoint = {WAL_PAGES}; PRAGMA journal_size_limit = {}",
         WAL_PAGES * 5_000
     ))?;

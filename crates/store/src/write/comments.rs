@@ -1,9 +1,9 @@
 //! Making and deleting comments.
 
-use fanline_model::{Code, Comment, Error, Id, NewComment, Result, Tallies, Time, UserId};
+use fanline_model::{Code, Comment, Error, Id, NewComment, Tallies, Time, UserId};
 
-use super::{Transaction, json};
-use crate::{read::engagement, sql::params};
+use super::{Actor, Decision, Transaction, tables::IdUse};
+use crate::tables::{CommentRow, CommentTombstone, json};
 
 pub fn comment_not_found() -> Error {
     Code::NotFound.because("id: no such comment")
@@ -11,69 +11,89 @@ pub fn comment_not_found() -> Error {
 
 impl Transaction<'_> {
     /// Gives the comment, and whether it is new.
-    pub fn comment(&mut self, post_id: &Id, new: &NewComment, at: Option<Time>) -> Result<(Comment, bool)> {
-        let post = self.post_to_engage(post_id)?;
+    pub fn comment(&mut self, post_id: &Id, new: &NewComment, at: Option<Time>) -> Decision<(Comment, bool)> {
+        self.prefetch_comment(post_id, new);
+        let post = self.named_post("post", post_id)?;
         self.find_living_user("author", &new.author)?;
-        if let Some(earlier) = new.id.as_ref().map(|id| self.earlier_comment(id)).transpose()?.flatten() {
-            return match (&earlier.post, &earlier.author, &earlier.text) == (post_id, &new.author, &new.text)
-            {
-                true => Ok((earlier, false)),
-                false => Err(Code::IdConflict.because("id: this is a comment with other content")),
-            };
+        if let Some(earlier) = self.earlier_comment(post_id, new)? {
+            return Ok((earlier, false));
         }
         let author = self.mention("author", &new.author)?;
-        let position = self.take_position();
-        let comment = Comment {
-            id: new.id.clone().unwrap_or_else(|| Id::generate(position.0)),
-            post: post_id.clone(),
-            author: new.author.clone(),
-            text: new.text.clone(),
-            created_at: at.unwrap_or(position.time()).min(position.time()),
-        };
-        let row = params![position, &comment.id, post, author, comment.created_at, json(&comment.text)];
-        self.db.execute("INSERT INTO comments VALUES ($1, $2, $3, $4, $5, $6)", &row)?;
-        self.count_engagement(post, author, Tallies::COMMENT);
+        let (position, now) = self.tick();
+        let id = new.id.clone().unwrap_or_else(|| Id::generate(position.0));
+        let created_at = at.unwrap_or(now).min(now);
+        let row = CommentRow { position, id, post, author, created_at, text_json: json(&new.text) };
+        let comment = as_requested(&row, post_id, new);
+        self.tables.comments.set(row.id.clone(), IdUse::Taken(row));
+        self.count_engagement(post, author, Tallies::COMMENT, true)?;
         Ok((comment, true))
     }
 
-    /// `actor` is a token's user, or `None` for the key.
-    pub fn delete_comment(&mut self, id: &Id, actor: Option<&Id>) -> Result<()> {
-        let Some(row) = engagement::comment(self.sql()?, id)? else {
-            return match (self.comment_grave(id)?, actor) {
-                (None, None) => self.bury_comment(id, None),
-                (_, None) => Ok(()),
-                (Some(Some(author)), Some(actor)) if self.find_user(actor)? == Some(author) => Ok(()),
-                _ => Err(comment_not_found()),
-            };
-        };
-        if let Some(actor) = actor.filter(|actor| **actor != row.comment.author)
-            && self.living_post(&row.comment.post)?.is_none_or(|post| post.author_name != *actor)
-        {
-            return Err(Code::Forbidden.because("id: only the comment's author or the post's may delete it"));
-        }
-        self.db.execute("DELETE FROM comments WHERE position = $1", &params![row.key.position])?;
-        self.bury_comment(id, Some(row.author))?;
-        self.discount_engagement(row.post, row.author, Tallies::COMMENT)
-    }
-
-    pub(super) fn bury_comment(&mut self, id: &Id, author: Option<UserId>) -> Result<()> {
-        let sql = "INSERT INTO deleted_comments VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.sql_mut()?.execute(sql, &params![id, author]).map(drop)
-    }
-
-    /// The author of a deleted comment, if there is one and if it had one.
-    fn comment_grave(&mut self, id: &Id) -> Result<Option<Option<UserId>>> {
-        let sql = "SELECT author FROM deleted_comments WHERE id = $1";
-        self.db.one(sql, &params![id], |row| row.optional_int(0).map(|_| row.user(0)))
-    }
-
-    fn earlier_comment(&mut self, id: &Id) -> Result<Option<Comment>> {
-        let sql =
-            "SELECT id FROM comments WHERE id = $1 UNION ALL SELECT id FROM deleted_comments WHERE id = $1";
-        if self.db.one(sql, &params![id], |_| ())?.is_none() {
+    /// Answers a request whose id has been used before.
+    pub fn earlier_comment(&self, post_id: &Id, new: &NewComment) -> Decision<Option<Comment>> {
+        self.prefetch_comment(post_id, new);
+        let Some(id_use) = new.id.as_ref().map(|id| self.tables.comments.get(id)).transpose()?.flatten()
+        else {
             return Ok(None);
+        };
+        let row = match id_use {
+            IdUse::Taken(row) if self.post_at(row.post)?.is_some() => row,
+            _ => return Err(Code::IdDeleted.because("id: the comment was deleted").into()),
+        };
+        let is_same = self.find_post(post_id)? == Some(row.post)
+            && self.find_user(&new.author)? == Some(row.author)
+            && row.text_json == json(&new.text);
+        match is_same {
+            true => Ok(Some(as_requested(row, post_id, new))),
+            false => Err(Code::IdConflict.because("id: this is a comment with other content").into()),
         }
-        let row = engagement::comment(self.sql()?, id)?;
-        Ok(Some(row.ok_or_else(|| Code::IdDeleted.because("id: the comment was deleted"))?.comment))
     }
+
+    fn prefetch_comment(&self, post_id: &Id, new: &NewComment) {
+        self.tables.post_ids.prefetch(post_id);
+        self.tables.names.prefetch(&new.author);
+        new.id.iter().for_each(|id| self.tables.comments.prefetch(id));
+    }
+
+    pub fn delete_comment(&mut self, id: &Id, actor: Actor) -> Decision<()> {
+        self.tables.comments.prefetch(id);
+        let acting_user = actor.map(|name| self.find_user(name)).transpose()?.flatten();
+        let is_actor = |user: Option<UserId>| actor.is_none() || user.is_some() && user == acting_user;
+        let (post, author) = match self.tables.comments.get(id)? {
+            Some(IdUse::Taken(row)) => (self.post_at(row.post)?, row.author),
+            Some(IdUse::Deleted(tombstone)) if is_actor(tombstone.author) => return Ok(()),
+            // So that a create which arrives late is refused.
+            None if actor.is_none() => {
+                self.tables
+                    .comments
+                    .set(id.clone(), IdUse::Deleted(CommentTombstone { id: id.clone(), author: None }));
+                return Ok(());
+            }
+            _ => return Err(comment_not_found().into()),
+        };
+        match post {
+            _ if is_actor(Some(author)) => self.remove_comment(id),
+            Some(post) if is_actor(Some(post.author)) && !self.loaded_user(post.author).is_erased() => {
+                self.remove_comment(id)
+            }
+            _ => Err(Code::Forbidden
+                .because("id: only the comment's author or the post's may delete it")
+                .into()),
+        }
+    }
+
+    pub(super) fn remove_comment(&mut self, id: &Id) -> Decision<()> {
+        let Some(&IdUse::Taken(CommentRow { post, author, .. })) = self.tables.comments.get(id)? else {
+            return Ok(());
+        };
+        self.tables
+            .comments
+            .set(id.clone(), IdUse::Deleted(CommentTombstone { id: id.clone(), author: Some(author) }));
+        self.count_engagement(post, author, Tallies::COMMENT, false)
+    }
+}
+
+fn as_requested(row: &CommentRow, post: &Id, new: &NewComment) -> Comment {
+    let (author, text) = (new.author.clone(), new.text.clone());
+    Comment { id: row.id.clone(), post: post.clone(), author, text, created_at: row.created_at }
 }

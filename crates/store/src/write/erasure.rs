@@ -1,176 +1,218 @@
-//! Removal in bounded steps: of erased users' rows, of deleted posts' reactions and comments, and of old log.
+//! Removal in short steps: of erased users' rows, and of deleted posts' reactions and comments.
 //!
-//! What is left to do is in the tables themselves, so any node can carry on after a restart.
+//! What is left to do is in the tables themselves, so any node can carry on after a restart. A step has a transaction
+//! to itself: it finds some rows through an index, and removes them as any write would.
 
-use std::time::Duration;
+use fanline_model::{Change, DeliveryMode, EdgeKind, Id, Position, Result, Standing, UserId};
 
-use fanline_model::{Change, DeliveryMode, Id, Position, Relation, Result, Tallies, Time, UserId};
-
-use super::{Names, Transaction};
+use super::{
+    Decision, Stop, Transaction,
+    tables::{IdUse, PostSummary, by_post_and_reactor},
+};
 use crate::{
-    Erasure, Size, Store, log, read,
-    sql::{Connection, params},
+    record::Record,
+    sql::{Connection, Row, Value, params},
+    tables::{CommentRow, EdgeRow, Erasure, ErasureRow, ReactionRow},
 };
 
-const LOG_ROWS_IN_A_STEP: usize = 2_000;
+/// Removing this much text takes about as long as removing one more row.
+const BYTES_LIKE_A_ROW: usize = 2_048;
+/// Deleted posts that one step clears up after.
+const PURGES_IN_A_STEP: usize = 64;
 
-impl Store {
-    /// Takes one step, and says whether there was one to take.
-    pub async fn erase_step(&self) -> Result<bool> {
-        // Asked first without the log's lock, since there is nearly never anything to do.
-        if self.read(|db| Ok(next_user(db)?.is_none() && next_post(db)?.is_none())).await? {
-            return Ok(false);
-        }
-        self.write(Size::Large, Names::default(), |transaction| transaction.erase_step()).await?;
-        Ok(true)
-    }
-
-    /// Says whether there may be more to trim.
-    pub async fn trim_log(&self, keep: Duration) -> Result<bool> {
-        let before = Position(Time::now().minus(keep).0);
-        if self.read(log::start).await? >= before {
-            return Ok(false);
-        }
-        let trim = move |transaction: &mut Transaction| {
-            let trimmed = log::trim(transaction.db, before, LOG_ROWS_IN_A_STEP)?;
-            transaction.edits += trimmed;
-            Ok(trimmed == LOG_ROWS_IN_A_STEP as u64)
-        };
-        self.write(Size::Large, Names::default(), trim).await
-    }
+/// Cheap, and needs no lock.
+pub fn has_work(db: &mut dyn Connection) -> Result<bool> {
+    let sql = "SELECT (SELECT min(owner) FROM erasures), (SELECT min(post) FROM purges)";
+    Ok(db.one(sql, &[], |row| row.optional_int(0).or(row.optional_int(1)))?.flatten().is_some())
 }
 
 impl Transaction<'_> {
-    /// Hides the user at once. The first step is taken now, and is the only one that most users need.
+    /// Hides the user at once, and takes the first step, which is the only one that most users need.
     pub fn erase_user(&mut self, name: &Id) -> Result<()> {
-        if self.find_user(name)?.is_some_and(|user| self.user(user).author.erased) {
-            return Ok(());
-        }
-        // Even a user who was never mentioned is marked, so that a write which arrives late is refused.
-        let user = self.mention("user", name)?;
-        let row = self.user_mut(user);
-        (row.erasure, row.author.erased, row.author.history_days) = (Erasure::Underway, true, 0);
-        row.standing.delivery = DeliveryMode::Auto;
-        let db = self.sql_mut()?;
-        db.execute("INSERT INTO erasures VALUES ($1)", &params![user])?;
-        db.execute("DELETE FROM profiles WHERE owner = $1", &params![user])?;
-        db.execute("DELETE FROM markers WHERE reader = $1", &params![user])?;
-        db.execute("DELETE FROM seen WHERE reader = $1", &params![user])?;
-        self.record(Change::Seen { user });
-        self.record_user_change(user);
-        self.remove_some_of(user).map(drop)
-    }
-
-    fn erase_step(&mut self) -> Result<()> {
-        if let Some(user) = next_user(self.db)? {
-            self.fetch_numbered_users([user])?;
+        let user = self.decide(|transaction| transaction.hide_user(name))?;
+        if let Some(user) = user {
+            let db = self.write_directly();
+            for sql in [
+                "DELETE FROM profiles WHERE owner = $1",
+                "DELETE FROM markers WHERE reader = $1",
+                "DELETE FROM seen WHERE reader = $1",
+            ] {
+                db.execute(sql, &params![user])?;
+            }
+            self.tables.seen_versions.set(user, (user, 0));
             self.remove_some_of(user)?;
-            return Ok(());
-        }
-        let mut room = self.rules.erasure_step;
-        while room > 0
-            && let Some(post) = next_post(self.db)?
-        {
-            room -= self.purge_some_of(post, room)?.max(1);
         }
         Ok(())
     }
 
-    /// Says whether the erasure is now finished.
-    pub(super) fn remove_some_of(&mut self, user: UserId) -> Result<bool> {
-        let mut room = self.rules.erasure_step;
-        for remove in [Self::remove_relations, Self::remove_engagement, Self::remove_posts] {
-            room -= remove(self, user, room)?;
+    /// `None` if they were erased before. Even a user who was never mentioned is marked, so that a write which arrives
+    /// late is refused.
+    fn hide_user(&mut self, name: &Id) -> Decision<Option<UserId>> {
+        if self.find_user(name)?.is_some_and(|user| self.loaded_user(user).is_erased()) {
+            return Ok(None);
+        }
+        let user = self.mention("user", name)?;
+        self.change_user(user, |row| {
+            (row.erased, row.history_days, row.delivery) = (Erasure::Underway, 0, DeliveryMode::Auto)
+        });
+        self.tables.erasures.set(user, ErasureRow { owner: user });
+        self.record_user_change(user);
+        Ok(Some(user))
+    }
+
+    /// Takes a step of the erasure of this user, or else of any erasure, or else clears up after deleted posts.
+    pub fn erase_step(&mut self, name: Option<&Id>) -> Result<()> {
+        let next = match name {
+            Some(name) => {
+                self.db.records("WHERE owner = (SELECT id FROM users WHERE name = $1)", &params![name])?
+            }
+            None => self.db.records("ORDER BY owner LIMIT 1", &[])?,
+        };
+        match next.into_iter().next() {
+            Some(erasure @ ErasureRow { owner }) => {
+                self.tables.erasures.learn(owner, erasure);
+                self.remove_some_of(owner)
+            }
+            None => self.purge(),
+        }
+    }
+
+    fn remove_some_of(&mut self, user: UserId) -> Result<()> {
+        self.decide(|transaction| transaction.user(user).map(drop))?;
+        let mut room = self.options.erasure_step;
+        for remove in [
+            Self::remove_edges_of,
+            Self::remove_reactions_of,
+            Self::remove_comments_of,
+            Self::remove_posts_of,
+        ] {
+            room = room.saturating_sub(remove(self, user, room)?);
             if room == 0 {
-                return Ok(false);
+                return Ok(());
             }
         }
-        self.sql_mut()?.execute("DELETE FROM erasures WHERE owner = $1", &params![user])?;
-        let row = self.user_mut(user);
-        (row.erasure, row.standing) = (Erasure::Finished, Default::default());
+        self.tables.erasures.remove(&user);
+        self.change_user(user, |row| {
+            row.erased = Erasure::Finished;
+            row.change_standing(|standing| *standing = Standing::default());
+        });
         self.record(Change::ErasureFinished { user });
-        Ok(true)
+        Ok(())
     }
 
-    fn remove_relations(&mut self, user: UserId, room: usize) -> Result<usize> {
-        let lists = [
-            (Relation::Follow, "follows", "followee", "follower"),
-            (Relation::Follow, "follows", "follower", "followee"),
-            (Relation::Block, "blocks", "owner", "other"),
-            (Relation::Mute, "mutes", "owner", "other"),
-        ];
-        let mut removed = 0;
-        for (relation, table, this, that) in lists {
-            let sql = format!(
-                "DELETE FROM {table} WHERE {this} = $1
-                 AND {that} IN (SELECT {that} FROM {table} WHERE {this} = $1 LIMIT $2) RETURNING {that}"
-            );
-            let others = self.sql_mut()?.all(&sql, &params![user, room - removed], |row| row.user(0))?;
-            self.fetch_numbered_users(others.iter().copied())?;
-            removed += others.len();
-            for other in others {
-                let (from, to) = if this == "followee" { (other, user) } else { (user, other) };
-                self.count_relation(relation, from, to, -1);
-            }
-        }
-        Ok(removed)
+    // Each of these gives how much of its room it used. It has used it all if there may be more to remove.
+
+    fn remove_edges_of(&mut self, user: UserId, room: usize) -> Result<usize> {
+        let owned = EdgeKind::ALL.into_iter().map(|kind| (kind, "owner"));
+        let received =
+            EdgeKind::ALL.into_iter().filter(|kind| !kind.rule().outlives_other).map(|kind| (kind, "other"));
+        let select = |(kind, end)| format!("{} WHERE kind = {} AND {end} = $1", EdgeRow::SELECT, kind as i64);
+        let sql = owned.chain(received).map(select).collect::<Vec<_>>().join(" UNION ALL ") + " LIMIT $2";
+        let rows = self
+            .db
+            .all(&sql, &params![user, room], EdgeRow::read)?
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
+        let edges: Vec<_> = rows.iter().map(EdgeRow::edge).collect();
+        rows.into_iter().for_each(|row| self.tables.edges.learn(row.edge(), row));
+        self.remove_each(&edges, |transaction, edge| transaction.remove_edge(*edge))
     }
 
-    fn remove_engagement(&mut self, user: UserId, room: usize) -> Result<usize> {
-        let sql = "DELETE FROM reactions WHERE (post, reactor, kind) IN (
-                       SELECT post, reactor, kind FROM reactions WHERE reactor = $1 LIMIT $2) RETURNING post, kind";
-        let reactions =
-            self.sql()?.all(sql, &params![user, room], |row| (row.position(0), row.text(1).to_owned()))?;
-        for (post, kind) in &reactions {
-            self.discount_engagement(*post, user, kind)?;
-        }
-        let comments = self.remove_comments("author", user.0.into(), room - reactions.len())?;
-        for post in &comments {
-            self.discount_engagement(*post, user, Tallies::COMMENT)?;
-        }
-        Ok(reactions.len() + comments.len())
+    fn remove_reactions_of(&mut self, user: UserId, room: usize) -> Result<usize> {
+        let rest = "WHERE reactor BETWEEN $1 AND $1 ORDER BY reactor, post LIMIT $2";
+        let rows = self.db.records(rest, &params![user, room])?;
+        self.remove_found_reactions(rows)
     }
 
-    /// Gives the post of each comment removed.
-    fn remove_comments(&mut self, column: &str, value: i64, room: usize) -> Result<Vec<Position>> {
-        let sql = format!(
-            "DELETE FROM comments WHERE position IN (SELECT position FROM comments WHERE {column} = $1 LIMIT $2)
-             RETURNING id, author, post"
-        );
-        let rows =
-            self.db.all(&sql, &params![value, room], |row| (row.id(0), row.user(1), row.position(2)))?;
-        rows.into_iter()
-            .map(|(id, author, post)| self.bury_comment(&id, Some(author)).map(|()| post))
-            .collect()
-    }
-
-    fn remove_posts(&mut self, user: UserId, room: usize) -> Result<usize> {
-        let sql = "SELECT created_at, position, author, id, repost_of FROM posts WHERE author = $1
-                   ORDER BY created_at DESC LIMIT $2";
-        let posts = self.sql()?.all(sql, &params![user, room], |row| {
-            (row.id(3), read::posts::reference(row), row.optional_int(4).map(Position))
+    fn remove_found_reactions(&mut self, rows: Vec<ReactionRow>) -> Result<usize> {
+        let (count, groups) = (rows.len(), by_post_and_reactor(rows));
+        let keys: Vec<_> = groups.iter().map(|(key, _)| *key).collect();
+        groups.into_iter().for_each(|(key, rows)| self.tables.reactions.learn(key, rows));
+        self.remove_each(&keys, |transaction, (post, user)| {
+            transaction.remove_reactions(*post, *user, |_| true)
         })?;
-        posts.iter().try_for_each(|(id, post, repost_of)| self.remove_post(id, *post, *repost_of))?;
-        Ok(posts.len())
+        Ok(count)
     }
 
-    /// Nothing can reach these rows any more, so no change is logged for them.
-    fn purge_some_of(&mut self, post: Position, room: usize) -> Result<usize> {
-        let sql = "DELETE FROM reactions WHERE (post, reactor, kind) IN (
-                       SELECT post, reactor, kind FROM reactions WHERE post = $1 LIMIT $2)";
-        let mut removed = self.sql_mut()?.execute(sql, &params![post, room])? as usize;
-        removed += self.remove_comments("post", post.0, room - removed)?.len();
-        if removed < room {
-            self.db.execute("DELETE FROM purges WHERE post = $1", &params![post])?;
+    fn remove_comments_of(&mut self, user: UserId, room: usize) -> Result<usize> {
+        self.remove_comments_where("author BETWEEN $1 AND $1 ORDER BY author, post", user.into(), room)
+    }
+
+    fn remove_comments_where(&mut self, condition: &str, value: Value, room: usize) -> Result<usize> {
+        let sql = format!(
+            "SELECT position, id, post, author, created_at, '', octet_length(text_json) FROM comments WHERE {condition} LIMIT $2"
+        );
+        let (rows, used) = self.find_within(&sql, value, room, 6, CommentRow::read)?;
+        let mut ids = Vec::new();
+        for row in rows {
+            let row = row?;
+            ids.push(row.id.clone());
+            self.tables.comments.learn(row.id.clone(), IdUse::Taken(row));
         }
-        Ok(removed)
+        self.remove_each(&ids, |transaction, id| transaction.remove_comment(id)).map(|_| used)
     }
-}
 
-fn next_user(db: &mut dyn Connection) -> Result<Option<UserId>> {
-    db.one("SELECT owner FROM erasures ORDER BY owner LIMIT 1", &[], |row| row.user(0))
-}
+    fn remove_posts_of(&mut self, user: UserId, room: usize) -> Result<usize> {
+        let sql = format!(
+            "SELECT {}, octet_length(text_json) + octet_length(data_json) FROM posts
+             WHERE author BETWEEN $1 AND $1 ORDER BY author DESC, position DESC LIMIT $2",
+            PostSummary::COLUMNS
+        );
+        let (posts, used) =
+            self.find_within(&sql, user.into(), room, PostSummary::WIDTH, PostSummary::read)?;
+        let positions: Vec<_> = posts.iter().map(|post| post.key.position).collect();
+        for post in posts {
+            self.tables.post_ids.learn(post.id.clone(), IdUse::Taken(post.key.position));
+            self.tables.posts.learn(post.key.position, post);
+        }
+        self.remove_each(&positions, |transaction, post| transaction.remove_post(*post)).map(|_| used)
+    }
 
-fn next_post(db: &mut dyn Connection) -> Result<Option<Position>> {
-    db.one("SELECT post FROM purges ORDER BY post LIMIT 1", &[], |row| row.position(0))
+    fn purge(&mut self) -> Result<()> {
+        let sql = "SELECT post FROM purges ORDER BY post LIMIT $1";
+        let posts: Vec<Position> = self.db.all(sql, &params![PURGES_IN_A_STEP], |row| row.position(0))?;
+        let room = self.options.erasure_step;
+        let reactions = self.db.records("WHERE post = ANY($1) LIMIT $2", &params![&posts[..], room])?;
+        let room = room - self.remove_found_reactions(reactions)?;
+        if room > 0
+            && self.remove_comments_where("post = ANY($1)", posts[..].into(), room)? < room
+            && !posts.is_empty()
+        {
+            self.write_directly().execute("DELETE FROM purges WHERE post = ANY($1)", &params![&posts[..]])?;
+        }
+        Ok(())
+    }
+
+    /// The first rows of a query that fit in `room`, given the column with their size, and the room that they take.
+    fn find_within<T>(
+        &mut self,
+        sql: &str,
+        value: Value,
+        room: usize,
+        size_column: usize,
+        read: impl Fn(&dyn Row) -> T,
+    ) -> Result<(Vec<T>, usize)> {
+        let (mut rows, mut used) = (Vec::new(), 0);
+        self.db.query(sql, &[value, room.into()], &mut |row| {
+            if used < room {
+                used += 1 + row.int(size_column) as usize / BYTES_LIKE_A_ROW;
+                rows.push(read(row));
+            }
+        })?;
+        Ok((rows, used))
+    }
+
+    /// Every thing is tried before a missing row is passed on, so that one load fetches all that they lack.
+    fn remove_each<T>(
+        &mut self,
+        things: &[T],
+        remove: impl Fn(&mut Transaction, &T) -> Decision<()>,
+    ) -> Result<usize> {
+        self.decide(|transaction| {
+            let stops = things
+                .iter()
+                .filter_map(|thing| transaction.attempt(|transaction| remove(transaction, thing)).err());
+            stops.reduce(|first: Stop, _| first).map_or(Ok(things.len()), Err)
+        })
+    }
 }

@@ -1,206 +1,223 @@
 //! Every write, as methods of one transaction.
 //!
-//! The log's lock makes this the only writer, so rows that were read once stay true. Users, posts and
-//! reactions are kept in memory and written together at the end: a group of them costs the same few statements as one.
+//! A write is a plain function over tables in memory. Where they lack a row, it notes the row and stops; the
+//! transaction loads all that was noted, and runs it again. The lock makes this the only writer, so rows that were
+//! read once stay true. Nothing reaches the database before the commit, so a write that is refused is undone in
+//! memory, and any group of writes costs the same few round trips as one.
 
 mod batch;
 mod comments;
+mod edges;
 mod erasure;
+mod marks;
 mod posts;
 mod reactions;
-mod reading;
-mod relations;
+mod rows;
+mod tables;
 mod users;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 pub use comments::comment_not_found;
-use fanline_model::{
-    Change, Commit, DeliveryMode, Id, Key, Mark, Position, Post, PushBudget, Reach, Result, Standing,
-    Strategy, TierRules, Time,
-};
-use foldhash::HashMap;
+pub use erasure::has_work as has_erasure_work;
+use fanline_model::{Change, Commit, Id, Mark, Position, Result, Standing, Time, UserId};
+pub use marks::Marked;
 pub use posts::{Created, post_not_found};
-use posts::{NewRow, PostId};
-use reactions::Reactions;
-pub use reading::MOST_SEEN_AT_ONCE;
-use users::Users;
+pub use rows::{Decision, Stop};
+pub use tables::Saved;
+use tables::{Savepoint as TablesSavepoint, Tables};
 
-use super::{
-    Size, log,
+use crate::{
+    log,
+    options::Options,
     sql::{Connection, Lock},
 };
-use crate::Options;
 
-/// The settings that writes obey, and what the writer shares with the rest of the node.
-pub struct Rules {
-    tiers: TierRules,
-    max_follows: u64,
-    default_audience: Reach,
-    reactions: Vec<String>,
-    erasure_step: usize,
-    pub(super) push_budget: PushBudget,
-    pub(super) shedding: AtomicBool,
-    pub(super) commits: AtomicU64,
-}
+/// A clock that goes back by no more than this is waited for, so that times keep the order of commit. One that goes
+/// back further was wrong, and is believed at once.
+const CLOCK_JITTER: Duration = Duration::from_secs(10);
 
-impl Rules {
-    pub fn new(options: &Options) -> Rules {
-        Rules {
-            tiers: options.tiers,
-            max_follows: options.max_follows,
-            default_audience: options.default_audience,
-            reactions: options.reactions.clone(),
-            erasure_step: options.erasure_step,
-            push_budget: PushBudget::new(options.push_rates),
-            shedding: AtomicBool::new(false),
-            commits: AtomicU64::new(0),
-        }
-    }
-
-    fn pushes(&self, author: &mut Standing, post: Key) -> bool {
-        let is_forced = self.tiers.strategy == Strategy::Push || author.delivery == DeliveryMode::Push;
-        self.tiers.admit(author, post)
-            && !self.shedding.load(Ordering::Relaxed)
-            && (is_forced || self.push_budget.pay_for(author.followers, post.position.time()))
-    }
-}
-
-/// The rows that a write will look up.
-#[derive(Default)]
-pub struct Names {
-    users: Vec<Id>,
-    posts: Vec<Id>,
-    /// Whether it will look up those users' reactions to those posts.
-    reactions: bool,
-}
-
-impl Names {
-    pub fn of<'a>(users: impl IntoIterator<Item = &'a Id>, posts: impl IntoIterator<Item = &'a Id>) -> Names {
-        let (users, posts) = (users.into_iter().cloned().collect(), posts.into_iter().cloned().collect());
-        Names { users, posts, reactions: false }
-    }
-
-    pub fn of_reaction(user: &Id, post: &Id) -> Names {
-        Names { reactions: true, ..Names::of([user], [post]) }
-    }
-}
+/// The user whose token asks for a write, or `None` for the key.
+pub type Actor<'a> = Option<&'a Id>;
 
 pub struct Committed {
-    /// The log's end before this commit.
-    pub previous: Mark,
-    pub commit: Commit,
-    /// New posts that readers will soon ask for, as they were when made.
-    pub posts: Vec<Post>,
+    /// The log's end before this commit, and the commit's entry. Marks alone make no entry.
+    pub logged: Option<(Mark, Commit)>,
+    pub saved: Saved,
 }
 
 pub struct Transaction<'a> {
     db: &'a mut dyn Connection,
-    rules: &'a Rules,
-    now: Time,
+    options: &'a Options,
+    lock: Option<Lock>,
     previous: Mark,
-    last: Position,
-    changes: Vec<(Position, Change)>,
-    edits: u64,
-    users: Users,
-    post_ids: HashMap<Id, PostId>,
-    unwritten_posts: Vec<NewRow>,
-    fresh_posts: Vec<Post>,
-    reactions: Reactions,
+    /// The database's clock when the transaction began.
+    now: Time,
+    counters: Counters,
+    tables: Tables,
+    /// Something was changed in the database itself.
+    has_written: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Counters {
+    last_position: Position,
+    last_time: Time,
+    new_users: u32,
+}
+
+pub struct Savepoint(Counters, TablesSavepoint);
+
 impl<'a> Transaction<'a> {
-    pub(super) fn begin(db: &'a mut dyn Connection, rules: &'a Rules, size: Size) -> Result<Transaction<'a>> {
-        let now = db.begin_write(Lock::Log)?;
-        if size == Size::Large {
-            db.expect_many_rows()?;
-        }
-        let previous = log::end(db)?;
+    pub(crate) fn begin(
+        db: &'a mut dyn Connection,
+        options: &'a Options,
+        lock: Lock,
+    ) -> Result<Transaction<'a>> {
+        let now = db.begin_write(lock)?;
+        Transaction::new(db, options, Some(lock), now)
+    }
+
+    pub(crate) fn begin_large(
+        db: &'a mut dyn Connection,
+        options: &'a Options,
+        lock: Lock,
+    ) -> Result<Transaction<'a>> {
+        let transaction = Transaction::begin(db, options, lock)?;
+        transaction.db.expect_many_rows()?;
+        Ok(transaction)
+    }
+
+    /// Decides writes on a snapshot, with no lock, to learn whether they would be refused. It cannot be committed.
+    pub(crate) fn rehearse(db: &'a mut dyn Connection, options: &'a Options) -> Result<Transaction<'a>> {
+        Transaction::new(db, options, None, Time::now())
+    }
+
+    fn new(
+        db: &'a mut dyn Connection,
+        options: &'a Options,
+        lock: Option<Lock>,
+        now: Time,
+    ) -> Result<Transaction<'a>> {
+        let now = now.plus(options.clock_error);
+        let (previous, previous_time) = log::end_and_time(db)?;
+        let last_time =
+            if previous_time.since(now) <= CLOCK_JITTER { previous_time } else { Time(now.0 - 1) };
+        let counters = Counters { last_position: previous.position, last_time, new_users: 0 };
         Ok(Transaction {
             db,
-            rules,
-            now,
+            options,
+            lock,
             previous,
-            last: previous.position,
-            changes: Vec::new(),
-            edits: 0,
-            users: Users::default(),
-            post_ids: HashMap::default(),
-            unwritten_posts: Vec::new(),
-            fresh_posts: Vec::new(),
-            reactions: Reactions::default(),
+            now,
+            counters,
+            tables: Tables::default(),
+            has_written: false,
         })
     }
 
-    pub(super) fn prefetch(&mut self, names: &[&Names]) -> Result<()> {
-        self.fetch_users(names.iter().flat_map(|names| &names.users))?;
-        self.fetch_post_ids(names.iter().flat_map(|names| &names.posts))?;
-        let reacting = names.iter().filter(|names| names.reactions);
-        self.fetch_reactions(reacting.flat_map(|names| names.posts.iter().zip(&names.users)))
+    /// Runs `write` until it lacks nothing. If it is refused, it leaves nothing behind.
+    pub fn decide<T>(&mut self, mut write: impl FnMut(&mut Transaction) -> Decision<T>) -> Result<T> {
+        loop {
+            match self.attempt(&mut write) {
+                Ok(value) => return Ok(value),
+                Err(Stop::Refused(error)) => return Err(error),
+                Err(Stop::Missing) => self.load()?,
+            }
+        }
     }
 
-    /// Grows with everything that would have to be undone.
-    pub(super) fn edits(&self) -> u64 {
-        self.edits
+    /// Runs `write` once, and undoes it unless it succeeds.
+    pub(crate) fn attempt<T>(&mut self, write: impl FnOnce(&mut Transaction) -> Decision<T>) -> Decision<T> {
+        let savepoint = self.savepoint();
+        write(self).inspect_err(|_| self.undo_to(savepoint))
     }
 
-    /// The connection, for reading. New users, posts and reactions are there; changes to users' rows are not.
-    pub fn sql(&mut self) -> Result<&mut dyn Connection> {
-        self.insert_new_users()?;
-        self.insert_new_posts()?;
-        self.flush_reactions()?;
-        Ok(self.db)
+    pub(crate) fn savepoint(&mut self) -> Savepoint {
+        Savepoint(self.counters, self.tables.savepoint())
     }
 
-    /// The connection, for changing rows.
-    pub fn sql_mut(&mut self) -> Result<&mut dyn Connection> {
-        self.edits += 1;
-        self.sql()
+    pub(crate) fn undo_to(&mut self, Savepoint(counters, tables): Savepoint) {
+        self.counters = counters;
+        self.tables.undo_to(tables);
     }
 
-    /// No later change will be given a position at or before this one.
-    pub fn skip_to(&mut self, position: Position) {
-        self.last = self.last.max(position);
+    pub(crate) fn load(&mut self) -> Result<()> {
+        self.tables.load(self.db)
     }
 
-    pub fn record(&mut self, change: Change) -> Position {
-        let position = self.take_position();
-        self.changes.push((position, change));
+    /// The connection, for a job that has the transaction to itself and writes what no table here holds.
+    pub(crate) fn write_directly(&mut self) -> &mut dyn Connection {
+        self.has_written = true;
+        self.db
+    }
+
+    /// Says that the tables were filled from outside the log, with positions up to `last`.
+    pub(crate) fn record_reload(&mut self, last: Position) {
+        self.counters.last_position = self.counters.last_position.max(last);
+        self.record(Change::Reloaded);
+    }
+
+    fn record(&mut self, change: Change) -> Position {
+        let (position, _) = self.tick();
+        self.tables.changes.push((position, change));
         position
     }
 
-    fn next_position(&self) -> Position {
-        Position((self.last.0 + 1).max(self.now.0))
+    /// The next position, and the time that goes with it. They are the same unless the clock has been ahead.
+    fn tick(&mut self) -> (Position, Time) {
+        let Counters { last_position, last_time, .. } = &mut self.counters;
+        *last_time = Time(last_time.0 + 1).max(self.now);
+        *last_position = Position((last_position.0 + 1).max(last_time.0));
+        (*last_position, *last_time)
     }
 
-    fn take_position(&mut self) -> Position {
-        self.edits += 1;
-        self.last = self.next_position();
-        self.last
-    }
-
-    pub(super) fn rollback(self) -> Result<()> {
+    pub(crate) fn rollback(self) -> Result<()> {
         self.db.rollback()
     }
 
-    pub(super) fn commit(mut self) -> Result<Option<Committed>> {
-        if self.edits == 0 {
+    /// `may_push` has the last word on each new post that its author's tier would push.
+    pub(crate) fn commit(mut self, may_push: impl Fn(Standing, Time) -> bool) -> Result<Option<Committed>> {
+        let lock = self.lock.expect("a rehearsal is not committed");
+        let is_logged = self.has_written || self.tables.has_logged_changes();
+        assert!(!is_logged || lock != Lock::Marks, "only marks may be written without the log's lock");
+        if !is_logged && !self.tables.has_changed_marks() {
             return self.rollback().map(|()| None);
         }
-        // Every commit is in the log, so that a restore which loses it is noticed.
-        if self.last == self.previous.position {
-            self.take_position();
+        // Every such commit is in the log, so that a restore which loses it is noticed.
+        if self.counters.last_position == self.previous.position {
+            self.tick();
         }
-        self.sql()?;
-        self.update_changed_users()?;
-        let commit =
-            Commit { mark: Mark { position: self.last, tag: rand::random() }, changes: self.changes };
-        log::append(self.db, &commit)?;
+        let mut changes = std::mem::take(&mut self.tables.changes);
+        self.settle_pushes(&mut changes, may_push);
+        let saved = self.tables.save(self.db)?;
+        let mark = Mark { position: self.counters.last_position, tag: rand::random() };
+        let commit = is_logged.then_some(Commit { mark, at: self.counters.last_time, changes });
+        commit.iter().try_for_each(|commit| log::append(self.db, commit))?;
         self.db.commit()?;
-        Ok(Some(Committed { previous: self.previous, commit, posts: self.fresh_posts }))
+        Ok(Some(Committed { logged: commit.map(|commit| (self.previous, commit)), saved }))
     }
-}
 
-fn json(value: &(impl serde::Serialize + ?Sized)) -> String {
-    serde_json::to_string(value).expect("the value is plain JSON")
+    /// Asked only now, since a write may be decided several times and the push budget must pay once.
+    fn settle_pushes(
+        &mut self,
+        changes: &mut [(Position, Change)],
+        may_push: impl Fn(Standing, Time) -> bool,
+    ) {
+        for (position, change) in changes {
+            if let Change::Posted { key, author, pushed: pushed @ true, .. } = change
+                && !may_push(self.loaded_user(*author).standing(), self.now)
+            {
+                *pushed = false;
+                self.change_user(*author, |row| {
+                    row.change_author(|author| author.record_unpushed(*key, *position))
+                });
+            }
+        }
+    }
+
+    /// Whether this transaction made the user, who therefore has no rows to load.
+    fn is_new_user(&self, user: UserId) -> bool {
+        self.tables.last_stored_user.is_some_and(|last| user > last)
+    }
 }

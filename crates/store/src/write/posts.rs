@@ -1,40 +1,12 @@
 //! Creating, editing and deleting posts.
 
-use fanline_model::{
-    Audience, AudienceSpec, Change, Code, Error, Id, Key, NewPost, Position, Post, PostEdit, Ref, Result,
-    UserId,
+use fanline_model::{AudienceSpec, Change, Code, Error, Id, Key, NewPost, Position, Post, PostEdit, Time};
+
+use super::{
+    Actor, Decision, Transaction,
+    tables::{IdUse, PostSummary},
 };
-
-use super::{Transaction, json};
-use crate::{
-    read,
-    sql::{Table, Value, params},
-};
-
-const POSTS: Table = Table {
-    name: "posts",
-    columns: &[
-        "position",
-        "id",
-        "author",
-        "created_at",
-        "repost_of",
-        "fingerprint",
-        "kind",
-        "audience_json",
-        "text_json",
-        "data_json",
-    ],
-};
-
-pub(super) type NewRow = [Value<'static>; 10];
-
-#[derive(Clone, Copy)]
-pub(super) enum PostId {
-    Free,
-    Taken { position: Position, fingerprint: i64 },
-    Deleted { author: Option<UserId> },
-}
+use crate::tables::{PostRow, PostTombstone, audience_json, json, read_audience};
 
 pub enum Created {
     New(Box<Post>),
@@ -48,225 +20,223 @@ pub fn post_not_found(field: &str) -> Error {
 }
 
 impl Transaction<'_> {
-    pub(super) fn fetch_post_ids<'n>(&mut self, ids: impl IntoIterator<Item = &'n Id>) -> Result<()> {
-        let known = &mut self.post_ids;
-        let is_new =
-            |id: &&Id| !known.contains_key(*id) && known.insert((*id).clone(), PostId::Free).is_none();
-        let unknown: Vec<&Id> = ids.into_iter().filter(is_new).collect();
-        if unknown.is_empty() {
-            return Ok(());
-        }
-        let sql = "SELECT id, position, fingerprint FROM posts WHERE id = ANY($1)
-                   UNION ALL SELECT id, NULL, author FROM deleted_posts WHERE id = ANY($1)";
-        self.db.query(sql, &[Value::ids(unknown)], &mut |row| {
-            let state = match row.optional_int(1) {
-                Some(position) => PostId::Taken { position: Position(position), fingerprint: row.int(2) },
-                None => PostId::Deleted { author: row.optional_int(2).map(|_| row.user(2)) },
-            };
-            known.insert(row.id(0), state);
-        })
-    }
-
-    pub(super) fn post_id(&mut self, id: &Id) -> Result<PostId> {
-        self.fetch_post_ids([id])?;
-        Ok(self.post_ids[id])
-    }
-
-    pub(super) fn insert_new_posts(&mut self) -> Result<()> {
-        let rows = std::mem::take(&mut self.unwritten_posts);
-        self.db.insert(&POSTS, rows.as_flattened())
-    }
-
-    fn post_at(&mut self, position: Position) -> Result<Option<Post>> {
-        Ok(read::posts::at(self.sql()?, &[position])?.pop().flatten())
+    pub(super) fn post_at(&self, position: Position) -> Decision<Option<&PostSummary>> {
+        self.tables.posts.get(&position)
     }
 
     /// A post whose author has been erased is already gone, as far as anyone can tell.
-    pub(super) fn living_post(&mut self, id: &Id) -> Result<Option<Post>> {
-        let PostId::Taken { position, .. } = self.post_id(id)? else { return Ok(None) };
+    fn living_post(&self, position: Position) -> Decision<Option<&PostSummary>> {
         let Some(post) = self.post_at(position)? else { return Ok(None) };
-        self.fetch_numbered_users([post.author])?;
-        Ok((!self.user(post.author).author.erased).then_some(post))
+        Ok((!self.user(post.author)?.is_erased()).then_some(post))
     }
 
-    pub(super) fn post_to_engage(&mut self, id: &Id) -> Result<Position> {
-        match self.post_id(id)? {
-            PostId::Taken { position, .. } => Ok(position),
-            PostId::Deleted { .. } => Err(Code::IdDeleted.because("post: it was deleted")),
-            PostId::Free => Err(post_not_found("post")),
+    pub(super) fn find_post(&self, id: &Id) -> Decision<Option<Position>> {
+        Ok(if let Some(IdUse::Taken(position)) = self.tables.post_ids.get(id)? {
+            Some(*position)
+        } else {
+            None
+        })
+    }
+
+    /// The post that a reaction, comment or repost names in `field`.
+    pub(super) fn named_post(&self, field: &str, id: &Id) -> Decision<Position> {
+        match self.tables.post_ids.get(id)? {
+            Some(IdUse::Taken(position)) => Ok(*position),
+            Some(IdUse::Deleted(_)) => Err(post_was_deleted(field).into()),
+            None => Err(post_not_found(field).into()),
         }
     }
 
     /// Answers a request whose id has been used before.
-    pub fn earlier_post(&mut self, new: &NewPost) -> Result<Option<Position>> {
+    pub fn earlier_post(&self, new: &NewPost) -> Decision<Option<Position>> {
         let Some(id) = &new.id else { return Ok(None) };
-        let name = id.as_str();
-        match self.post_id(id)? {
-            PostId::Free => Ok(None),
-            PostId::Taken { position, fingerprint } if fingerprint == new.fingerprint() => Ok(Some(position)),
-            PostId::Taken { .. } => {
-                Err(Code::IdConflict.because(format!("id: {name:?} is a post with other content")))
-            }
-            PostId::Deleted { .. } => {
-                Err(Code::IdDeleted.because(format!("id: the post {name:?} was deleted")))
-            }
-        }
+        let (code, cause) = match self.tables.post_ids.get(id)? {
+            None => return Ok(None),
+            Some(IdUse::Taken(position)) => match self.post_at(*position)? {
+                Some(post) if post.fingerprint == new.fingerprint() => return Ok(Some(*position)),
+                _ => (Code::IdConflict, format!("{:?} is a post with other content", id.as_str())),
+            },
+            Some(IdUse::Deleted(_)) => (Code::IdDeleted, format!("the post {:?} was deleted", id.as_str())),
+        };
+        Err(code.because(format!("id: {cause}")).into())
     }
 
-    pub fn create_post(&mut self, new: &NewPost, imported: bool) -> Result<Created> {
+    pub fn create_post(&mut self, new: &NewPost) -> Decision<Created> {
+        Ok(match self.add_post(new, false)? {
+            Some(earlier) => Created::Earlier(earlier),
+            None => Created::New(Box::new(self.tables.fresh_posts.last().expect("it was just made").clone())),
+        })
+    }
+
+    /// Gives the post that the same request made before, if there is one. An `imported` post is never pushed or
+    /// cached: nobody is waiting for it.
+    pub(super) fn add_post(&mut self, new: &NewPost, imported: bool) -> Decision<Option<Position>> {
+        new.id.iter().chain(&new.repost_of).for_each(|id| self.tables.post_ids.prefetch(id));
         self.find_living_user("author", &new.author)?;
         if let Some(position) = self.earlier_post(new)? {
-            return Ok(Created::Earlier(position));
+            return Ok(Some(position));
         }
         let repost_of = new.repost_of.as_ref().map(|id| self.original(id)).transpose()?;
-        let default = AudienceSpec { to: self.rules.default_audience, ..AudienceSpec::default() };
-        let audience = self.audience(new.audience.clone().unwrap_or(default))?;
+        let default = AudienceSpec { to: self.options.default_audience, ..AudienceSpec::default() };
+        let audience = new.audience.as_ref().unwrap_or(&default);
         let author = self.mention("author", &new.author)?;
 
-        let position = self.next_position();
-        let key =
-            Key { created_at: new.created_at.unwrap_or(position.time()).min(position.time()), position };
-        let rules = self.rules;
-        let row = self.user_mut(author);
-        let pushed = !imported && rules.pushes(&mut row.standing, key);
-        row.author.record_post(key, pushed);
-        row.posts += 1;
-        self.record(Change::Posted { key, author, pushed, repost_of });
+        let (position, now) = self.tick();
+        let key = Key { created_at: new.created_at.unwrap_or(now).min(now), position };
+        let tiers = self.options.tiers;
+        let pushed = self.change_user(author, |row| {
+            let pushed = !imported && row.change_standing(|standing| tiers.admit(standing, key));
+            row.posts += 1;
+            row.change_author(|author| {
+                author.record_post(key);
+                if !pushed {
+                    author.record_unpushed(key, position);
+                }
+            });
+            pushed
+        });
+        self.tables.changes.push((position, Change::Posted { key, author, pushed, repost_of }));
 
-        let post = Post {
-            key,
-            id: new.id.clone().unwrap_or_else(|| Id::generate(position.0)),
-            author,
-            author_name: new.author.clone(),
-            kind: new.kind().to_owned(),
-            text_json: json(new.text()),
-            data_json: new.data.as_str().to_owned(),
-            edited_at: None,
-            audience,
-            repost_of,
-        };
-        let fingerprint = new.fingerprint();
-        self.post_ids.insert(post.id.clone(), PostId::Taken { position, fingerprint });
-        self.unwritten_posts.push(params![
+        let (id, fingerprint) =
+            (new.id.clone().unwrap_or_else(|| Id::generate(position.0)), new.fingerprint());
+        let (has_text, is_open) = (!new.text().is_empty(), audience.is_open());
+        self.tables.post_ids.set(id.clone(), IdUse::Taken(position));
+        self.tables.posts.set(
             position,
-            post.id.to_string(),
+            PostSummary { key, id: id.clone(), author, repost_of, fingerprint, has_text, is_open },
+        );
+        let row = PostRow {
+            position,
+            id,
             author,
-            key.created_at,
+            created_at: key.created_at,
+            edited_at: None,
             repost_of,
             fingerprint,
-            post.kind.clone(),
-            audience_json(&post.audience),
-            post.text_json.clone(),
-            post.data_json.clone(),
-        ]);
+            kind: new.kind().to_owned(),
+            audience_json: audience_json(audience),
+            text_json: json(new.text()),
+            data_json: new.data.as_str().to_owned(),
+        };
         if !imported {
-            self.fresh_posts.push(post.clone());
+            self.tables.fresh_posts.push(row.clone().into_post(new.author.clone()));
         }
-        Ok(Created::New(Box::new(post)))
+        self.tables.whole_posts.set(position, row);
+        Ok(None)
     }
 
     /// What a repost or quote of `id` points at. `IdDeleted` if that is gone.
-    fn original(&mut self, id: &Id) -> Result<Position> {
-        if matches!(self.post_id(id)?, PostId::Free) {
-            return Err(post_not_found("repost_of"));
-        }
-        let gone = || Code::IdDeleted.because("repost_of: the post was deleted");
-        let named = self.living_post(id)?.ok_or_else(gone)?;
-        let original = match named.repost_of.filter(|_| named.is_repost()) {
+    fn original(&self, id: &Id) -> Decision<Position> {
+        let gone = || post_was_deleted("repost_of");
+        let named = self.living_post(self.named_post("repost_of", id)?)?.ok_or_else(gone)?;
+        let original = match named.repost_of.filter(|_| !named.has_text) {
             Some(original) => self.post_at(original)?.ok_or_else(gone)?,
             None => named,
         };
-        match original.audience.is_open() {
+        match original.is_open {
             true => Ok(original.key.position),
-            false => {
-                Err(Code::InvalidField.because("repost_of: only a post that is open to all can be reposted"))
-            }
+            false => Err(Code::InvalidField
+                .because("repost_of: only a post that is open to all can be reposted")
+                .into()),
         }
     }
 
-    fn audience(&mut self, spec: AudienceSpec) -> Result<Audience> {
-        self.fetch_users(spec.only().iter().chain(spec.except()))?;
-        let mut numbers = |field, names: &[Id]| {
-            let mut users = names.iter().map(|name| self.mention(field, name)).collect::<Result<Vec<_>>>()?;
-            users.sort_unstable();
-            Ok::<_, Error>(users)
-        };
-        let (only, except) =
-            (numbers("audience.only", spec.only())?, numbers("audience.except", spec.except())?);
-        Ok(Audience { spec, only, except })
-    }
+    pub fn edit_post(&mut self, id: &Id, edit: &PostEdit, actor: Actor) -> Decision<Position> {
+        actor.iter().for_each(|name| self.tables.names.prefetch(name));
+        let position = self.find_post(id)?.ok_or_else(|| post_not_found("id"))?;
+        self.tables.whole_posts.prefetch(&position);
+        let mut post = self.living_post(position)?.ok_or_else(|| post_not_found("id"))?.clone();
+        self.check_author(&post, actor)?;
+        let mut row = self.tables.whole_posts.get(&position)?.ok_or_else(|| post_not_found("id"))?.clone();
 
-    /// `actor` is a token's user, or `None` for the key.
-    pub fn edit_post(&mut self, id: &Id, edit: &PostEdit, actor: Option<&Id>) -> Result<Position> {
-        let mut post = self.living_post(id)?.ok_or_else(|| post_not_found("id"))?;
-        check_owner(&post, actor)?;
-        let text: String = serde_json::from_str(&post.text_json).expect("stored text is JSON");
-        edit.check(&text, &post.data_json)?;
+        let text: String = serde_json::from_str(&row.text_json).expect("stored text is JSON");
+        edit.check(&text, &row.data_json)?;
         if let Some(text) = &edit.text {
-            if post.repost_of.is_some() && post.is_repost() != text.is_empty() {
+            if post.repost_of.is_some() && post.has_text == text.is_empty() {
                 let detail = "text: an edit cannot turn a repost into a quote, or a quote into a repost";
-                return Err(Code::InvalidField.because(detail));
+                return Err(Code::InvalidField.because(detail).into());
             }
-            post.text_json = json(text);
+            row.text_json = json(text);
         }
-        if let Some(spec) = &edit.audience {
-            post.audience = self.audience(spec.clone())?;
+        row.audience_json = edit.audience.as_ref().map_or(row.audience_json, audience_json);
+        row.data_json = edit.data.as_ref().map_or(row.data_json, |data| data.as_str().to_owned());
+        if edit.changes_content() {
+            self.record(Change::Edited { post: position });
+            row.edited_at = Some(self.counters.last_time);
         }
-        let data = edit.data.as_ref().map_or(post.data_json.as_str(), |data| data.as_str());
-        let position = post.key.position;
-        let edited_at = self.record(Change::Edited { post: position });
-        let sql = "UPDATE posts SET text_json = $2, data_json = $3, audience_json = $4, edited_at = $5
-                   WHERE position = $1";
-        let row = params![position, post.text_json.as_str(), data, audience_json(&post.audience), edited_at];
-        self.sql_mut()?.execute(sql, &row)?;
+        if let Some(time) = edit.created_at.filter(|time| *time != row.created_at) {
+            self.redate(&post, time)?;
+            (row.created_at, post.key.created_at) = (time, time);
+        }
+        post.is_open = read_audience(row.audience_json.as_deref()).is_open();
+        self.tables.posts.set(position, post);
+        self.tables.whole_posts.set(position, row);
         Ok(position)
     }
 
-    pub fn delete_post(&mut self, id: &Id, actor: Option<&Id>) -> Result<()> {
-        if let Some(post) = self.living_post(id)? {
-            check_owner(&post, actor)?;
-            return self.remove_post(id, Ref { key: post.key, author: post.author }, post.repost_of);
+    fn redate(&mut self, post: &PostSummary, created_at: Time) -> Decision<()> {
+        // Inboxes and `since` rely on no post being dated after its position.
+        let stored_at = post.key.position.time().min(self.now);
+        if created_at > stored_at {
+            let detail = format!("created_at: it cannot be after {stored_at}, when the post was stored");
+            return Err(Code::InvalidField.because(detail).into());
         }
-        match (self.post_id(id)?, actor) {
-            (PostId::Free, None) => self.bury(id, None),
-            (_, None) => Ok(()),
-            (PostId::Deleted { author: Some(author) }, Some(actor))
-                if self.find_user(actor)? == Some(author) =>
-            {
-                Ok(())
+        let (from, to) = (post.key, Key { created_at, ..post.key });
+        let position =
+            self.record(Change::Redated { from, to, author: post.author, repost_of: post.repost_of });
+        self.change_user(post.author, |row| row.change_author(|author| author.record_unpushed(to, position)));
+        Ok(())
+    }
+
+    pub fn delete_post(&mut self, id: &Id, actor: Actor) -> Decision<()> {
+        actor.iter().for_each(|name| self.tables.names.prefetch(name));
+        let deleted_by = match self.tables.post_ids.get(id)? {
+            Some(IdUse::Taken(position)) => match self.living_post(*position)? {
+                Some(post) => {
+                    self.check_author(post, actor)?;
+                    return self.remove_post(*position);
+                }
+                None => None,
+            },
+            Some(IdUse::Deleted(tombstone)) => tombstone.author,
+            // So that a create which arrives late is refused.
+            None if actor.is_none() => {
+                self.tables
+                    .post_ids
+                    .set(id.clone(), IdUse::Deleted(PostTombstone { id: id.clone(), author: None }));
+                return Ok(());
             }
-            _ => Err(post_not_found("id")),
+            None => None,
+        };
+        match actor {
+            Some(actor) if deleted_by.is_none() || self.find_user(actor)? != deleted_by => {
+                Err(post_not_found("id").into())
+            }
+            _ => Ok(()),
         }
     }
 
-    /// Its reactions and comments, of which there may be millions, are left for later steps.
-    pub(super) fn remove_post(&mut self, id: &Id, post: Ref, repost_of: Option<Position>) -> Result<()> {
-        let position = params![post.key.position];
-        let db = self.sql_mut()?;
-        db.execute("DELETE FROM posts WHERE position = $1", &position)?;
-        if db.execute("DELETE FROM tallies WHERE post = $1", &position)? > 0 {
-            db.execute("INSERT INTO purges VALUES ($1)", &position)?;
-        }
-        self.user_mut(post.author).posts -= 1;
-        self.record(Change::Deleted { key: post.key, author: post.author, repost_of });
-        self.bury(id, Some(post.author))
+    /// The post's summary and its author's row must be loaded.
+    pub(super) fn remove_post(&mut self, position: Position) -> Decision<()> {
+        let removed = self.tables.posts.remove(&position).expect("the post is loaded");
+        let PostSummary { key, id, author, repost_of, .. } = removed.clone();
+        self.tables.whole_posts.remove(&position);
+        self.tables.post_ids.set(id.clone(), IdUse::Deleted(PostTombstone { id, author: Some(author) }));
+        self.change_user(author, |row| row.posts = row.posts.saturating_sub(1));
+        self.record(Change::Deleted { key, author, repost_of });
+        Ok(())
     }
 
-    fn bury(&mut self, id: &Id, author: Option<UserId>) -> Result<()> {
-        self.post_ids.insert(id.clone(), PostId::Deleted { author });
-        self.sql_mut()?.execute("INSERT INTO deleted_posts VALUES ($1, $2)", &params![id, author]).map(drop)
+    fn check_author(&self, post: &PostSummary, actor: Actor) -> Decision<()> {
+        match actor {
+            Some(actor) if self.find_user(actor)? != Some(post.author) => {
+                Err(Code::Forbidden.because("id: the post is another user's").into())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
-fn check_owner(post: &Post, actor: Option<&Id>) -> Result<()> {
-    match actor {
-        Some(actor) if *actor != post.author_name => {
-            Err(Code::Forbidden.because("id: the post is another user's"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn audience_json(audience: &Audience) -> Option<String> {
-    (*audience != Audience::default()).then(|| json(audience))
+fn post_was_deleted(field: &str) -> Error {
+    Code::IdDeleted.because(format!("{field}: the post was deleted"))
 }

@@ -1,113 +1,90 @@
-//! Reactions, and the tallies that count them and comments. New ones are kept in memory and written together.
+//! Reactions, and the tallies that count them and comments.
 
-use fanline_model::{Change, Code, Id, Position, Result, Time, UserId};
-use foldhash::HashMap;
+use fanline_model::{Change, Code, Id, Position, Time, UserId};
 
-use super::{Transaction, posts::PostId};
-use crate::sql::{Integer, Table, Value, params};
+use super::{Decision, Transaction};
+use crate::tables::ReactionRow;
 
-const REACTIONS: Table = Table { name: "reactions", columns: &["post", "reactor", "kind", "created_at"] };
-const TALLIES: Table = Table { name: "tallies", columns: &["post", "kind", "total"] };
+/// Keyboards differ in whether they put this after an emoji.
+const EMOJI_SELECTOR: char = '\u{fe0f}';
 
-#[derive(Default)]
-pub(super) struct Reactions {
-    /// Each user's kinds of reaction to a post, as far as they have been looked up since the last flush.
-    kinds: HashMap<(Position, UserId), Vec<String>>,
-    unwritten: Vec<[Value<'static>; 4]>,
-    untallied: HashMap<(Position, String), i64>,
-}
-
-impl Transaction<'_> {
-    /// Takes `(post, user)` pairs whose ids have been fetched.
-    pub(super) fn fetch_reactions<'n>(
-        &mut self,
-        pairs: impl Iterator<Item = (&'n Id, &'n Id)>,
-    ) -> Result<()> {
-        let mut found = Vec::new();
-        for (post, user) in pairs {
-            if let (PostId::Taken { position, .. }, Some(user)) = (self.post_id(post)?, self.find_user(user)?)
-            {
-                found.push((position, user));
-            }
-        }
-        self.fetch_kinds(found)
-    }
-
-    fn fetch_kinds(&mut self, mut pairs: Vec<(Position, UserId)>) -> Result<()> {
-        pairs.retain(|pair| !self.reactions.kinds.contains_key(pair));
-        let params: Vec<i64> = pairs.iter().flat_map(|(post, user)| [post.0, user.integer()]).collect();
-        let sql = "SELECT kind FROM reactions WHERE post = $1 AND reactor = $2";
-        let runs = self.db.all_each(sql, 2, &params, |row| row.text(0).to_owned())?;
-        self.reactions.kinds.extend(pairs.into_iter().zip(runs));
-        Ok(())
-    }
-
-    /// Forgets what was looked up, since the caller may go on to delete it.
-    pub(super) fn flush_reactions(&mut self) -> Result<()> {
-        let Reactions { unwritten, untallied, .. } = std::mem::take(&mut self.reactions);
-        self.db.insert(&REACTIONS, unwritten.as_flattened())?;
-        let mut tallies = Vec::from_iter(untallied);
-        tallies.sort_unstable();
-        let rows: Vec<_> =
-            tallies.into_iter().flat_map(|((post, kind), more)| params![post, kind, more]).collect();
-        let add = "ON CONFLICT (post, kind) DO UPDATE SET total = tallies.total + excluded.total";
-        self.db.insert_or(&TALLIES, &rows, add)
-    }
-
+impl<'a> Transaction<'a> {
     /// Says whether the reaction is new.
-    pub fn react(&mut self, post: &Id, name: &Id, kind: &str, at: Option<Time>) -> Result<bool> {
-        self.check_reaction_kind(kind)?;
-        let post = self.post_to_engage(post)?;
-        let is_new_user = self.find_user(name)?.is_none();
-        let user = self.mention("user", name)?;
-        if !is_new_user {
-            self.fetch_kinds(vec![(post, user)])?;
-        }
-        let kinds = self.reactions.kinds.entry((post, user)).or_default();
-        if kinds.iter().any(|known| known == kind) {
+    pub fn react(&mut self, post: &Id, name: &Id, kind: &str, at: Option<Time>) -> Decision<bool> {
+        let kind = self.configured_kind(kind)?;
+        self.tables.names.prefetch(name);
+        let post = self.named_post("post", post)?;
+        let reactor = self.mention("user", name)?;
+        let mut reactions = self.reactions(post, reactor)?.to_vec();
+        if reactions.iter().any(|reaction| is_same_kind(&reaction.kind, kind)) {
             return Ok(false);
         }
-        kinds.push(kind.to_owned());
-        let at = at.unwrap_or(self.now).min(self.now);
-        self.reactions.unwritten.push(params![post, user, kind.to_owned(), at]);
-        self.count_engagement(post, user, kind);
-        Ok(true)
+        let created_at = at.unwrap_or(self.now).min(self.now);
+        reactions.push(ReactionRow { post, reactor, kind: kind.to_owned(), created_at });
+        self.tables.reactions.set((post, reactor), reactions);
+        self.count_engagement(post, reactor, kind, true).map(|()| true)
+    }
+
+    pub fn has_reaction(&self, post: &Id, name: &Id, kind: &str) -> Decision<bool> {
+        self.tables.names.prefetch(name);
+        let Some((post, user)) = self.find_post(post)?.zip(self.find_living_user("user", name)?) else {
+            return Ok(false);
+        };
+        Ok(self.reactions(post, user)?.iter().any(|reaction| is_same_kind(&reaction.kind, kind)))
     }
 
     /// Says whether there was one. That may be of a kind which is no longer configured.
-    pub fn unreact(&mut self, post: &Id, name: &Id, kind: &str) -> Result<bool> {
-        if let (PostId::Taken { position, .. }, Some(user)) =
-            (self.post_id(post)?, self.find_living_user("user", name)?)
-        {
-            let sql = "DELETE FROM reactions WHERE post = $1 AND reactor = $2 AND kind = $3";
-            if self.sql()?.execute(sql, &params![position, user, kind])? > 0 {
-                return self.discount_engagement(position, user, kind).map(|()| true);
-            }
+    pub fn unreact(&mut self, post: &Id, name: &Id, kind: &str) -> Decision<bool> {
+        if !self.has_reaction(post, name, kind)? {
+            return self.configured_kind(kind).map(|_| false);
         }
-        self.check_reaction_kind(kind).map(|()| false)
+        let (post, user) = (self.named_post("post", post)?, self.mention("user", name)?);
+        self.remove_reactions(post, user, |stored| is_same_kind(stored, kind)).map(|()| true)
     }
 
-    pub(super) fn count_engagement(&mut self, post: Position, user: UserId, kind: &str) {
-        *self.reactions.untallied.entry((post, kind.to_owned())).or_default() += 1;
-        self.record(Change::Engaged { post, user, kind: kind.to_owned(), added: true });
+    pub(super) fn remove_reactions(
+        &mut self,
+        post: Position,
+        user: UserId,
+        goes: impl Fn(&str) -> bool,
+    ) -> Decision<()> {
+        let (gone, kept): (Vec<_>, _) =
+            self.reactions(post, user)?.iter().cloned().partition(|reaction| goes(&reaction.kind));
+        self.tables.reactions.set((post, user), kept);
+        gone.iter().try_for_each(|reaction| self.count_engagement(post, user, &reaction.kind, false))
     }
 
-    /// A deleted post has no tallies left.
-    pub(super) fn discount_engagement(&mut self, post: Position, user: UserId, kind: &str) -> Result<()> {
-        let sql = "UPDATE tallies SET total = total - 1 WHERE post = $1 AND kind = $2";
-        self.sql()?.execute(sql, &params![post, kind])?;
-        self.record(Change::Engaged { post, user, kind: kind.to_owned(), added: false });
+    /// A deleted post has no tallies left, and nothing can reach what it leaves, so that is not logged.
+    pub(super) fn count_engagement(
+        &mut self,
+        post: Position,
+        user: UserId,
+        kind: &str,
+        added: bool,
+    ) -> Decision<()> {
+        if self.post_at(post)?.is_some() {
+            self.tables.tallies.push((post, kind.to_owned(), if added { 1 } else { -1 }));
+            self.record(Change::Engaged { post, user, kind: kind.to_owned(), added });
+        }
         Ok(())
     }
 
-    fn check_reaction_kind(&self, kind: &str) -> Result<()> {
-        let kinds = &self.rules.reactions;
-        match kinds.iter().any(|known| known == kind) {
-            true => Ok(()),
-            false => {
-                Err(Code::InvalidField
-                    .because(format!("kind: {kind:.64?} is not one of {}", kinds.join(", "))))
-            }
-        }
+    fn reactions(&self, post: Position, user: UserId) -> Decision<&[ReactionRow]> {
+        let (reactions, key) = (&self.tables.reactions, (post, user));
+        let is_new = post > self.previous.position || self.is_new_user(user);
+        Ok(if is_new { reactions.peek(&key) } else { reactions.get(&key)? }.map_or(&[], Vec::as_slice))
     }
+
+    /// The kind as the settings spell it.
+    fn configured_kind(&self, kind: &str) -> Decision<&'a str> {
+        let kinds = &self.options.reactions;
+        let refusal =
+            || Code::InvalidField.because(format!("kind: {kind:.64?} is not one of {}", kinds.join(", ")));
+        Ok(kinds.iter().find(|known| is_same_kind(known, kind)).ok_or_else(refusal)?)
+    }
+}
+
+fn is_same_kind(a: &str, b: &str) -> bool {
+    let is_kept = |character: &char| *character != EMOJI_SELECTOR;
+    a.chars().filter(is_kept).eq(b.chars().filter(is_kept))
 }

@@ -3,17 +3,13 @@
 use fanline_model::{
     DeliveryMode, Id, Position, Ref, Result, Strategy, Tier, TierRules, Time, limits::PUSH_CEILING,
 };
-use fanline_store::{
-    UserRow,
-    inbox::Slice,
-    read::{relations::Relations, users},
-};
+use fanline_store::{inbox::Slice, read::users, tables::UserRow};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
     feed::{Feeds, coverage::Coverage},
-    node::{Reading, View},
+    node::{Reading, Relations, View},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -64,8 +60,8 @@ impl Feeds {
         let authors = self.node.store.read(move |db| users::numbered(db, &authors)).await?;
         let explain = |post: &Ref| {
             let author = authors.iter().find(|row| row.id == post.author);
-            let pulled = author.filter(|row| tiers.tier(row.standing, Time::now()) == Tier::Pull);
-            let is_unpushed = author.is_some_and(|row| row.author.last_unpushed == post.key.position);
+            let pulled = author.filter(|row| tiers.tier(row.standing(), Time::now()) == Tier::Pull);
+            let is_unpushed = author.is_some_and(|row| row.last_unpushed == post.key.position);
             let reason = match inbox.as_ref().map_or_else(|why| *why, |it| it.judge(post, is_unpushed)) {
                 reason @ (Reason::Delivered | Reason::PullStrategy) => reason,
                 // A build copies in a pulled author's posts as well, by pulling them.
@@ -144,7 +140,7 @@ impl Reason {
 }
 
 fn tier_words(author: &UserRow, tiers: TierRules) -> String {
-    let (mut standing, followers) = (author.standing, author.standing.followers);
+    let (mut standing, followers) = (author.standing(), author.followers);
     tiers.settle(&mut standing, Time::now());
     if followers > PUSH_CEILING {
         format!("they have {followers} followers, and nobody with over {PUSH_CEILING} is pushed")

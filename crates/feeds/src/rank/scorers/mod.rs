@@ -7,7 +7,7 @@ mod external;
 use anyhow::Context;
 use external::External;
 
-use super::{formula::Formula, settings::RankingSettings};
+use super::{features::Feature, formula::Formula, settings::RankingSettings};
 
 pub enum Scorer {
     /// Scores each candidate as it is recalled.
@@ -17,6 +17,13 @@ pub enum Scorer {
 }
 
 impl Scorer {
+    pub fn uses(&self, feature: &Feature) -> bool {
+        match self {
+            Scorer::Formula(formula) => formula.mentions().iter().any(|(mentioned, _)| mentioned == feature),
+            Scorer::External(_) => true,
+        }
+    }
+
     pub fn new(name: &str, settings: &RankingSettings) -> anyhow::Result<Scorer> {
         let scorer = match &settings.scorer {
             Some(url) => External::new(name, url.clone(), settings.deadline).map(Scorer::External),

@@ -1,12 +1,12 @@
 //! Recall from beyond the reader's follows: every source at once, each with a quota and a deadline.
 
-use fanline_model::{Position, Reach, Result, UserId};
+use fanline_model::{Position, Reach, Result};
 use futures_util::future::join_all;
 
 use super::{Reason, Recall, friends_of_friends, liked, pulse::PulseCache, recent, reposted, trending};
 use crate::{
     feed::{filter::is_muted, scan::Sink, viewer::Viewer},
-    node::{Attempt, Item, Reading, Seen, View},
+    node::{Attempt, Item, Reading, View},
     rank::{pool::Pool, settings::DiscoverSettings},
 };
 
@@ -17,12 +17,11 @@ pub struct Discover {
 
 /// Whether a post that the reader may see belongs in `discover`. A repost does not: its original may.
 pub fn is_discoverable(viewer: &Viewer, item: &Item) -> Attempt<bool> {
-    let seen = &viewer.view.get::<Seen>(&viewer.user().unwrap_or(UserId::STRANGER))?.0;
-    Ok(item.audience().is_none_or(|audience| audience.spec.to == Reach::Public)
+    Ok(item.audience().is_none_or(|audience| audience.to == Reach::Public)
         && item.reposted().is_none()
-        && !viewer.home_authors().contains(item.author)
+        && !viewer.home_sources().hold(item)
         && !is_muted(viewer, item)?
-        && seen.binary_search(&item.key.position).is_err())
+        && !viewer.has_seen(item.key.position)?)
 }
 
 impl Discover {
@@ -37,6 +36,7 @@ impl Discover {
         reading: &mut Reading<'_>,
         pool: &mut Pool<'_>,
     ) -> Result<bool> {
+        reading.release_posts();
         let answers = join_all(Reason::ALL.map(|source| self.ask(source, recall))).await;
         let is_whole = answers.iter().all(Option::is_some);
         let found = Reason::ALL.into_iter().zip(answers);

@@ -5,7 +5,7 @@ use fanline_store::read::signals;
 
 use super::{
     Recall,
-    search::{is_stranger_with_posts, most_voted},
+    search::{most_voted, strangers_with_posts},
 };
 
 const FOLLOWS_OF_EACH: usize = 64;
@@ -20,7 +20,7 @@ pub async fn find(recall: Recall<'_>, quota: usize) -> Result<Vec<Position>> {
     let theirs =
         node.store.read(move |db| signals::followed_by(db, &follows, around, FOLLOWS_OF_EACH)).await?;
     let authors = recall.look(|viewer| {
-        let strangers = theirs.iter().copied().filter(|author| is_stranger_with_posts(viewer, *author));
+        let strangers = strangers_with_posts(viewer, theirs.iter().copied())?;
         Ok(most_voted(strangers, |author| viewer.view.author(author).newest))
     });
     recall.newest_by(&authors.await?, quota).await

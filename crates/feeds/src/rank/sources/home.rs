@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use fanline_model::{Key, Position, Result, UserId, limits::SCAN_BUDGET};
+use fanline_model::{Key, Position, Result, Source, UserId, limits::SCAN_BUDGET};
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
@@ -42,7 +42,7 @@ struct Held {
 
 /// Whether a post that the reader may see belongs in their home feed.
 pub fn is_at_home(viewer: &Viewer, item: &Item, head: Position) -> Attempt<bool> {
-    Ok(viewer.home_authors().contains(item.author) && belongs_at_home(viewer, item, head)?)
+    Ok(viewer.home_sources().hold(item) && belongs_at_home(viewer, item, head)?)
 }
 
 impl Frontier {
@@ -120,14 +120,15 @@ impl Frontier {
         limit: usize,
     ) -> Result<usize> {
         self.held.retain(|held| held.author != author);
-        let is_followed = reading.resolve(|view| Ok(recall.viewer(view)?.home_authors().contains(author)));
+        let is_followed = reading.resolve(|view| Ok(recall.viewer(view)?.home_sources().has_author(author)));
         if !is_followed.await? {
             return Ok(1);
         }
         let (floor, before) = (self.rest.map_or(Key::MIN, |rest| rest.below), pool.checkpoint());
         let walk = Walk { below, ..Walk::begin(recall.head, recall.since) };
         let mut sink = AboveFloor { pool, floor, head: recall.head };
-        let scanned = recall.scan(reading, Scope::Author(author), walk, limit, &mut sink).await?;
+        let scanned =
+            recall.scan(reading, Scope::One(Source::Author(author)), walk, limit, &mut sink).await?;
         let left = scanned.next.filter(|next| next.below > floor);
         self.held.extend(left.map(|next| Held { author, below: next.below }));
         // An author who had nothing left counts too, so that a request's work is bounded however many are held.
@@ -152,7 +153,7 @@ impl Recall<'_> {
         limit: usize,
         sink: &mut impl Sink,
     ) -> Result<Scanned> {
-        let scan = Scan { viewer: Some(self.user), scope, filters: self.filters, walk, limit };
+        let scan = Scan { viewer: Some(self.reader), scope, filters: self.filters, walk, limit };
         self.feeds.scan(reading, scan, sink).await
     }
 }
@@ -165,11 +166,15 @@ struct AboveFloor<'p, 'r> {
 }
 
 impl Sink for AboveFloor<'_, '_> {
-    fn push(&mut self, viewer: &Viewer, item: &Item, _: bool) -> Attempt<()> {
+    fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
         match self.pool.sort_key(item) >= self.floor && is_at_home(viewer, item, self.head)? {
             true => self.pool.add(viewer, item, None),
             false => Ok(()),
         }
+    }
+
+    fn touch(&self, item: &Item) -> u8 {
+        self.pool.touch(item)
     }
 
     fn checkpoint(&self) -> usize {

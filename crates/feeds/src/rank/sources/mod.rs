@@ -10,17 +10,17 @@ mod reposted;
 mod search;
 mod trending;
 
-use fanline_model::{Position, UserId};
+use fanline_model::Position;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::feed::{Feeds, filter::Filters};
+use crate::feed::{Feeds, filter::Filters, viewer::Reader};
 
 /// Whose candidates are wanted, and for which walk.
 #[derive(Clone, Copy)]
 pub struct Recall<'a> {
     pub feeds: &'a Feeds,
-    pub user: UserId,
+    pub reader: Reader<'a>,
     pub head: Position,
     pub since: Option<Position>,
     pub filters: &'a Filters,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use fanline_model::{Position, Result, UserId};
 
-use super::{Recall, pulse::Pulse, search::is_stranger_with_posts};
+use super::{Recall, pulse::Pulse, search::strangers_with_posts};
 
 /// After an import the last posts committed may be old, or all by one author, so users from all over the
 /// authors table are considered too.
@@ -17,7 +17,7 @@ pub async fn find(recall: Recall<'_>, pulse: &Pulse, quota: usize) -> Result<Vec
     let sample = (rand::random_range(1..=stride)..=users).step_by(stride).map(|user| UserId(user as u32));
     let authors = recall.look(|viewer| {
         let authors = pulse.authors.iter().copied().chain(sample.clone());
-        let strangers = authors.filter(|author| is_stranger_with_posts(viewer, *author));
+        let strangers = strangers_with_posts(viewer, authors)?.into_iter();
         Ok(strangers.map(|author| (Reverse(viewer.view.author(author).newest), author)).collect::<Vec<_>>())
     });
     let mut authors = authors.await?;

@@ -8,7 +8,7 @@ use fanline_store::read::signals;
 use super::{Recall, search::most_voted};
 use crate::{
     feed::{filter::is_muted, viewer::Viewer},
-    node::Attempt,
+    node::{Attempt, try_all},
 };
 
 const POSTS_OF_EACH: usize = 32;
@@ -24,11 +24,7 @@ pub async fn find(recall: Recall<'_>, quota: usize) -> Result<Vec<Position>> {
     reposts.retain(|repost| *repost <= recall.head);
     reposts.sort_unstable_by_key(|repost| Reverse(*repost));
     reposts.truncate(REPOSTS_LOOKED_AT);
-    let originals = recall.look(|viewer| {
-        // Every repost is asked for before a failure is passed on, so that one load fetches them all.
-        let originals: Vec<_> = reposts.iter().map(|repost| original(viewer, *repost)).collect();
-        originals.into_iter().collect::<Attempt<Vec<_>>>()
-    });
+    let originals = recall.look(|viewer| try_all(reposts.iter().map(|repost| original(viewer, *repost))));
     let originals = most_voted(originals.await?.into_iter().flatten(), |post| post);
     recall.first_fit(&originals, quota).await
 }

@@ -2,13 +2,13 @@
 
 use std::{cmp::Reverse, hash::Hash};
 
-use fanline_model::{Key, Order, Position, Result, UserId, limits::SCAN_BUDGET};
+use fanline_model::{EdgeKind, Key, Order, Position, Result, Source, UserId, limits::SCAN_BUDGET};
 use rand::seq::IteratorRandom;
 
 use super::{Recall, discover::is_discoverable};
 use crate::{
-    feed::viewer::{Viewer, listed},
-    node::{Attempt, View},
+    feed::viewer::Viewer,
+    node::{Attempt, View, try_all},
 };
 
 /// A reader who follows more has a different sample each time.
@@ -18,8 +18,8 @@ const POSTS_LOOKED_AT: usize = 32;
 const POSTS_TAKEN: usize = 3;
 
 impl Recall<'_> {
-    pub fn viewer<'a, 'v>(&self, view: &'a View<'v>) -> Attempt<Viewer<'a, 'v>> {
-        Viewer::new(view, Some(self.user))
+    pub fn viewer<'a, 'v>(&'a self, view: &'a View<'v>) -> Attempt<Viewer<'a, 'v>> {
+        Viewer::new(view, Some(self.reader))
     }
 
     /// Each source reads by itself, so that its deadline cuts off no other.
@@ -30,9 +30,9 @@ impl Recall<'_> {
     /// Some of those whom the reader follows and has not muted.
     pub async fn some_follows(&self) -> Result<Vec<UserId>> {
         self.look(|viewer| {
-            let heeded =
-                viewer.home_authors().followed.iter().copied().filter(|user| is_heeded(viewer, *user));
-            Ok(heeded.sample(&mut rand::rng(), FOLLOWS_ASKED))
+            Ok(heeded(viewer, viewer.home_sources().authors.iter().copied())?
+                .into_iter()
+                .sample(&mut rand::rng(), FOLLOWS_ASKED))
         })
         .await
     }
@@ -66,15 +66,24 @@ impl Recall<'_> {
 }
 
 /// Whether what this user does may shape the reader's `discover`.
-pub fn is_heeded(viewer: &Viewer, user: UserId) -> bool {
-    viewer.sees_user(user) && viewer.relations().is_none_or(|it| !listed(&it.muted, user))
+pub fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
+    Ok(!viewer.has_edge(EdgeKind::Mute, user) && viewer.sees_user(user)?)
 }
 
-/// Whether `discover` could show any post of this author.
-pub fn is_stranger_with_posts(viewer: &Viewer, author: UserId) -> bool {
-    viewer.view.author(author).last_post.0 > 0
-        && is_heeded(viewer, author)
-        && !viewer.home_authors().contains(author)
+fn heeded(viewer: &Viewer, users: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
+    Ok(try_all(users.map(|user| Ok(is_heeded(viewer, user)?.then_some(user))))?
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+/// Those of these authors of whom `discover` could show a post.
+pub fn strangers_with_posts(viewer: &Viewer, authors: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
+    let sources = viewer.home_sources();
+    heeded(
+        viewer,
+        authors.filter(|author| viewer.view.author(*author).last_post.0 > 0 && !sources.has_author(*author)),
+    )
 }
 
 /// Each thing once, those with the most votes first, and among equals those that are `latest`.
@@ -126,10 +135,11 @@ impl<'s> Search<'s> {
         let enough = self.found + wanted;
         // The cache may hold fewer keys than there is room for.
         while room > 0 && self.found < enough {
-            let (keys, whole) = match self.viewer.view.outbox(author, Order::Created, below, room) {
-                Ok(found) => found,
-                Err(lack) => return (self.outcome, self.found) = (Err(lack), enough),
-            };
+            let (keys, whole) =
+                match self.viewer.view.outbox(Source::Author(author), Order::Created, below, room) {
+                    Ok(found) => found,
+                    Err(lack) => return (self.outcome, self.found) = (Err(lack), enough),
+                };
             self.take(keys.iter().rev().take(room).map(|key| key.position), enough - self.found);
             match keys.first() {
                 Some(oldest) if !whole => (below, room) = (*oldest, room.saturating_sub(keys.len())),

@@ -2,15 +2,28 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use fanline_model::Position;
+use fanline_model::{Edge, Id, Position, UserId};
 use foldhash::fast::RandomState;
-use quick_cache::{Weighter, unsync::Cache};
+use quick_cache::{Weighter, unsync};
 
 const BUCKETS: usize = 4096;
 
 /// A value's size outside itself, with what the allocator rounds it up by.
 pub trait HeapBytes {
-    fn heap_bytes(&self) -> usize;
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
+
+impl HeapBytes for UserId {}
+impl HeapBytes for Position {}
+impl HeapBytes for Option<Position> {}
+impl HeapBytes for Edge {}
+
+impl HeapBytes for Id {
+    fn heap_bytes(&self) -> usize {
+        16 + self.len().next_multiple_of(16)
+    }
 }
 
 #[derive(Clone)]
@@ -25,17 +38,21 @@ impl<K: HeapBytes, V: HeapBytes> Weighter<K, V> for ByBytes {
     }
 }
 
-pub struct Shelf<K, V> {
-    cache: Cache<K, V, ByBytes>,
+pub struct Cache<K, V> {
+    cache: unsync::Cache<K, V, ByBytes>,
     /// When any key of each bucket last changed. Sharing a bucket only costs a key a fill.
     changed: Box<[Position]>,
     hasher: RandomState,
 }
 
-impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
+impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Cache<K, V> {
     pub fn new(budget: u64) -> Self {
         let changed = vec![Position(0); BUCKETS].into();
-        Shelf { cache: Cache::with_weighter(budget, ByBytes), changed, hasher: RandomState::default() }
+        Cache {
+            cache: unsync::Cache::with_weighter(budget, ByBytes),
+            changed,
+            hasher: RandomState::default(),
+        }
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
@@ -69,12 +86,18 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
     }
 
     pub fn forget(&mut self, key: &K, at: Position) {
-        self.changed[self.bucket(key)] = at;
+        self.note_change(key, at);
         self.cache.remove(key);
     }
 
+    /// Takes the value that a change has just stored.
+    pub fn replace(&mut self, key: K, value: V, at: Position) {
+        self.note_change(&key, at);
+        self.cache.insert(key, value);
+    }
+
     pub fn update(&mut self, key: &K, at: Position, change: impl FnOnce(&mut V)) {
-        self.changed[self.bucket(key)] = at;
+        self.note_change(key, at);
         if let Some(mut value) = self.cache.peek_mut(key) {
             change(&mut value);
         }
@@ -82,6 +105,11 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Shelf<K, V> {
         if self.cache.weight() > self.cache.capacity() {
             self.cache.set_capacity(self.cache.capacity());
         }
+    }
+
+    fn note_change(&mut self, key: &K, at: Position) {
+        let changed = &mut self.changed[self.bucket(key)];
+        *changed = at.max(*changed);
     }
 
     fn bucket(&self, key: &K) -> usize {

@@ -1,0 +1,70 @@
+//! Small facts about users.
+
+use fanline_model::{Id, Result, Time, UserId};
+use fanline_store::read::{signals, users};
+
+use super::{
+    cache::HeapBytes,
+    fact::{Fact, Snapshot},
+};
+
+/// How many of a reader's reactions, and of their comments, count towards affinity.
+const AFFINITY_SAMPLE: usize = 256;
+
+/// A user's number; [`UserId::STRANGER`] if they were never mentioned.
+impl Fact for UserId {
+    type Key = Id;
+
+    fn load(snapshot: &mut Snapshot, names: &[Id]) -> Result<Vec<UserId>> {
+        Ok(users::numbers(snapshot.db, names)?
+            .into_iter()
+            .map(|user| user.unwrap_or(UserId::STRANGER))
+            .collect())
+    }
+}
+
+/// The time up to which a user's tokens were ended, if they ever were.
+#[derive(Clone)]
+pub struct TokensEnded(Option<Time>);
+
+impl TokensEnded {
+    /// A token that does not say when it was issued may be of any age.
+    pub fn covers(&self, issued: Option<Time>) -> bool {
+        self.0.is_some() && issued <= self.0
+    }
+}
+
+impl Fact for TokensEnded {
+    type Key = Id;
+
+    fn load(snapshot: &mut Snapshot, names: &[Id]) -> Result<Vec<TokensEnded>> {
+        Ok(users::tokens_ended(snapshot.db, names)?.into_iter().map(TokensEnded).collect())
+    }
+}
+
+impl HeapBytes for TokensEnded {}
+
+/// How much a reader has lately engaged with each author, sorted.
+#[derive(Clone)]
+pub struct Affinities(Box<[(UserId, u32)]>);
+
+impl Affinities {
+    pub fn points(&self, author: UserId) -> u32 {
+        self.0.binary_search_by_key(&author, |(user, _)| *user).map_or(0, |index| self.0[index].1)
+    }
+}
+
+impl Fact for Affinities {
+    type Key = UserId;
+
+    fn load(snapshot: &mut Snapshot, readers: &[UserId]) -> Result<Vec<Affinities>> {
+        let all = signals::affinities(snapshot.db, readers, AFFINITY_SAMPLE)?;
+        Ok(all.into_iter().map(|authors| Affinities(authors.into())).collect())
+    }
+}
+
+impl HeapBytes for Affinities {
+    fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.0)
+    }
+}

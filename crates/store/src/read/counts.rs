@@ -1,0 +1,98 @@
+//! Counts of a post's reactions and comments among some users, however many there are of either. Each query takes one
+//! round trip for any number of posts.
+
+use fanline_model::{Position, Result, Tallies, UserId};
+
+use super::edges::{BLOCK, friends_query};
+use crate::{
+    sql::{Connection, Integer, params},
+    tables::EdgeTotalsRow,
+};
+
+/// Over everyone.
+pub fn tallies(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Tallies>> {
+    let mut all: foldhash::HashMap<Position, Tallies> = Default::default();
+    db.query("SELECT post, kind, total FROM tallies WHERE post = ANY($1)", &params![posts], &mut |row| {
+        all.entry(row.position(0)).or_default().add(row.text(1), row.int(2));
+    })?;
+    Ok(posts.iter().map(|post| all.get(post).cloned().unwrap_or_default()).collect())
+}
+
+/// For each user and post, what that user has left on it.
+pub fn by_one(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {
+    count(db, &of_users("SELECT $1 AS other"), keys)
+}
+
+/// For each viewer and post, what is left by the viewer, their friends and the post's author, less those being erased.
+/// There is no block between friends, nor with the author of a post that the viewer sees.
+pub fn by_circle(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {
+    let circle = format!(
+        "SELECT other FROM ({} UNION SELECT $1 UNION SELECT author FROM posts WHERE position = $2) AS circle
+         WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = circle.other)",
+        friends_query()
+    );
+    count(db, &of_users(&circle), keys)
+}
+
+/// For each post, what is left by users who are being erased.
+pub fn by_erased(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Tallies>> {
+    let keys: Vec<_> = posts.iter().map(|post| (UserId::STRANGER, *post)).collect();
+    count(db, &of_users("SELECT owner AS other FROM erasures WHERE owner > $1"), &keys)
+}
+
+/// For each viewer and post, what is left by users across a block from the viewer, less those being erased. It starts
+/// from the blocks or from the post's reactions, whichever are fewer; `totals` gives the latter.
+pub fn by_blocked(
+    db: &mut dyn Connection,
+    keys: &[(UserId, Position)],
+    totals: &[u64],
+) -> Result<Vec<Tallies>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let viewers: Vec<_> = keys.iter().map(|(viewer, _)| *viewer).collect();
+    let rows: Vec<EdgeTotalsRow> =
+        db.records(&format!("WHERE kind = {BLOCK} AND number = ANY($1)"), &params![&viewers[..]])?;
+    let blocks =
+        |viewer| rows.iter().find(|row| row.number == viewer).map_or(0, |row| row.outgoing + row.incoming);
+    let (from_blocks, from_post): (Vec<_>, Vec<_>) =
+        (0..keys.len()).partition(|index| blocks(keys[*index].0) <= totals[*index]);
+
+    let blocked = format!(
+        "SELECT other FROM (SELECT other FROM edges WHERE kind = {BLOCK} AND owner = $1
+                            UNION SELECT owner FROM edges WHERE kind = {BLOCK} AND other = $1) AS blocked
+         WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = blocked.other)"
+    );
+    let of_post = format!(
+        "SELECT kind, count(*) FROM (SELECT reactor AS actor, kind FROM reactions WHERE post = $2
+                                     UNION ALL SELECT author, '' FROM comments WHERE post = $2) AS engaged
+         WHERE ((SELECT 1 FROM edges WHERE edges.kind = {BLOCK} AND owner = $1 AND other = actor) IS NOT NULL
+                OR (SELECT 1 FROM edges WHERE edges.kind = {BLOCK} AND owner = actor AND other = $1) IS NOT NULL)
+         AND NOT EXISTS (SELECT 1 FROM erasures WHERE owner = actor) GROUP BY kind"
+    );
+    let mut all = vec![Tallies::default(); keys.len()];
+    for (indexes, sql) in [(from_blocks, of_users(&blocked)), (from_post, of_post)] {
+        let chosen: Vec<_> = indexes.iter().map(|index| keys[*index]).collect();
+        indexes.into_iter().zip(count(db, &sql, &chosen)?).for_each(|(index, tallies)| all[index] = tallies);
+    }
+    Ok(all)
+}
+
+/// Counts what the users in the column `other` of a query have left on the post `$2`, with a lookup for each.
+fn of_users(users: &str) -> String {
+    format!(
+        "SELECT kind, count(*) FROM ({users}) AS chosen CROSS JOIN reactions
+         WHERE post = $2 AND reactor = chosen.other GROUP BY kind
+         UNION ALL SELECT '', CAST(sum((SELECT count(*) FROM comments WHERE author = chosen.other AND post = $2)) AS BIGINT)
+         FROM ({users}) AS chosen"
+    )
+}
+
+fn count(db: &mut dyn Connection, sql: &str, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {
+    let params: Vec<i64> = keys.iter().flat_map(|(user, post)| [user.integer(), post.0]).collect();
+    let mut all = vec![Tallies::default(); keys.len()];
+    if !keys.is_empty() {
+        db.query_each(sql, 2, &params, &mut |run, row| all[run].add(row.text(0), row.int(1)))?;
+    }
+    Ok(all)
+}

@@ -1,0 +1,157 @@
+use std::{sync::Arc, time::Duration};
+
+use fanline_model::{Code, Id, Result};
+
+use crate::{
+    api_key, log,
+    migrations::{self, Installation},
+    options::Options,
+    connections::{Connections, Link}, pool::Pool,
+    sql::{Backend, Connection, Dialect, Lock},
+    write::{self, Decision, Transaction},
+    writer::{Company, Observer, Writer},
+};
+
+const LOG_ROWS_IN_A_STEP: usize = 2_000;
+
+pub struct Store {
+    pub installation: Installation,
+    pub pool: Pool,
+    backend: Arc<dyn Backend>,
+    connections: Arc<Connections>,
+    options: Arc<Options>,
+    writer: Writer,
+    /// `None` with SQLite, whose one lock a second writer would only wait for.
+    marks_writer: Option<Writer>,
+}
+
+impl Store {
+    /// Blocks while it migrates.
+    pub fn open(
+        backend: Arc<dyn Backend>,
+        options: &Options,
+        observer: Arc<dyn Observer>,
+    ) -> anyhow::Result<Store> {
+        let mut db = backend.connect()?;
+        let installation = migrations::migrate(&mut *db, backend.dialect())?;
+        let (options, connections) = (Arc::new(options.clone()), Connections::new(backend.clone()));
+        let start_writer =
+            |lock| Writer::start(Link::new(connections.clone()), lock, options.clone(), observer.clone());
+        let (readers, marks_writer) = match backend.dialect() {
+            Dialect::Sqlite => (std::thread::available_parallelism()?.get().clamp(4, 8), None),
+            Dialect::Postgres => {
+                api_key::agree(&mut *db, &installation.id, &options.api_keys, options.replace_key)?;
+                (8, Some(start_writer(Lock::Marks)?))
+            }
+        };
+        let (writer, pool) =
+            (start_writer(Lock::Log)?, Pool::new(connections.clone(), options.pool_size.unwrap_or(readers)));
+        Ok(Store { installation, pool, backend, connections, options, writer, marks_writer })
+    }
+
+    pub fn describe(&self) -> String {
+        self.backend.describe()
+    }
+
+    /// Whether other nodes may be writing too.
+    pub fn is_shared(&self) -> bool {
+        self.backend.dialect() == Dialect::Postgres
+    }
+
+    /// A connection outside the pool, for long or constant work.
+    pub fn link(&self) -> Link {
+        Link::new(self.connections.clone())
+    }
+
+    /// Runs queries on one snapshot. They may be run a second time.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnMut(&mut dyn Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.pool.snapshot(&self.pool.turn().await?, work).await
+    }
+
+    /// Returns once the write is on disk and the observer has been told. It is decided together with the others that
+    /// are waiting, perhaps several times, and only the last decision counts.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.write(Company::Grouped, work).await
+    }
+
+    /// The same for seen marks and markers, which wait for no other kind of write.
+    pub async fn write_marks<T: Send + 'static>(
+        &self,
+        work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
+    ) -> Result<T> {
+        self.marks_writer.as_ref().unwrap_or(&self.writer).write(Company::Grouped, work).await
+    }
+
+    /// The same for large work, which gets a transaction to itself.
+    pub async fn write_alone<T: Send + 'static>(
+        &self,
+        lock: Lock,
+        mut work: impl FnMut(&mut Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.write(Company::Alone(lock), move |transaction| Ok(work(transaction)?)).await
+    }
+
+    /// Decides a write on a snapshot and stores nothing, to learn whether it would be refused.
+    pub async fn rehearse<T: Send + 'static>(
+        &self,
+        mut work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
+    ) -> Result<T> {
+        let options = self.options.clone();
+        // A refusal is no reason to drop the connection.
+        let rehearse =
+            move |db: &mut dyn Connection| match Transaction::rehearse(db, &options)?.decide(&mut work) {
+                Err(error) if !error.is_refusal() => Err(error),
+                outcome => Ok(outcome),
+            };
+        self.read(rehearse).await?
+    }
+
+    /// Takes one step of an erasure, or of clearing up after deleted posts, and says whether there was one to take.
+    pub async fn erase_step(&self) -> Result<bool> {
+        // Asked first without the log's lock, since there is nearly never anything to do.
+        let has_work = self.read(write::has_erasure_work).await?;
+        if has_work {
+            self.write_alone(Lock::Log, |transaction| transaction.erase_step(None)).await?;
+        }
+        Ok(has_work)
+    }
+
+    /// Takes the next step of this user's erasure, ahead of others'.
+    pub async fn erase_step_of(&self, name: Id) -> Result<()> {
+        self.write_alone(Lock::Log, move |transaction| transaction.erase_step(Some(&name))).await
+    }
+
+    /// Says whether there may be more to trim.
+    pub async fn trim_log(&self, keep: Duration) -> Result<bool> {
+        let (count, first_kept) = self.read(move |db| log::expired(db, keep, LOG_ROWS_IN_A_STEP)).await?;
+        if count > 0 {
+            self.write_alone(Lock::Log, move |transaction| {
+                log::trim(transaction.write_directly(), first_kept)
+            })
+            .await?;
+        }
+        Ok(count == LOG_ROWS_IN_A_STEP)
+    }
+
+    /// Clears what was deleted out of the server's own files. False if it must be tried again.
+    pub async fn scrub(&self) -> Result<bool> {
+        let backend = self.backend.clone();
+        tokio::task::spawn_blocking(move || backend.scrub())
+            .await
+            .map_err(|_| Code::Internal.because("scrubbing panicked"))?
+    }
+
+    pub async fn close(&self) {
+        for writer in self.marks_writer.iter().chain([&self.writer]) {
+            writer.stop().await;
+        }
+        let backend = self.backend.clone();
+        let _ = tokio::task::spawn_blocking(move || backend.release()).await;
+    }
+}

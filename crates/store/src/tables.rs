@@ -1,0 +1,250 @@
+//! The rows of the tables that the migrations make.
+
+use fanline_model::{
+    AudienceSpec, AuthorRow, DeliveryMode, Edge, EdgeKind, Flags, Id, Key, Position, Post, Standing, Time,
+    UserId,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::record::{enum_column, record};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Erasure {
+    None = 0,
+    Underway = 1,
+    Finished = 2,
+}
+
+enum_column!(Erasure, [Erasure::None, Erasure::Underway, Erasure::Finished]);
+
+record! {
+    /// All of a user's row that can change. Updating the name too would rewrite its index.
+    UserRow in "users" by 1 {
+        id: UserId,
+        newest_at: Time,
+        newest_position: Position,
+        last_post: Position,
+        last_unpushed: Position,
+        history_days: u32,
+        erased: Erasure,
+        delivery: DeliveryMode,
+        followers: u64,
+        pulled_since: Option<Time>,
+        paced_until: Time,
+        follows_changed: Position,
+        following: u64,
+        posts: u64,
+        introduced: u64,
+    }
+}
+
+impl UserRow {
+    pub fn new(id: UserId) -> UserRow {
+        UserRow {
+            id,
+            newest_at: Key::MIN.created_at,
+            newest_position: Key::MIN.position,
+            last_post: Position(0),
+            last_unpushed: Position(0),
+            history_days: 0,
+            erased: Erasure::None,
+            delivery: DeliveryMode::Auto,
+            followers: 0,
+            pulled_since: None,
+            paced_until: Time(0),
+            follows_changed: Position(0),
+            following: 0,
+            posts: 0,
+            introduced: 0,
+        }
+    }
+
+    pub fn is_erased(&self) -> bool {
+        self.erased != Erasure::None
+    }
+
+    pub fn author(&self) -> AuthorRow {
+        AuthorRow {
+            newest: Key { created_at: self.newest_at, position: self.newest_position },
+            last_post: self.last_post,
+            last_unpushed: self.last_unpushed,
+            history_days: self.history_days,
+            erased: self.is_erased(),
+        }
+    }
+
+    /// Changes what the row says of the user's posts.
+    pub fn change_author(&mut self, change: impl FnOnce(&mut AuthorRow)) {
+        let mut author = self.author();
+        change(&mut author);
+        (self.newest_at, self.newest_position) = (author.newest.created_at, author.newest.position);
+        (self.last_post, self.last_unpushed) = (author.last_post, author.last_unpushed);
+    }
+
+    pub fn standing(&self) -> Standing {
+        let UserRow { delivery, followers, pulled_since, paced_until, .. } = *self;
+        Standing { delivery, followers, pulled_since, paced_until }
+    }
+
+    pub fn change_standing<T>(&mut self, change: impl FnOnce(&mut Standing) -> T) -> T {
+        let mut standing = self.standing();
+        let outcome = change(&mut standing);
+        (self.delivery, self.followers) = (standing.delivery, standing.followers);
+        (self.pulled_since, self.paced_until) = (standing.pulled_since, standing.paced_until);
+        outcome
+    }
+}
+
+record! {
+    ProfileRow in "profiles" by 1 {
+        owner: UserId,
+        name_json: String,
+        data_json: String,
+    }
+}
+
+record! {
+    /// An erased user whose rows are not all gone yet.
+    ErasureRow in "erasures" by 1 {
+        owner: UserId,
+    }
+}
+
+record! {
+    EndedTokensRow in "ended_tokens" by 1 {
+        name: Id,
+        ended_at: Time,
+    }
+}
+
+record! {
+    EdgeRow in "edges" by 3 {
+        kind: EdgeKind,
+        owner: UserId,
+        other: UserId,
+        created_at: Option<Time>,
+        flags: Flags,
+    }
+}
+
+impl EdgeRow {
+    pub fn edge(&self) -> Edge {
+        self.kind.between(self.owner, self.other)
+    }
+}
+
+record! {
+    EdgeTotalsRow in "edge_totals" by 2 {
+        kind: EdgeKind,
+        number: UserId,
+        outgoing: u64,
+        incoming: u64,
+    }
+}
+
+record! {
+    PostRow in "posts" by 1 {
+        position: Position,
+        id: Id,
+        author: UserId,
+        created_at: Time,
+        edited_at: Option<Time>,
+        repost_of: Option<Position>,
+        /// Of the request that made it.
+        fingerprint: i64,
+        kind: String,
+        /// `None` for plain public.
+        audience_json: Option<String>,
+        text_json: String,
+        data_json: String,
+    }
+}
+
+impl PostRow {
+    pub fn into_post(self, author_name: Id) -> Post {
+        Post {
+            key: Key { created_at: self.created_at, position: self.position },
+            id: self.id,
+            author: self.author,
+            author_name,
+            kind: self.kind,
+            text_json: self.text_json,
+            data_json: self.data_json,
+            edited_at: self.edited_at,
+            audience: read_audience(self.audience_json.as_deref()),
+            repost_of: self.repost_of,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAudience<A> {
+    spec: A,
+}
+
+pub fn audience_json(spec: &AudienceSpec) -> Option<String> {
+    (*spec != AudienceSpec::default()).then(|| json(&StoredAudience { spec }))
+}
+
+pub fn read_audience(json: Option<&str>) -> AudienceSpec {
+    let read =
+        |json| serde_json::from_str::<StoredAudience<_>>(json).expect("a stored audience is JSON").spec;
+    json.map(read).unwrap_or_default()
+}
+
+pub fn json(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).expect("the value is plain JSON")
+}
+
+record! {
+    /// The author is `None` if the id was deleted before anyone had used it.
+    PostTombstone in "deleted_posts" by 1 {
+        id: Id,
+        author: Option<UserId>,
+    }
+}
+
+record! {
+    ReactionRow in "reactions" by 3 {
+        post: Position,
+        reactor: UserId,
+        kind: String,
+        created_at: Time,
+    }
+}
+
+record! {
+    CommentRow in "comments" by 1 {
+        position: Position,
+        id: Id,
+        post: Position,
+        author: UserId,
+        created_at: Time,
+        text_json: String,
+    }
+}
+
+record! {
+    CommentTombstone in "deleted_comments" by 1 {
+        id: Id,
+        author: Option<UserId>,
+    }
+}
+
+record! {
+    SeenRow in "seen" by 2 {
+        reader: UserId,
+        post: Position,
+        /// Orders a reader's marks. The latest is the version of them all.
+        position: i64,
+    }
+}
+
+record! {
+    MarkerRow in "markers" by 1 {
+        reader: UserId,
+        post: Position,
+        created_at: Time,
+        updated_at: Time,
+    }
+}
