@@ -7,6 +7,7 @@ mod cli;
 mod contract;
 mod guards;
 mod import;
+mod layers;
 mod live;
 mod model;
 mod openapi;

@@ -1,6 +1,6 @@
 //! Nodes that die, freeze or are swamped, and how the others share their work.
 
-use fanline_store::{Size, postgres::Postgres as Database};
+use fanline_store::postgres::Postgres as Database;
 use futures_util::FutureExt;
 use serde_json::json;
 
@@ -191,7 +191,7 @@ async fn a_full_queue_of_writes_refuses_more_at_once_while_reads_go_on() {
     server.publish("bo", "before").await;
     let release = hold_log_lock(&postgres).await;
     // Straight into the queue: so many requests at once would take more sockets than a test may have.
-    let queue = || server.engine().store.write(Size::Small, Default::default(), |_| Ok(()));
+    let queue = || server.engine().store.write(|_| Ok(()));
     eventually("the queue stays full", async || {
         let queued = (0..100_000).take_while(|_| queue().now_or_never().is_none()).count();
         assert!(queued < 100_000, "the queue has no bound");

@@ -78,3 +78,33 @@ impl Commit {
         self.changes.iter().any(|(_, change)| *change == Change::Reloaded)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EdgeKind;
+
+    /// If this fails, nodes of the last release would misread the log: raise the store's `FORMAT`.
+    #[test]
+    fn every_change_is_stored_as_this_format_stores_it() {
+        let (user, post, name) = (UserId(1), Position(2), Id::trusted("a"));
+        let (key, edge) = (post.key(), EdgeKind::Mute.between(user, UserId(3)));
+        let changes = [
+            (Change::UserAdded { user, name: name.clone() }, &[0, 1, 1, b'a'][..]),
+            (Change::UserChanged { user, history_days: 7, erased: true }, &[1, 1, 7, 1]),
+            (Change::ErasureFinished { user }, &[2, 1]),
+            (Change::TokensEnded { name }, &[3, 1, b'a']),
+            (Change::EdgeSet { edge, flags: Flags(5) }, &[4, 2, 1, 3, 5]),
+            (Change::EdgeRemoved { edge }, &[5, 2, 1, 3]),
+            (Change::Posted { key, author: user, pushed: true, repost_of: None }, &[6, 4, 4, 1, 1, 0]),
+            (Change::Edited { post }, &[7, 4]),
+            (Change::Redated { from: key, to: key, author: user, repost_of: None }, &[8, 4, 4, 4, 4, 1, 0]),
+            (Change::Deleted { key, author: user, repost_of: Some(post) }, &[9, 4, 4, 1, 1, 4]),
+            (Change::Engaged { post, user, kind: "k".into(), added: true }, &[10, 4, 1, 1, b'k', 1]),
+            (Change::Reloaded, &[11]),
+        ];
+        for (change, bytes) in changes {
+            assert_eq!(postcard::to_stdvec(&change).unwrap(), bytes, "{change:?}");
+        }
+    }
+}

@@ -97,6 +97,11 @@ impl Store {
         self.writer.write(Company::Alone(lock), move |transaction| Ok(work(transaction)?)).await
     }
 
+    /// The writes that the writer has not yet taken up.
+    pub fn waiting_writes(&self) -> usize {
+        self.writer.waiting()
+    }
+
     /// Decides a write on a snapshot and stores nothing, to learn whether it would be refused.
     pub async fn rehearse<T: Send + 'static>(
         &self,

@@ -129,6 +129,10 @@ impl Writer {
         }
     }
 
+    pub fn waiting(&self) -> usize {
+        self.queue.max_capacity() - self.queue.capacity()
+    }
+
     /// Finishes the writes that are waiting, and closes the connection.
     pub async fn stop(&self) {
         let thread = self.thread.lock().take();

@@ -234,3 +234,44 @@ async fn health_and_documentation_need_no_key() {
     nobody.get("/metrics").await.problem(401);
     server.get("/metrics").await.is(200);
 }
+
+#[tokio::test]
+async fn the_key_ends_one_users_earlier_tokens_on_every_node_and_stream_and_a_new_token_works_at_once() {
+    use crate::live::listener::{Listener, live_path};
+    let server = TestServer::start().await;
+    let other_node = match server.storage.database_url() {
+        Some(_) => Some(server.setup.clone().start().await),
+        None => None,
+    };
+    let node = other_node.as_ref().unwrap_or(&server);
+    let whole_seconds = |issued: bool| {
+        let mut claims = json!({"sub": "ada", "exp": now() / SECOND + 600, "scope": "write"});
+        if issued {
+            claims["iat"] = (now() / SECOND).into();
+        }
+        node.with_bearer(&jwt("HS256", KEY, claims))
+    };
+    let (stolen, bo) = ([node.as_user("ada"), whole_seconds(true), whole_seconds(false)], node.as_user("bo"));
+    let (mut ended_stream, mut key_stream) =
+        (Listener::open(&stolen[0], "ada").await, Listener::open(node, "ada").await);
+    stolen[0].delete("/v1/users/ada/tokens").await.problem(403);
+
+    server.delete("/v1/users/ada/tokens").await.is(204);
+    let fresh = whole_seconds(true);
+    for token in &stolen {
+        for (method, path) in [
+            ("GET", "/v1/users/ada/feed"),
+            ("PUT", "/v1/users/ada/following/bo"),
+            ("GET", &live_path("ada", "")),
+        ] {
+            let reply = token.call(method, path, Value::Null).await;
+            assert!(reply.problem(401) == "unauthorized" && reply.text.contains("iat"), "{reply}");
+        }
+    }
+    fresh.publish("ada", "ada:1").await;
+    bo.page("bo", "").await;
+    assert_eq!(key_stream.item().await["id"], "ada:1");
+    while let Some(block) = ended_stream.block().await {
+        assert!(!format!("{block:?}").contains("ada:1"));
+    }
+}

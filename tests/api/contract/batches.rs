@@ -48,7 +48,7 @@ async fn what_was_deleted_is_skipped_and_counted() {
     server.delete_post("p").await;
     assert_eq!(
         server.post("/v1/batch", everything()).await.is(200)["posts"],
-        json!({"added": 0, "skipped": 2})
+        json!({"added": 0, "skipped": 2, "deleted": 1})
     );
     assert_eq!(server.feed("r").await, NOTHING);
 }

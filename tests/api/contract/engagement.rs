@@ -1,10 +1,7 @@
 //! Reactions and comments.
 
 use fanline_model::Id;
-use fanline_store::{
-    Size,
-    write::{Names, Transaction},
-};
+use fanline_store::write::Transaction;
 use serde_json::json;
 
 use super::{NOTHING, assert_has, sorted};
@@ -133,7 +130,6 @@ async fn reactions_that_share_a_commit_see_each_other() {
     server.publish("ada", "p").await;
     server.react("p", "like", "cy").await;
     let [post, bo, cy] = ["p", "bo", "cy"].map(|id| id.parse::<Id>().unwrap());
-    let names = Names::of_reaction(&cy, &post);
     let write = move |it: &mut Transaction| {
         Ok([
             it.react(&post, &cy, "like", None)?,
@@ -145,9 +141,39 @@ async fn reactions_that_share_a_commit_see_each_other() {
             it.react(&post, &cy, "like", None)?,
         ])
     };
-    let outcomes = server.engine().store.write(Size::Small, names, write).await.unwrap();
+    let outcomes = server.engine().store.write(write).await.unwrap();
     assert_eq!(outcomes, [false, true, false, true, true, true, true]);
     let server = server.restart().await;
     assert_eq!(server.get("/v1/posts/p").await.is(200)["reactions"], json!({"like": 2}));
     assert_eq!(sorted(field(&server.walk("/v1/posts/p/reactions").await, "user")), ["bo", "cy"]);
+}
+
+#[tokio::test]
+async fn a_comment_or_a_like_that_is_sent_again_after_a_block_gets_its_usual_answer_and_a_new_one_does_not() {
+    let server = TestServer::start().await;
+    server.publish("ada", "p").await;
+    let bo = server.as_user("bo");
+    let comment = bo.comment("p", "bo", "bo:1").await;
+    bo.react("p", "like", "bo").await;
+    server.relate("ada", "blocks", "bo").await;
+
+    let again = |id: &str, text: &str| json!({"id": id, "author": "bo", "text": text});
+    assert_eq!(bo.post("/v1/posts/p/comments", again("bo:1", "text of bo:1")).await.is(200), comment);
+    bo.react("p", "like", "bo").await;
+    bo.post("/v1/posts/p/comments", again("bo:1", "Other words")).await.problem(404);
+    bo.post("/v1/posts/p/comments", again("bo:2", "New")).await.problem(404);
+    bo.put("/v1/posts/p/reactions/wow/bo").await.problem(404);
+}
+
+#[tokio::test]
+async fn an_emoji_is_one_kind_with_or_without_its_variation_selector() {
+    let server = Setup::new().flag("reactions", "\u{2764}\u{fe0f},\u{1f44d}").start().await;
+    server.publish("ada", "p").await;
+    for kind in ["\u{2764}", "\u{2764}\u{fe0f}", "\u{1f44d}\u{fe0f}"] {
+        server.react("p", &crate::support::encode(kind), "bo").await;
+    }
+    let counts = async || server.get("/v1/posts/p").await.is(200)["reactions"].clone();
+    assert_eq!(counts().await, json!({"\u{2764}\u{fe0f}": 1, "\u{1f44d}": 1}));
+    server.delete("/v1/posts/p/reactions/%E2%9D%A4/bo").await.is(204);
+    assert_eq!(counts().await, json!({"\u{1f44d}": 1}));
 }

@@ -131,3 +131,34 @@ async fn the_key_brings_an_erased_user_back_with_nothing_but_the_blocks_of_other
         assert!(server.get("/v1/users/gone/marker").await.body["post"].is_null());
     }
 }
+
+#[tokio::test]
+async fn an_audience_may_name_an_erased_user() {
+    let server = after_an_erasure().await;
+    server
+        .publish_with("bo", "not-for-gone", json!({"audience": {"to": "public", "except": ["gone"]}}))
+        .await;
+    server.erase().await;
+    server.put_json("/v1/users/gone", json!({})).await.is(200);
+    server.get("/v1/posts/not-for-gone?viewer=gone").await.problem(404);
+}
+
+#[tokio::test]
+async fn what_an_erased_user_wrote_soon_leaves_every_file_of_the_data_folder() {
+    const SECRET: &str = "a-secret-of-the-erased";
+    let server = Setup::new().on(&crate::support::Storage::embedded()).start().await;
+    let holds_secret = || {
+        let files = std::fs::read_dir(server.storage.data()).unwrap().map(|file| file.unwrap().path());
+        // Closing a file in this process would drop SQLite's locks on it.
+        std::process::Command::new("grep").args(["-qaF", SECRET]).args(files).status().unwrap().success()
+    };
+    server.publish("bo", "kept").await;
+    server.put_json("/v1/users/gone", json!({"name": SECRET})).await.is(200);
+    server.post("/v1/posts/kept/comments", json!({"author": "gone", "text": SECRET})).await.is(201);
+    for (id, times) in [("short", 1), ("long", 2_000)] {
+        server.publish_with("gone", id, json!({"text": SECRET.repeat(times)})).await;
+    }
+    assert!(holds_secret());
+    server.delete("/v1/users/gone").await.is(204);
+    eventually("the text is gone", async || !holds_secret()).await;
+}

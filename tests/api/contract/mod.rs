@@ -3,6 +3,7 @@
 mod audiences;
 mod batches;
 mod blocks;
+mod clock;
 mod crashes;
 mod cursors;
 mod delivery;

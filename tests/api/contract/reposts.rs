@@ -207,3 +207,38 @@ async fn following_again_forgets_that_reposts_were_muted() {
     server.follow("r", "bo").await;
     assert_eq!(server.feed("r").await, ["repost"]);
 }
+
+#[tokio::test]
+async fn a_quote_of_a_muted_user_is_left_out_and_so_is_whatever_would_show_it() {
+    let server = TestServer::start().await;
+    server.follow("r", "a").await;
+    server.publish("b", "muted").await;
+    server.publish_with("a", "quote", json!({"text": "Look", "repost_of": "muted"})).await;
+    server.publish_with("c", "others-quote", json!({"text": "Look", "repost_of": "muted"})).await;
+    server.repost("a", "repost-of-quote", "others-quote").await;
+    server.publish("a", "plain").await;
+    server.relate("r", "mutes", "b").await;
+    assert_eq!(server.feed("r").await, ["plain"]);
+    assert_eq!(
+        server.get("/v1/users/r/feed/explain?post=quote").await.is(200)["reason"],
+        "original_author_muted"
+    );
+    assert_eq!(server.get("/v1/check?user=r").await.is(200)["verdict"], "same");
+}
+
+#[tokio::test]
+async fn explain_does_not_say_that_the_feed_has_an_earlier_copy_when_that_is_a_repeat_too() {
+    let server = TestServer::start().await;
+    server.publish_with("z", "p", json!({"created_at": ago(100 * HOUR)})).await;
+    for (author, hours) in [("a", 70), ("b", 50), ("c", 30)] {
+        server.follow("r", author).await;
+        server.publish_with(author, author, json!({"repost_of": "p", "created_at": ago(hours * HOUR)})).await;
+    }
+    assert_eq!(server.feed("r").await, ["a"]);
+    let explanation = server.get("/v1/users/r/feed/explain?post=c").await.is(200);
+    assert_eq!(explanation["reason"], "repeat");
+    assert!(
+        explanation["detail"].as_str().unwrap().contains("may be left out as a repeat too"),
+        "{explanation}"
+    );
+}

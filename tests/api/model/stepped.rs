@@ -1,12 +1,13 @@
 //! Histories in which the stages of delivery, builds and erasure fall at random among writes and reads.
 
-use std::time::Duration;
+use std::{panic::AssertUnwindSafe, time::Duration};
 
+use futures_util::FutureExt;
 use rand::RngExt;
 
-use crate::support::{History, Mix, Setup, Stage, TestServer, seeds, under_each_strategy};
+use crate::support::{History, Mix, Setup, Stage, TestServer, history::shrink, seeds, under_each_strategy};
 
-const STEPS: usize = 250;
+const STEPS: u64 = 250;
 
 under_each_strategy!(feeds_match_the_model_of_follows_and_posts, feeds_match_the_model_of_every_social_rule);
 
@@ -24,20 +25,65 @@ async fn run_seeds(setup: Setup, mix: Mix) {
     // Under `pull` there is nothing to interleave.
     let seeds = seeds(if setup.strategy() == "pull" { 1 } else { 3 });
     for seed in seeds.clone() {
-        let mut history = History::new(seed, mix, []);
-        // Each strategy meets other sizes and histories.
-        for _ in setup.strategy().bytes() {
-            history.chance(50);
-        }
-        let server = sized(setup.clone(), seed, &mut history).start().await;
-        expects_inbox_reads = server.reads_inboxes();
-        history.nodes = vec![server.client.clone()];
-        inbox_reads += Run { history, server, held: vec![], inbox_reads: 0 }.run().await;
+        let served = run_or_shrink(&setup, mix, seed).await.unwrap_or_else(|(steps, failure)| {
+            panic!(
+                "FANLINE_TEST_SEEDS={seed} fails, and so do these {} of its steps:\n{failure}",
+                steps.len()
+            )
+        });
+        expects_inbox_reads = served.is_some();
+        inbox_reads += served.unwrap_or(0);
     }
     if expects_inbox_reads {
         assert!(inbox_reads >= 20 * seeds.count() as u64, "inboxes served only {inbox_reads} pages");
-    } else if setup.strategy() == "pull" {
-        assert_eq!(inbox_reads, 0);
+    }
+}
+
+#[tokio::test]
+async fn a_history_that_fails_is_shrunk_to_a_few_steps() {
+    // The model allows any number of follows, and the server now does not.
+    let setup = Setup::new().flag("max-follows", 2);
+    let (steps, failure) = run_or_shrink(&setup, Mix::Core, 0).await.unwrap_err();
+    assert!(steps.len() <= 4 && failure.contains("limit_reached"), "{steps:?}: {failure}");
+}
+
+/// Gives the number of pages that inboxes served, if every read tries one; or else a short history that fails.
+async fn run_or_shrink(setup: &Setup, mix: Mix, seed: u64) -> Result<Option<u64>, (Vec<u64>, String)> {
+    let mut steps: Vec<u64> = (1..=STEPS).collect();
+    let (failure, taken) = match run_steps(setup, mix, seed, &steps).await {
+        Ok(served) => return Ok(served),
+        Err(failure) => failure,
+    };
+    steps.truncate(taken);
+    Err(shrink(steps, failure, async |steps| run_steps(setup, mix, seed, steps).await.err()).await)
+}
+
+/// A failure comes with what was done up to it, and the number of steps that it took.
+async fn run_steps(
+    setup: &Setup,
+    mix: Mix,
+    seed: u64,
+    steps: &[u64],
+) -> Result<Option<u64>, (String, usize)> {
+    let mut history = History::new(seed, mix, []);
+    // Each strategy meets other sizes and histories.
+    let variant = setup.strategy().bytes().map(u64::from).sum::<u64>() << 16;
+    history.begin_step(variant);
+    let server = sized(setup.clone(), seed, &mut history).start().await;
+    history.nodes = vec![server.client.clone()];
+    let mut run = Run { history, server: Some(server), held: vec![], inbox_reads: 0, taken: 0 };
+    let outcome = AssertUnwindSafe(run.run(variant, steps)).catch_unwind().await;
+    let server = run.server.take().expect("a server is running");
+    let reads_inboxes = server.reads_inboxes();
+    run.held.clear();
+    server.stop().await;
+    match outcome {
+        Ok(()) if setup.strategy() == "pull" && run.inbox_reads > 0 => panic!("pull read an inbox"),
+        Ok(()) => Ok(reads_inboxes.then_some(run.inbox_reads)),
+        Err(panic) => {
+            let cause = panic.downcast_ref::<String>().map_or("a panic", String::as_str);
+            Err((format!("{}\n{cause}", run.history.notes().join("\n")), run.taken))
+        }
     }
 }
 
@@ -60,47 +106,50 @@ fn sized(setup: Setup, seed: u64, history: &mut History) -> Setup {
 
 struct Run {
     history: History,
-    server: TestServer,
+    /// `None` only during a restart.
+    server: Option<TestServer>,
     /// Several rounds and builds may be under way, as they are with several nodes.
     held: Vec<Stage>,
     inbox_reads: u64,
+    taken: usize,
 }
 
 impl Run {
-    /// Gives the number of pages that inboxes served.
-    async fn run(mut self) -> u64 {
-        for step in 1..=STEPS {
+    async fn run(&mut self, variant: u64, steps: &[u64]) {
+        for step in steps {
+            self.taken += 1;
+            self.history.begin_step(variant | step);
             self.history.run(1).await;
             for _ in 0..self.history.rng.random_range(0..4) {
                 self.background_step().await;
             }
-            if step == STEPS / 2 {
+            if *step == STEPS / 2 {
                 self.history.check_all().await;
             }
             if self.history.rng.random_ratio(1, 250) {
-                self = self.restart().await;
+                self.restart().await;
             }
         }
         for stage in self.held.drain(..) {
             stage.finish().await;
         }
-        self.server.erase().await;
+        let server = self.server.as_ref().expect("a server is running");
+        server.erase().await;
         self.history.erasing = false;
         self.history.check_all().await;
-        self.inbox_reads += self.server.inbox_reads().await;
-        self.server.stop().await;
-        self.inbox_reads
+        self.inbox_reads += server.inbox_reads().await;
     }
 
     async fn background_step(&mut self) {
-        let (engine, history) = (self.server.engine(), &mut self.history);
+        let server = self.server.as_ref().expect("a server is running");
+        let (engine, history) = (server.engine(), &mut self.history);
         match history.rng.random_range(0..100) {
             0..10 if self.held.len() < 6 => self.held.push(Stage::delivery(engine)),
             10..28 if self.held.len() < 6 => self.held.extend(Stage::requested_build(engine)),
             28..35 => {
                 history.note("a whole round of delivery, and whole builds");
-                self.server.deliver().await;
-                self.server.build().await;
+                server.deliver().await;
+                server.build().await;
             }
             35..42 if history.erasing => {
                 history.note("a step of erasure");
@@ -108,13 +157,13 @@ impl Run {
             }
             99 if history.chance(40) => {
                 history.note("the inboxes are estranged from the log");
-                self.server.estrange_inboxes().await;
+                server.estrange_inboxes().await;
             }
             96 if history.chance(40) => {
                 history.note("the log is trimmed");
                 while engine.store.trim_log(Duration::ZERO).await.unwrap() {}
             }
-            97..99 => engine.store.shed_pushes(history.chance(20)),
+            97..99 => engine.node.push_gate.shed(history.chance(20)),
             _ if self.held.is_empty() => {}
             42..43 => drop(self.held.remove(0)),
             _ => {
@@ -126,12 +175,12 @@ impl Run {
         }
     }
 
-    async fn restart(mut self) -> Run {
+    async fn restart(&mut self) {
         self.history.note("a restart");
         self.held.clear();
-        self.inbox_reads += self.server.inbox_reads().await;
-        self.server = self.server.restart().await;
-        self.history.nodes = vec![self.server.client.clone()];
-        self
+        let server = self.server.take().expect("a server is running");
+        self.inbox_reads += server.inbox_reads().await;
+        let server = self.server.insert(server.restart().await);
+        self.history.nodes = vec![server.client.clone()];
     }
 }

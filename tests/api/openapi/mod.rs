@@ -31,8 +31,11 @@ async fn each_feed_lists_exactly_the_parameters_that_it_takes() {
     let document = server.get("/openapi.json").await.is(200);
     for feed in ["feed", "discover", "posts"] {
         let listed = document["paths"][format!("/v1/users/{{user}}/{feed}")]["get"]["parameters"].as_array();
-        for (name, value) in [("viewer", "ada"), ("rank", "top"), ("kinds", "post"), ("unseen", "true")] {
-            let reply = server.as_reader("ada").get(&format!("/v1/users/ada/{feed}?{name}={value}")).await;
+        for (name, value) in [("viewer", "bo"), ("rank", "top"), ("kinds", "post"), ("unseen", "true")] {
+            let reply = {
+                let caller = if name == "viewer" { server.client.clone() } else { server.as_reader("ada") };
+                caller.get(&format!("/v1/users/ada/{feed}?{name}={value}")).await
+            };
             match listed.unwrap().iter().any(|parameter| parameter["name"] == name) {
                 true => drop(reply.is(200)),
                 false => reply.bad_input(name),

@@ -61,3 +61,21 @@ async fn another_kind_breaks_a_run_of_one_kind_unless_that_is_turned_off() {
         assert_eq!(kinds.iter().position(|kind| kind == "photo"), Some(place), "{rank}");
     }
 }
+
+#[tokio::test]
+async fn neither_a_rare_kind_nor_a_rare_author_lifts_a_post_with_a_far_lower_score() {
+    for authors in [20, 2] {
+        let server = TestServer::start().await;
+        for author in 0..authors {
+            fill(&server, &format!("a{author}"), 100 / authors, 0).await;
+        }
+        for old in 0..5 {
+            single(&server, &format!("old{old}"), 3 * 365 * DAY, json!({"kind": "photo"})).await;
+        }
+        assert_eq!(
+            field(&server.page("r", "rank=top").await, "kind"),
+            ["post"; 20],
+            "with {authors} authors"
+        );
+    }
+}

@@ -46,7 +46,8 @@ impl History {
             5..6 => self.follow((pair.0.clone(), pair.0)),
             6..10 => Op::Unfollow(pair),
             10..20 => Op::Delete(self.post_id()?),
-            20..26 => self.edit()?,
+            20..24 => self.edit()?,
+            24..26 => Op::Redate(self.post_id()?, self.anchor - self.rng.random_range(0..10) * 6 * HOUR),
             26..31 => self.batch(),
             31..36 => {
                 let user = self.living_user();
@@ -163,11 +164,10 @@ impl History {
     fn audience(&mut self) -> Value {
         let mut audience = json!({"to": self.one_of(&["public", "friends", "friends", "only"])});
         if audience["to"] == "only" {
-            let chosen: Vec<_> = self.users.clone().into_iter().filter(|_| self.chance(60)).collect();
-            audience["only"] = chosen.into_iter().filter(|user| !self.model.is_erased(user)).collect();
+            audience["only"] = self.users.clone().into_iter().filter(|_| self.chance(60)).collect();
         }
         if self.chance(30) {
-            audience["except"] = json!([self.living_user()]);
+            audience["except"] = json!([self.user()]);
         }
         audience
     }

@@ -4,6 +4,7 @@
 
 mod generate;
 mod reads;
+mod shrink;
 mod walks;
 
 use std::{
@@ -14,6 +15,7 @@ use std::{
 use futures_util::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::Value;
+pub use shrink::shrink;
 
 use super::{
     Client, HOUR, PATIENCE, Reply, SECOND, encode, micros,
@@ -77,6 +79,15 @@ impl History {
         }
     }
 
+    /// Makes what follows depend on this number, and not on how many steps came before, so that others can be left out.
+    pub fn begin_step(&mut self, number: u64) {
+        self.rng = StdRng::seed_from_u64(self.seed << 32 | number);
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.steps
+    }
+
     /// Adds a line to what a failure prints.
     pub fn note(&mut self, step: impl Into<String>) {
         self.steps.push(step.into());
@@ -118,6 +129,10 @@ impl History {
         accepted.sort_by_key(|(_, stored)| stored.first().map(|post| micros(&post["created_at"])));
         for (op, stored) in accepted {
             self.erasing |= matches!(op, Op::Erase(_));
+            if matches!(op, Op::Redate(..)) {
+                // The model finds a walk's place by the posts beside it, and one of those may have moved.
+                self.paused.clear();
+            }
             self.model.apply(op, &stored);
         }
     }

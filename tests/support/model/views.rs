@@ -56,12 +56,18 @@ impl Model {
     /// Every rule of the home feed but the one against repeats.
     fn passes(&self, reader: &str, post: &Post) -> bool {
         let muted = |post: &Post| holds(&self.mutes, reader, &post.author);
-        let unwanted =
-            |original| muted(original) || holds(&self.follows_without_reposts, reader, &post.author);
+        let shown_original = |post: &Post| {
+            post.repost_of.map(|at| &self.posts[at]).filter(|original| self.may_see(reader, original))
+        };
+        let shows_muted =
+            std::iter::successors(shown_original(post), |post| shown_original(post)).take(2).any(muted);
+        let is_unwanted_repost =
+            post.is_repost() && holds(&self.follows_without_reposts, reader, &post.author);
         (post.author == reader || self.follows(reader, &post.author))
             && self.may_see(reader, post)
             && !muted(post)
-            && !self.reposted(post).is_some_and(unwanted)
+            && !shows_muted
+            && !is_unwanted_repost
     }
 
     fn is_repeat(&self, reader: &str, post: &Post, head: usize) -> bool {

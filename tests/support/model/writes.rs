@@ -3,18 +3,26 @@
 use serde_json::{Value, json};
 
 use super::{Comment, Model, Pair, Post, Reaction};
-use crate::support::{encode, micros};
+use crate::support::{encode, micros, time};
 
 #[derive(Clone, Debug)]
 pub enum Op {
-    Follow { pair: Pair, reposts: Option<bool> },
+    Follow {
+        pair: Pair,
+        reposts: Option<bool>,
+    },
     Unfollow(Pair),
     Block(Pair, bool),
     Mute(Pair, bool),
     Post(Value),
     Edit(String, Value),
+    /// Gives a post another `created_at`.
+    Redate(String, i64),
     Delete(String),
-    Batch { follows: Vec<Pair>, posts: Vec<Value> },
+    Batch {
+        follows: Vec<Pair>,
+        posts: Vec<Value>,
+    },
     Profile(String, Value),
     React(Reaction, bool),
     Comment(Comment, bool),
@@ -46,6 +54,7 @@ impl Op {
             Op::Mute(pair, on) => switch(*on, relation("mutes", pair)),
             Op::Post(body) => ("POST", "/v1/posts".into(), body.clone()),
             Op::Edit(id, body) => ("PATCH", post(id), body.clone()),
+            Op::Redate(id, at) => ("PATCH", post(id), json!({"created_at": time(*at)})),
             Op::Delete(id) => switch(false, post(id)),
             Op::Batch { follows, posts } => {
                 let follows: Value =
@@ -85,8 +94,10 @@ impl Model {
                 Verdict::Either
             }
             Op::Post(body) => self.verdict_on_post(body),
-            Op::Edit(id, _) if self.post(id).deleted => Verdict::Refused,
-            Op::Edit(id, _) if !self.may_see(&self.post(id).author, self.post(id)) => Verdict::Either,
+            Op::Edit(id, _) | Op::Redate(id, _) if self.post(id).deleted => Verdict::Refused,
+            Op::Edit(id, _) | Op::Redate(id, _) if !self.may_see(&self.post(id).author, self.post(id)) => {
+                Verdict::Either
+            }
             Op::React(it, true) => engaging(&it.user, &it.post),
             Op::React(it, false) if engaging(&it.user, &it.post) != Verdict::Accepted => Verdict::Either,
             Op::Comment(it, true) => engaging(&it.author, &it.post),
@@ -134,6 +145,10 @@ impl Model {
                 let at = self.post(id).commit;
                 change(&mut self.posts[at], changes);
                 self.posts[at].edited_at = stored[0]["edited_at"].clone();
+            }
+            Op::Redate(id, created_at) => {
+                let at = self.post(id).commit;
+                self.posts[at].created_at = *created_at;
             }
             Op::Delete(id) => self.posts.iter_mut().for_each(|post| post.deleted |= post.id == *id),
             Op::Batch { follows, posts } => {

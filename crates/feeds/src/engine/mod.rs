@@ -125,6 +125,11 @@ impl Engine {
         self.inboxes.describe()
     }
 
+    /// Applies every write that any node has acknowledged so far. Each read begins by doing so.
+    pub async fn catch_up(&self) -> Result<()> {
+        self.node.catch_up().await
+    }
+
     pub async fn reach_database(&self) -> Result<()> {
         if self.store.is_shared() {
             self.node.catch_up().await

@@ -73,15 +73,19 @@ impl Engine {
         self.store.write_alone(Lock::Both, move |transaction| transaction.erase_user(&name)).await
     }
 
-    /// Ends the user's tokens that were issued up to now.
+    /// Ends the user's tokens that were issued up to now. Most tokens give that time in whole seconds, so this ends
+    /// those of the present second too, and returns only once it is over.
     pub async fn end_tokens(&self, name: Id) -> Result<()> {
-        let now = Time::now();
-        self.store.write(move |transaction| transaction.end_tokens(&name, now)).await
+        const SECOND: i64 = 1_000_000;
+        let next_second = Time((Time::now().0 / SECOND + 1) * SECOND);
+        self.store.write(move |transaction| transaction.end_tokens(&name, Time(next_second.0 - 1))).await?;
+        tokio::time::sleep(next_second.since(Time::now())).await;
+        Ok(())
     }
 
-    /// Whether a token of this user has been ended, as far as the node has followed the log.
-    pub async fn is_token_ended(&self, name: &Id, issued: Option<Time>) -> Result<bool> {
-        self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.covers(issued))).await
+    /// Refuses a token that has been ended, as far as the node has followed the log.
+    pub async fn check_token(&self, name: &Id, issued: Option<Time>) -> Result<()> {
+        self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.check(issued))).await?
     }
 
     fn describe(&self, id: &Id, row: UserRow, Profile { name, data }: Profile) -> User {

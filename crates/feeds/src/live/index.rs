@@ -137,7 +137,9 @@ impl Index {
             Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } if home_source(*edge).is_some() => {
                 slots(&self.by_reader, edge.owner)
             }
-            Change::UserAdded { name, .. } => self.by_name.get(name).cloned().unwrap_or_default(),
+            Change::UserAdded { name, .. } | Change::TokensEnded { name } => {
+                self.by_name.get(name).cloned().unwrap_or_default()
+            }
             _ => Vec::new(),
         };
         concerned.iter().for_each(|slot| self.tell(*slot, at, change));
@@ -171,8 +173,9 @@ impl Index {
                 mail.sources_changed = true;
                 home_source(edge).into_iter().for_each(|source| self.drop_source(slot, source));
             }
+            // The mailbox is full, or the stream must check its token, as it does when it joins again.
             _ => {
-                mail.lost_after = Some(complete_to);
+                mail.lost_after.get_or_insert(complete_to);
                 self.unlist(slot);
             }
         }

@@ -20,7 +20,7 @@ use std::{
 use fanline_model::{Commit, Result};
 use index::Index;
 use parking_lot::Mutex;
-pub use stream::{Opening, Stream};
+pub use stream::{Opener, Opening, Stream};
 use tokio::sync::{
     Semaphore,
     broadcast::{Receiver, error::RecvError},

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fanline_model::{Id, Position, Result, Source};
+use fanline_model::{Code, Id, Position, Result, Source, Time};
 use fanline_store::read::arrivals;
 use tokio::sync::Notify;
 
@@ -15,7 +15,7 @@ use crate::{
         sources::Sources,
         viewer::Viewer,
     },
-    node::{Attempt, Relations, View},
+    node::{Attempt, Relations, TokensEnded, View},
 };
 
 /// Posts of a gap that are found at a time.
@@ -30,7 +30,13 @@ pub struct Opening {
     /// Without it, the stream starts at the log's end.
     pub after: Option<Position>,
     pub filters: Filters,
-    pub by_token: bool,
+    pub opener: Opener,
+}
+
+#[derive(Clone, Copy)]
+pub enum Opener {
+    Key,
+    Token { issued: Option<Time> },
 }
 
 pub struct Stream {
@@ -40,6 +46,7 @@ pub struct Stream {
     /// Looked up at each use: after a restore, a number may be someone else's.
     reader: Id,
     filters: Filters,
+    opener: Opener,
     /// Every post up to here has been sent or left out.
     cursor: Position,
     /// Every post of the reader's sources from the cursor up to `due_to`, oldest first.
@@ -55,10 +62,10 @@ pub struct Stream {
 
 impl Live {
     pub async fn open(self: &Arc<Self>, opening: Opening) -> Result<Stream> {
-        let Opening { reader, after, filters, by_token } = opening;
+        let Opening { reader, after, filters, opener } = opening;
         self.node.catch_up().await?;
         let wake = Arc::new(Notify::new());
-        let slot = self.index.lock().add(&reader, by_token, wake.clone())?;
+        let slot = self.index.lock().add(&reader, matches!(opener, Opener::Token { .. }), wake.clone())?;
         self.metrics.live_streams.inc();
         let cursor = after.unwrap_or(self.node.mark().position);
         let mut stream = Stream {
@@ -67,6 +74,7 @@ impl Live {
             wake,
             reader,
             filters,
+            opener,
             cursor,
             due: Vec::new(),
             due_to: cursor,
@@ -81,15 +89,16 @@ impl Live {
 }
 
 impl Stream {
-    /// Waits for something to send. It outlasts an outage of the database, since a browser that is refused
+    /// Waits for something to send, or gives `None` once its token is ended. It outlasts an outage of the database, since a browser that is refused
     /// when it reconnects does not try again.
-    pub async fn next(&mut self) -> Vec<u8> {
+    pub async fn next(&mut self) -> Option<Vec<u8>> {
         loop {
             if self.has_work() {
                 // Boxed, so that a waiting stream holds none of this state.
                 match Box::pin(self.work()).await {
                     Ok(bytes) if bytes.is_empty() => tokio::task::coop::consume_budget().await,
-                    Ok(bytes) => return bytes,
+                    Ok(bytes) => return Some(bytes),
+                    Err(error) if error.code == Code::Unauthorized => return None,
                     Err(error) => {
                         tracing::debug!("a live stream is waiting: {error}");
                         tokio::time::sleep(RETRY_AFTER).await;
@@ -153,6 +162,7 @@ impl Stream {
                 break position;
             }
         };
+        self.live.resolve(|view| self.check_token(view)).await??;
         // A restored database ends earlier than what the client has seen.
         self.cursor = self.cursor.min(self.live.node.mark().position);
         (self.due_to, self.is_lost, self.owes_cursor) = (self.cursor, false, true);
@@ -184,7 +194,11 @@ impl Stream {
     }
 
     async fn send_due(&mut self) -> Result<Vec<u8>> {
-        let items = self.live.resolve(|view| self.render(view)).await?;
+        let render = |view: &View| match self.check_token(view)? {
+            Ok(()) => self.render(view).map(Ok),
+            Err(ended) => Ok(Err(ended)),
+        };
+        let items = self.live.resolve(render).await??;
         let mut out = Vec::new();
         for (post, item) in self.due.iter().zip(&items) {
             let Some(item) = item else { continue };
@@ -195,6 +209,13 @@ impl Stream {
         self.cursor = self.due[items.len() - 1];
         self.due = self.due.split_off(items.len());
         Ok(out)
+    }
+
+    fn check_token(&self, view: &View) -> Attempt<Result<()>> {
+        match self.opener {
+            Opener::Key => Ok(Ok(())),
+            Opener::Token { issued } => Ok(view.get::<TokensEnded>(&self.reader)?.check(issued)),
+        }
     }
 
     /// The first few of the posts that are due, with `None` for each that the feed leaves out.

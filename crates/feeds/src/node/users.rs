@@ -1,6 +1,6 @@
 //! Small facts about users.
 
-use fanline_model::{Id, Result, Time, UserId};
+use fanline_model::{Code, Id, Result, Time, UserId};
 use fanline_store::read::{signals, users};
 
 use super::{
@@ -29,8 +29,13 @@ pub struct TokensEnded(Option<Time>);
 
 impl TokensEnded {
     /// A token that does not say when it was issued may be of any age.
-    pub fn covers(&self, issued: Option<Time>) -> bool {
-        self.0.is_some() && issued <= self.0
+    pub fn check(&self, issued: Option<Time>) -> Result<()> {
+        match self.0.filter(|ended| issued.is_none_or(|issued| issued <= *ended)) {
+            None => Ok(()),
+            Some(ended) => Err(Code::Unauthorized.because(format!(
+                "Authorization: this user's tokens were ended; one now needs an iat after {ended}"
+            ))),
+        }
     }
 }
 

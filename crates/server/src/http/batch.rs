@@ -17,7 +17,7 @@ use super::{
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct BatchParameters {
-    /// Allows 200,000 items, which loads faster and can keep other writes waiting for seconds.
+    /// Allows 200,000 items, which are checked together and then stored in several transactions.
     import: Option<bool>,
 }
 
@@ -33,11 +33,10 @@ pub async fn batch(
 ) -> Answer<Json<BatchReport>> {
     caller.must_be_key("/v1/batch")?;
     let (bytes, _charge) = read_body(request, &app, limits::BATCH_BYTES).await?;
-    let parse = move || {
-        parse_body::<Batch>(&bytes).and_then(|batch| batch.check(query.import == Some(true)).map(|()| batch))
-    };
+    let is_import = query.import == Some(true);
+    let parse = move || parse_body::<Batch>(&bytes).and_then(|batch| batch.check(is_import).map(|()| batch));
     let batch = tokio::task::spawn_blocking(parse)
         .await
         .map_err(|_| Code::Internal.because("parsing panicked"))??;
-    Ok(Json(app.batch(batch).await?))
+    Ok(Json(if is_import { app.import(batch).await? } else { app.batch(batch).await? }))
 }

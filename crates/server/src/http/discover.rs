@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{
     App,
     extract::{Call, Ids},
-    feeds::OwnFeedParameters,
+    feeds::{FeedParameters, RankParameter},
     json,
     openapi::Post,
     problem::Answer,
@@ -39,14 +39,14 @@ struct DiscoverPage {
 ///
 /// Public posts that the user has not marked as seen, each with its `reason`, ranked by `top` unless `rank` names
 /// another ranking.
-#[utoipa::path(get, path = "/v1/users/{user}/discover", tag = "feeds", params(("user" = Id, Path), OwnFeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/discover", tag = "feeds", params(("user" = Id, Path), FeedParameters, RankParameter),
     responses((status = 200, description = "A page", body = DiscoverPage)))]
 pub async fn discover(
     State(app): State<App>,
-    Call(caller, query): Call<OwnFeedParameters>,
+    Call(caller, query): Call<FeedParameters>,
     Ids([reader]): Ids<1>,
 ) -> Answer<Response> {
-    caller.must_be("user", &reader)?;
+    query.must_be_own(&caller, &reader)?;
     let rank = query.rank.as_deref().unwrap_or(TOP);
     Ok(json(StatusCode::OK, app.ranked_page(RankedFeed::Discover, &reader, rank, query.request()).await?))
 }

@@ -11,9 +11,9 @@ use utoipa::IntoParams;
 
 use super::{
     App,
+    answer::KnownCaller,
     auth::Caller,
     problem::{Answer, Failure},
-    unsent::KnownCaller,
 };
 
 /// The caller and the query. Every method but GET and HEAD needs the key or the scope `write`.
@@ -93,6 +93,13 @@ impl<Q: DeserializeOwned> FromRequestParts<App> for Call<Q> {
             caller.must_write()?;
             // Once a write is made, it is too late to refuse its answer.
             app.0.unsent.check(&caller)?;
+        }
+        if let Caller::User(token) = &caller {
+            // A read catches up by itself, and its token is checked again before it is answered.
+            if !parts.method.is_safe() {
+                app.catch_up().await?;
+            }
+            app.check_token(&token.user, token.issued).await?;
         }
         KnownCaller::of(&parts.extensions).get_or_init(|| caller.clone());
         Ok(Call(caller, parse_query(parts.uri.query().unwrap_or_default())?))

@@ -12,19 +12,21 @@ use utoipa::IntoParams;
 
 use super::{
     App,
+    auth::Caller,
     extract::{Call, Ids, Limit},
     json,
     openapi::Page,
+    posts::ViewerParameter,
     problem::Answer,
 };
 
 const MOST_KINDS: usize = 64;
 
-/// For the feeds that only their reader has.
+/// Not every feed takes `viewer` and `rank`, so each route that does lists them itself.
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct OwnFeedParameters {
+pub struct FeedParameters {
     #[serde(default)]
     #[param(value_type = Option<u32>, minimum = 1, maximum = 200, default = 20)]
     limit: Limit,
@@ -40,33 +42,19 @@ pub struct OwnFeedParameters {
     exclude_kinds: Option<Kinds>,
     /// Leaves out the posts that the viewer has marked as seen.
     unseen: Option<bool>,
-    /// `top`, or a ranking from the config file. Send it with every page.
-    #[param(example = "top")]
+    #[param(ignore)]
+    pub viewer: Option<Id>,
+    #[param(ignore)]
     pub rank: Option<String>,
 }
 
-// serde cannot both flatten shared fields and refuse unknown ones, so they are repeated here.
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
+#[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct AuthorFeedParameters {
-    #[serde(default)]
-    #[param(value_type = Option<u32>, minimum = 1, maximum = 200, default = 20)]
-    limit: Limit,
-    /// The `next` of the page before.
-    cursor: Option<String>,
-    /// The `head` of an earlier walk: gives only what was committed after it began.
-    since: Option<String>,
-    /// Only these kinds of post, with commas between.
-    #[param(value_type = Option<String>)]
-    kinds: Option<Kinds>,
-    /// Not these kinds of post.
-    #[param(value_type = Option<String>)]
-    exclude_kinds: Option<Kinds>,
-    /// Leaves out the posts that the viewer has marked as seen.
-    unseen: Option<bool>,
-    /// With the key: answers as this user would see it.
-    viewer: Option<Id>,
+#[expect(dead_code, reason = "it only describes a field of FeedParameters")]
+pub struct RankParameter {
+    /// `top`, or a ranking from the config file. Send it with every page.
+    #[param(example = "top")]
+    rank: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -95,19 +83,17 @@ pub fn filters(kinds: Option<Kinds>, exclude_kinds: Option<Kinds>, unseen: Optio
     }
 }
 
-impl OwnFeedParameters {
-    pub fn request(&self) -> PageRequest<'_> {
-        PageRequest {
-            limit: self.limit.0,
-            cursor: self.cursor.as_deref(),
-            since: self.since.as_deref(),
-            filters: filters(self.kinds.clone(), self.exclude_kinds.clone(), self.unseen),
+impl FeedParameters {
+    /// For the feeds that only their reader has.
+    pub fn must_be_own(&self, caller: &Caller, reader: &Id) -> Result<()> {
+        caller.must_be("user", reader)?;
+        match self.viewer.as_ref().is_none_or(|viewer| viewer == reader) {
+            true => Ok(()),
+            false => Err(Code::InvalidParameter.because("viewer: this feed is always as its reader sees it")),
         }
     }
-}
 
-impl AuthorFeedParameters {
-    fn request(&self) -> PageRequest<'_> {
+    pub fn request(&self) -> PageRequest<'_> {
         PageRequest {
             limit: self.limit.0,
             cursor: self.cursor.as_deref(),
@@ -120,14 +106,14 @@ impl AuthorFeedParameters {
 /// The home feed
 ///
 /// The user's own posts and those of everyone whom they follow: newest first, or as `rank` orders them.
-#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), OwnFeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), FeedParameters, RankParameter),
     responses((status = 200, description = "A page", body = Page)))]
 pub async fn home_feed(
     State(app): State<App>,
-    Call(caller, query): Call<OwnFeedParameters>,
+    Call(caller, query): Call<FeedParameters>,
     Ids([reader]): Ids<1>,
 ) -> Answer<Response> {
-    caller.must_be("user", &reader)?;
+    query.must_be_own(&caller, &reader)?;
     let page = match &query.rank {
         None => app.page(Feed::Home { reader: &reader }, query.request()).await,
         // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
@@ -137,14 +123,17 @@ pub async fn home_feed(
 }
 
 /// One author's posts
-#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds", params(("user" = Id, Path), AuthorFeedParameters),
+#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds", params(("user" = Id, Path), FeedParameters, ViewerParameter),
     responses((status = 200, description = "A page", body = Page)))]
 pub async fn author_feed(
     State(app): State<App>,
-    Call(caller, query): Call<AuthorFeedParameters>,
+    Call(caller, query): Call<FeedParameters>,
     Ids([author]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
+    if query.rank.is_some() {
+        return Err(Code::InvalidParameter.because("rank: an author's posts are always newest first").into());
+    }
     if viewer.is_none() && query.unseen == Some(true) {
         return Err(Code::InvalidParameter.because("unseen: name the viewer whose marks count").into());
     }

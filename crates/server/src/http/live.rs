@@ -12,7 +12,7 @@ use axum::{
 use bytes::Bytes;
 use fanline_feeds::{
     feed::page::Feed,
-    live::{self, Opening},
+    live::{self, Opener, Opening},
 };
 use fanline_model::{Code, Id, Result, Time};
 use futures_util::{Stream, StreamExt, stream};
@@ -59,7 +59,7 @@ pub struct LiveParameters {
 /// New posts as they come
 ///
 /// Server-Sent Events, oldest first. Each event's data is one item of the home feed, and its id resumes the
-/// stream just after it. The stream ends when its token expires.
+/// stream just after it. The stream ends when its token expires or is ended.
 #[utoipa::path(get, path = "/v1/users/{user}/feed/live", tag = "feeds",
     params(("user" = Id, Path), LiveParameters,
         ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "The last id received; wins over `since`")),
@@ -102,8 +102,11 @@ fn read_request(
     let open = |(parameter, head)| app.open_head(Feed::Home { reader: &reader }, parameter, head);
     let after = resume.map(open).transpose()?;
     let filters = filters(query.kinds, query.exclude_kinds, query.unseen);
-    let expires = if let Caller::User(token) = &caller { Some(token.expires) } else { None };
-    Ok((Opening { reader, after, filters, by_token: expires.is_some() }, expires))
+    let (opener, expires) = match caller {
+        Caller::Key => (Opener::Key, None),
+        Caller::User(token) => (Opener::Token { issued: token.issued }, Some(token.expires)),
+    };
+    Ok((Opening { reader, after, filters, opener }, expires))
 }
 
 /// Addresses end up in proxies' logs and browsers' histories, so the key is never taken from one.
@@ -130,7 +133,7 @@ fn body(app: App, stream: live::Stream, expires: Option<Time>) -> impl Stream<It
     // Events are made only once those before them have been written, so a stream holds one piece at most.
     let events = stream::unfold((stream, Arc::new(Semaphore::new(1))), |(mut stream, pieces)| async move {
         let permit = pieces.clone().acquire_owned().await;
-        Some((hold_until_sent(stream.next().await.into(), permit), (stream, pieces)))
+        Some((hold_until_sent(stream.next().await?.into(), permit), (stream, pieces)))
     });
     let kept_alive = stream::unfold(Box::pin(events), move |mut events| async move {
         let next = timeout(keep_alive, events.next()).await;

@@ -1,5 +1,6 @@
 //! The HTTP API: one file for each resource, with no SQL and no feed logic.
 
+mod answer;
 mod auth;
 mod batch;
 mod body;
@@ -84,6 +85,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .routes(routes!(posts::create_post, posts::get_posts))
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
         .routes(routes!(users::put_user, users::get_user, users::erase_user))
+        .routes(routes!(users::end_tokens))
         .merge(relations::routes())
         .routes(routes!(engagement::react, engagement::unreact))
         .routes(routes!(engagement::list_reactions))
@@ -115,7 +117,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .method_not_allowed_fallback(async || {
             Failure(Code::MethodNotAllowed.because("method: this path does not take it"))
         })
-        .layer(middleware::from_fn_with_state(app.clone(), unsent::count))
+        .layer(middleware::from_fn_with_state(app.clone(), answer::check))
         .with_state(app.clone());
     observe::observe(cors::allow(router, &config.cors_origins), app.metrics().clone(), config.access_log)
 }

@@ -63,7 +63,7 @@ pub async fn get_post(
 
 /// Edit a post
 ///
-/// It keeps its place in every feed.
+/// It keeps its place in every feed, unless the key gives it another `created_at`.
 #[utoipa::path(patch, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path)), request_body = PostEdit,
     responses((status = 200, description = "The edited post", body = Post)))]
 pub async fn edit_post(
@@ -72,6 +72,9 @@ pub async fn edit_post(
     Ids([id]): Ids<1>,
     Body(edit, _charge): Body<PostEdit>,
 ) -> Answer<Response> {
+    if edit.created_at.is_some() {
+        caller.must_be_key("created_at")?;
+    }
     Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
 }
 

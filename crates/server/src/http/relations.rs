@@ -5,7 +5,7 @@ use fanline_feeds::{
     engine::UserList,
     feed::lists::{List, ListedUser},
 };
-use fanline_model::{Id, Relation};
+use fanline_model::{EdgeKind, Flags, Id};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -49,7 +49,7 @@ async fn follow(
     Body(options, _charge): Body<FollowOptions>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.follow(user, other, options.reposts).await?;
+    app.put_edge(EdgeKind::Follow, [user, other], Flags::of_follow(options.reposts), caller.user()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -62,7 +62,7 @@ async fn unfollow(
     Ids([user, other]): Ids<2>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.remove_edge(Relation::Follow, user, other).await?;
+    app.end_edge(EdgeKind::Follow, [user, other]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -76,7 +76,7 @@ async fn block(
     _: Body<NoParameters>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.add_edge(Relation::Block, user, other).await?;
+    app.put_edge(EdgeKind::Block, [user, other], Flags::NONE, caller.user()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -89,7 +89,7 @@ async fn unblock(
     Ids([user, other]): Ids<2>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.remove_edge(Relation::Block, user, other).await?;
+    app.end_edge(EdgeKind::Block, [user, other]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -103,7 +103,7 @@ async fn mute(
     _: Body<NoParameters>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.add_edge(Relation::Mute, user, other).await?;
+    app.put_edge(EdgeKind::Mute, [user, other], Flags::NONE, caller.user()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -116,7 +116,7 @@ async fn unmute(
     Ids([user, other]): Ids<2>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.remove_edge(Relation::Mute, user, other).await?;
+    app.end_edge(EdgeKind::Mute, [user, other]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

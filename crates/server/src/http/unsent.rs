@@ -3,14 +3,9 @@
 //! A large answer counts against its caller until its last byte has been written. A caller who holds too much is
 //! refused before the status is sent, so that an answer which has begun is never cut off for lack of room.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use axum::{
-    extract::{Request, State},
-    http::Extensions,
-    middleware::Next,
-    response::Response,
-};
+use axum::response::Response;
 use bytes::Bytes;
 use fanline_model::Code;
 use http_body_util::BodyExt;
@@ -34,25 +29,17 @@ pub fn budget() -> Arc<Budget> {
     )
 }
 
-/// On every request. It is filled in when a handler has identified the caller.
-#[derive(Clone, Default)]
-pub struct KnownCaller(Arc<OnceLock<Caller>>);
-
-impl KnownCaller {
-    pub fn of(request: &Extensions) -> &OnceLock<Caller> {
-        &request.get::<KnownCaller>().expect("every route is inside `count`").0
-    }
-}
-
-pub async fn count(State(app): State<App>, mut request: Request, next: Next) -> Answer<Response> {
-    let (known, is_read) = (KnownCaller::default(), request.method().is_safe());
-    request.extensions_mut().insert(known.clone());
-    let mut response = next.run(request).await;
+/// Counts a large answer against its caller.
+pub async fn count(
+    app: &App,
+    caller: Option<&Caller>,
+    is_read: bool,
+    mut response: Response,
+) -> Answer<Response> {
     // A stream has no size. It makes each piece only as the client takes the earlier ones.
     if response.body().size_hint().exact().is_none_or(|bytes| bytes <= SMALL_ANSWER) {
         return Ok(response);
     }
-    let caller = known.0.get();
     if !matches!(caller, Some(Caller::Key)) {
         // Or megabytes would wait in the kernel, where they are not counted.
         response.extensions_mut().insert(SmallSendBuffer);

@@ -52,3 +52,18 @@ pub async fn erase_user(
     app.erase_user(user).await?;
     Ok(StatusCode::NO_CONTENT)
 }
+
+/// End a user's earlier tokens
+///
+/// On every node, and for open streams too. A token counts again if its `iat` is after this answer. Needs the key.
+#[utoipa::path(delete, path = "/v1/users/{user}/tokens", tag = "users", params(("user" = Id, Path)),
+    responses((status = 204, description = "They are ended")))]
+pub async fn end_tokens(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user]): Ids<1>,
+) -> Answer<StatusCode> {
+    caller.must_be_key("tokens")?;
+    app.end_tokens(user).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,3 +1,5 @@
+use fanline_model::Flags;
+
 use super::*;
 
 const READER: UserId = UserId(1);
@@ -11,7 +13,7 @@ fn joined(index: &mut Index, reader: UserId, follows: &[UserId]) -> Slot {
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.begin_join(slot);
     index.name_reader(slot, reader);
-    index.finish_join(slot, follows).unwrap();
+    index.finish_join(slot, &follows.iter().copied().map(Source::Author).collect::<Vec<_>>()).unwrap();
     slot
 }
 
@@ -20,9 +22,11 @@ fn post(index: &mut Index, at: i64, author: UserId) -> usize {
     index.apply(key.position, &Change::Posted { key, author, pushed: true, repost_of: None })
 }
 
-fn change_follow(index: &mut Index, at: i64, edit: Edit) {
-    let relation = Relation::Follow;
-    index.apply(Position(at), &Change::Related { relation, user: READER, other: AUTHOR, edit });
+fn change_follow(index: &mut Index, at: i64, follows: bool) {
+    let edge = EdgeKind::Follow.between(READER, AUTHOR);
+    let change =
+        if follows { Change::EdgeSet { edge, flags: Flags::NONE } } else { Change::EdgeRemoved { edge } };
+    index.apply(Position(at), &change);
 }
 
 #[test]
@@ -39,7 +43,7 @@ fn a_follow_made_while_a_stream_joins_is_not_lost_to_the_older_list() {
     let mut index = Index::new(Position(0), 1);
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.name_reader(slot, READER);
-    change_follow(&mut index, 1, Edit::Began);
+    change_follow(&mut index, 1, true);
     assert_eq!(index.finish_join(slot, &[]), Some(Position(1)));
     post(&mut index, 2, AUTHOR);
     assert_eq!(index.take(slot).0.posts, [Position(2)]);
@@ -49,9 +53,9 @@ fn a_follow_made_while_a_stream_joins_is_not_lost_to_the_older_list() {
 fn an_unfollow_takes_the_author_off_and_a_new_follow_puts_them_back() {
     let mut index = Index::new(Position(0), 1);
     joined(&mut index, READER, &[AUTHOR]);
-    change_follow(&mut index, 1, Edit::Ended);
+    change_follow(&mut index, 1, false);
     assert_eq!(post(&mut index, 2, AUTHOR), 0);
-    change_follow(&mut index, 3, Edit::Began);
+    change_follow(&mut index, 3, true);
     assert_eq!(post(&mut index, 4, AUTHOR), 1);
 }
 
@@ -70,8 +74,8 @@ fn missed_commits_undo_a_join_that_was_under_way_and_no_later_post_hides_the_gap
     let mut index = Index::new(Position(5), 1);
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.restart_at(Position(9));
-    index.apply(Position(10), &Change::UserAdded { user: READER, name: name().to_string() });
-    assert_eq!(index.finish_join(slot, &[AUTHOR]), None);
+    index.apply(Position(10), &Change::UserAdded { user: READER, name: name() });
+    assert_eq!(index.finish_join(slot, &[Source::Author(AUTHOR)]), None);
     assert_eq!(post(&mut index, 11, READER), 0);
     assert_eq!(index.take(slot).1, Position(5));
 }
@@ -80,8 +84,8 @@ fn missed_commits_undo_a_join_that_was_under_way_and_no_later_post_hides_the_gap
 fn a_closed_stream_leaves_nothing_behind() {
     let mut index = Index::new(Position(0), 1);
     let slot = joined(&mut index, READER, &[UserId(7)]);
-    change_follow(&mut index, 1, Edit::Began);
+    change_follow(&mut index, 1, true);
     index.remove(&name(), slot);
-    let Index { listeners, by_name, by_reader, by_author, .. } = &index;
-    assert_eq!([listeners.len(), by_name.len(), by_reader.len(), by_author.len()], [0; 4]);
+    let Index { listeners, by_name, by_reader, by_source, .. } = &index;
+    assert_eq!([listeners.len(), by_name.len(), by_reader.len(), by_source.len()], [0; 4]);
 }

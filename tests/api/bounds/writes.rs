@@ -1,0 +1,90 @@
+//! No write costs more than its own rows, and none leaves rows without end.
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use crate::support::{Setup, Storage, TestServer};
+
+#[tokio::test]
+async fn a_users_tokens_bring_only_a_thousand_users_into_being_even_across_an_erasure() {
+    let server = TestServer::start().await;
+    let ada = server.as_user("ada");
+    for hundred in 0..10 {
+        let names: Vec<_> = (0..100).map(|n| format!("ghost-{hundred}-{n}")).collect();
+        join_all(
+            names.iter().map(|name| ada.relate("ada", ["following", "blocks", "mutes"][hundred % 3], name)),
+        )
+        .await;
+    }
+    assert_eq!(ada.put("/v1/users/ada/following/one-more").await.problem(422), "limit_reached");
+    server.get("/v1/users/one-more").await.problem(404);
+    server.delete("/v1/users/ada").await.is(204);
+    server.put_json("/v1/users/ada", json!({})).await.is(200);
+    ada.put("/v1/users/ada/mutes/one-more").await.problem(422);
+    ada.follow("ada", "ghost-0-0").await;
+    server.follow("ada", "one-more").await;
+}
+
+fn follows(count: usize) -> Vec<Value> {
+    (0..count)
+        .map(|n| json!({"follower": format!("u{}", n % 500), "followee": format!("v{}", n / 500)}))
+        .collect()
+}
+
+#[tokio::test]
+async fn an_import_is_stored_in_several_commits_and_counted_as_one() {
+    let server = TestServer::start().await;
+    let posts: Vec<_> = (0..1_500).map(|n| json!({"id": n.to_string(), "author": "v0"})).collect();
+    let batch = json!({"follows": follows(2_500), "posts": posts, "reactions": [{"post": "0", "user": "u0", "kind": "like"}]});
+    let report = server.post("/v1/batch?import=true", batch).await.is(200);
+    assert_eq!(
+        ["follows", "posts", "reactions"].map(|list| report[list]["added"].clone()),
+        [2_500, 1_500, 1]
+    );
+    assert!(server.metric("fanline_commits_total").await > 2.0);
+    assert_eq!(server.feed_with("u499", "limit=200").await.len(), 1_500);
+}
+
+#[tokio::test]
+async fn an_import_whose_last_item_would_be_refused_stores_nothing() {
+    let server = TestServer::start().await;
+    let batch =
+        json!({"follows": follows(2_500), "comments": [{"post": "unknown", "author": "u0", "text": "Hi"}]});
+    let reply = server.post("/v1/batch?import=true", batch).await;
+    assert!(reply.problem(404) == "not_found" && reply.text.contains("comments[0].post"), "{reply}");
+    assert_eq!(server.get("/v1/stats").await.is(200)["users"], 0);
+}
+
+/// Counts the bytes that the server reads from files, with caches that a restart has emptied.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
+    let setup = Setup::new().on(&Storage::embedded());
+    let server = setup.clone().start().await;
+    server
+        .batch("posts", (0..20_000).map(|n| json!({"id": n.to_string(), "author": format!("u{}", n % 50)})))
+        .await;
+    server
+        .batch("reactions", (0..20_000).map(|n| json!({"post": n.to_string(), "user": "u1", "kind": "like"})))
+        .await;
+    server
+        .batch("comments", (0..10_000).map(|n| json!({"post": n.to_string(), "author": "u2", "text": "Hi"})))
+        .await;
+    server.batch("follows", follows(20_000)).await;
+    server.publish("small", "only").await;
+    server.react("7", "like", "small").await;
+    server.stop().await;
+
+    let server = setup.spawn().await;
+    let bytes_read = || {
+        let io = std::fs::read_to_string(format!("/proc/{}/io", server.pid())).unwrap();
+        io.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse::<u64>().unwrap()
+    };
+    let before = bytes_read();
+    for user in ["small", "never-was"] {
+        server.delete(&format!("/v1/users/{user}")).await.is(204);
+    }
+    let (read, size) =
+        (bytes_read() - before, server.storage.data().join("fanline.db").metadata().unwrap().len());
+    assert!(read < size / 12, "it read {read} of {size} bytes");
+}
