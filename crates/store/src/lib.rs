@@ -25,10 +25,10 @@ mod tls;
 pub mod write;
 mod writer;
 
+pub use connections::Link;
 pub use migrations::Installation;
 pub use options::Options;
-pub use connections::Link;
-pub use pool::{Pool, Turn};
+pub use pool::{Permit, Pool};
 pub use store::Store;
 pub use tls::install_tls;
 pub use writer::Observer;

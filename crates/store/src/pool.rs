@@ -28,46 +28,46 @@ type Reader = mpsc::Sender<Box<dyn FnOnce(&mut Link) + Send>>;
 pub struct Pool {
     connections: Arc<Connections>,
     idle: Arc<Mutex<Vec<Reader>>>,
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     waiting: Semaphore,
 }
 
 /// The right to use a connection.
 #[derive(Clone)]
-pub struct Turn {
+pub struct Permit {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
 impl Pool {
     pub fn new(connections: Arc<Connections>, size: usize) -> Pool {
-        let (turns, waiting) = (Arc::new(Semaphore::new(size)), Semaphore::new(MOST_WAITING));
-        Pool { connections, idle: Arc::default(), turns, waiting }
+        let (permits, waiting) = (Arc::new(Semaphore::new(size)), Semaphore::new(MOST_WAITING));
+        Pool { connections, idle: Arc::default(), permits, waiting }
     }
 
-    pub fn free_turn(&self) -> Option<Turn> {
-        self.turns.clone().try_acquire_owned().ok().map(|permit| Turn { _permit: Arc::new(permit) })
+    pub fn free_permit(&self) -> Option<Permit> {
+        self.permits.clone().try_acquire_owned().ok().map(|permit| Permit { _permit: Arc::new(permit) })
     }
 
-    pub async fn turn(&self) -> Result<Turn> {
+    pub async fn permit(&self) -> Result<Permit> {
         let overloaded = || Code::Overloaded.because("too many reads are waiting for the database");
         let _place = self.waiting.try_acquire().map_err(|_| overloaded())?;
-        let permit = tokio::time::timeout(LONGEST_WAIT, self.turns.clone().acquire_owned()).await;
-        Ok(Turn { _permit: Arc::new(permit.ok().and_then(Result::ok).ok_or_else(overloaded)?) })
+        let permit = tokio::time::timeout(LONGEST_WAIT, self.permits.clone().acquire_owned()).await;
+        Ok(Permit { _permit: Arc::new(permit.ok().and_then(Result::ok).ok_or_else(overloaded)?) })
     }
 
     pub async fn snapshot<T: Send + 'static>(
         &self,
-        turn: &Turn,
+        permit: &Permit,
         work: impl FnMut(&mut dyn Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let idle_reader = self.idle.lock().pop();
         let reader = idle_reader.map_or_else(|| self.start_reader(), Ok)?;
-        // The query keeps the turn even if its caller hangs up.
-        let (idle, turn, (reply, result)) = (self.idle.clone(), turn.clone(), oneshot::channel());
+        // The query keeps the permit even if its caller hangs up.
+        let (idle, permit, (reply, result)) = (self.idle.clone(), permit.clone(), oneshot::channel());
         let _ = reader.clone().send(Box::new(move |link| {
             let result = link.snapshot(work);
             idle.lock().push(reader);
-            drop(turn);
+            drop(permit);
             let _ = reply.send(result);
         }));
         result.await.map_err(|_| Code::Internal.because("a query panicked"))?

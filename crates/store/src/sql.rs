@@ -99,10 +99,6 @@ pub trait Connection: Send {
     /// `on_conflict` is that clause of the statement. No key comes twice.
     fn insert_or(&mut self, table: &Table, values: &[Value], on_conflict: &str) -> Result<()>;
 
-    /// Inserts the rows whose key, the first two columns and both integers, is new, and says which they
-    /// were. No key comes twice.
-    fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>>;
-
     /// Sets the other columns of the rows that the first `key` columns name.
     fn update(&mut self, table: &Table, key: usize, values: &[Value]) -> Result<()>;
 

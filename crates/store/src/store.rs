@@ -3,10 +3,12 @@ use std::{sync::Arc, time::Duration};
 use fanline_model::{Code, Id, Result};
 
 use crate::{
-    api_key, log,
+    api_key,
+    connections::{Connections, Link},
+    log,
     migrations::{self, Installation},
     options::Options,
-    connections::{Connections, Link}, pool::Pool,
+    pool::Pool,
     sql::{Backend, Connection, Dialect, Lock},
     write::{self, Decision, Transaction},
     writer::{Company, Observer, Writer},
@@ -68,7 +70,7 @@ impl Store {
         &self,
         work: impl FnMut(&mut dyn Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.pool.snapshot(&self.pool.turn().await?, work).await
+        self.pool.snapshot(&self.pool.permit().await?, work).await
     }
 
     /// Returns once the write is on disk and the observer has been told. It is decided together with the others that

@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
-    options::Options,
     connections::Link,
+    options::Options,
     sql::{Connection, Lock},
     write::{Committed, Decision, Stop, Transaction},
 };

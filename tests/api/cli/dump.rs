@@ -70,6 +70,9 @@ async fn a_truncated_or_changed_dump_loads_nothing_and_the_whole_one_still_can()
     first.publish("bob", "p1").await;
     let dump = export(&first).await;
     let end = dump.trim_end().rfind('\n').unwrap() + 1;
+    let follow =
+        dump.lines().skip_while(|line| !line.contains(r#""name":"follows""#)).nth(1).unwrap().to_owned()
+            + "\n";
     let bad = [
         (String::new(), "truncated"),
         (dump[..20].to_owned(), "truncated"),
@@ -77,11 +80,11 @@ async fn a_truncated_or_changed_dump_loads_nothing_and_the_whole_one_still_can()
         (dump[..end].to_owned(), "truncated"),
         (dump[..end + 12].to_owned(), "truncated"),
         (dump.replace("text of", "test of"), "checksum"),
-        (dump.replace("[1,2,1]\n", ""), "rows"),
-        (dump.replace("[1,2,1]\n", "[1,2,1]\n[1,2,1]\n"), "rows"),
-        (dump.replace("[1,2,1]", "[1,\"2\",1]"), "follows.followee"),
+        (dump.replace(&follow, ""), "rows"),
+        (dump.replace(&follow, &follow.repeat(2)), "rows"),
+        (dump.replace(&follow, "[1,\"2\",1,0]\n"), "follows.other"),
         (dump.repeat(2), "more after its end"),
-        (dump.replacen(r#""version":1"#, r#""version":99"#, 1), "version 99"),
+        (dump.replacen(r#""version":2"#, r#""version":99"#, 1), "version 99"),
         ("ada,bob\n".to_owned(), "not the start of a dump"),
     ];
     let second = TestServer::start().await;

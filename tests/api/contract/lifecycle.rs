@@ -111,7 +111,11 @@ async fn data_in_a_newer_format_or_in_none_is_refused_untouched() {
     let (mut command, storage) = server.stop().await.command().await;
     let file = database_file(&storage);
     let newer = "UPDATE settings SET value = '999' WHERE name = 'format'";
-    assert_eq!(rusqlite::Connection::open(&file).unwrap().execute(newer, []).unwrap(), 1);
+    let db = rusqlite::Connection::open(&file).unwrap();
+    assert_eq!(db.execute(newer, []).unwrap(), 1);
+    // Closing would do this only if the stopped server's threads have closed their connections first.
+    db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).unwrap();
+    drop(db);
     for (bytes, cause) in [(fs::read(&file).unwrap(), "newer"), (b"Dear diary, ".repeat(500), "database")] {
         fs::write(&file, &bytes).unwrap();
         let said = refusal(&mut command, &storage).await;

@@ -74,7 +74,6 @@ async fn only_a_public_post_with_no_exceptions_can_be_reposted() {
 async fn a_quote_is_an_ordinary_post_that_outlives_the_sight_of_its_original() {
     let Scene { server, .. } = Scene::new().await;
     server.put_json("/v1/users/r/following/x", json!({"reposts": false})).await.is(204);
-    server.relate("r", "mutes", "ada").await;
     for id in ["q1", "q2"] {
         server.publish_with("x", id, json!({"repost_of": "original", "text": "Look"})).await;
     }

@@ -37,7 +37,8 @@ async fn an_import_that_was_killed_is_finished_by_running_it_again() {
     let mut child = command(&server, FOLLOWS).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     // The input stays open, so the first batch is stored while the file has not ended.
     child.stdin.as_mut().unwrap().write_all(rows.as_bytes()).await.unwrap();
-    eventually("a batch is stored", async || server.get("/v1/users/star0").await.status == 200).await;
+    eventually("a batch is stored", async || server.get("/v1/users/star9").await.body["followers"] == 1_000)
+        .await;
     child.kill().await.unwrap();
 
     pipe(&server, FOLLOWS, rows).await.says("2,000 added, 10,000 already there");

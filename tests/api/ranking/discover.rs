@@ -116,7 +116,7 @@ async fn sources_that_miss_their_deadline_are_left_out_and_the_page_says_so() {
     crate::support::eventually("the caches are warm", async || page().await["degraded"] == false).await;
 
     // With every connection taken, only the sources that need no query answer.
-    let turns: Vec<_> = std::iter::from_fn(|| server.engine().store.pool.free_turn()).collect();
+    let turns: Vec<_> = std::iter::from_fn(|| server.engine().store.pool.free_permit()).collect();
     let starved = page().await;
     assert_eq!((json!(field(&starved, "reason")), &starved["degraded"]), (json!(["trending"]), &json!(true)));
     drop(turns);

@@ -122,7 +122,7 @@ async fn check_discover(history: &mut History, reader: &str) -> usize {
             && !post.is_repost()
             && post.author != reader
             && !model.follows(reader, &post.author)
-            && !listed(&model.mutes, &post.author)
+            && !model.shows_muted(reader, post)
             && !listed(&model.seen, &post.id)
     });
     if model.is_erased(reader) {

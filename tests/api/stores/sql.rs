@@ -92,8 +92,8 @@ fn inserting_new_rows_says_which_were_new_and_leaves_the_rest() {
     let database = Database::with(&[(1, 2, Some("old"))]);
     let mut db = database.connect();
     let rows = values(&[(2, 1, Some("swapped")), (1, 2, Some("again")), (1, 3, None)]);
-    assert_eq!(db.insert_new(&THINGS, &rows).unwrap(), [true, false, true]);
-    assert!(db.insert_new(&THINGS, &[]).unwrap().is_empty());
+    db.insert_or(&THINGS, &rows, "ON CONFLICT DO NOTHING").unwrap();
+    db.insert(&THINGS, &[]).unwrap();
     assert_eq!(labels(&mut *db), ["old", "null", "swapped"]);
 }
 

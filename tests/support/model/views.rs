@@ -53,20 +53,23 @@ impl Model {
         post.repost_of.filter(|_| post.is_repost()).map(|original| &self.posts[original])
     }
 
-    /// Every rule of the home feed but the one against repeats.
-    fn passes(&self, reader: &str, post: &Post) -> bool {
-        let muted = |post: &Post| holds(&self.mutes, reader, &post.author);
-        let shown_original = |post: &Post| {
+    /// Whether the reader has muted the post's author, or that of one of the two originals that it may show.
+    pub fn shows_muted(&self, reader: &str, post: &Post) -> bool {
+        let original = |post: &&Post| {
             post.repost_of.map(|at| &self.posts[at]).filter(|original| self.may_see(reader, original))
         };
-        let shows_muted =
-            std::iter::successors(shown_original(post), |post| shown_original(post)).take(2).any(muted);
+        std::iter::successors(Some(post), original)
+            .take(3)
+            .any(|shown| holds(&self.mutes, reader, &shown.author))
+    }
+
+    /// Every rule of the home feed but the one against repeats.
+    fn passes(&self, reader: &str, post: &Post) -> bool {
         let is_unwanted_repost =
             post.is_repost() && holds(&self.follows_without_reposts, reader, &post.author);
         (post.author == reader || self.follows(reader, &post.author))
             && self.may_see(reader, post)
-            && !muted(post)
-            && !shows_muted
+            && !self.shows_muted(reader, post)
             && !is_unwanted_repost
     }
 

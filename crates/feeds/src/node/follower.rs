@@ -69,10 +69,10 @@ fn catch_up(state: &RwLock<State>, link: &mut Link) -> Result<()> {
             (state.recent.end(), state.last_own_commit)
         };
         let Some(commits) = link.run(|db| log::after(db, previous))? else {
-            tracing::warn!(
-                "the database was restored or reloaded, or its log has moved on; dropping all caches"
-            );
             start_afresh(state, link)?;
+            tracing::warn!(
+                "the database was restored or reloaded, or its log has moved on; all caches were dropped"
+            );
             continue;
         };
         let at_end = commits.len() < log::COMMITS_IN_A_READ;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fanline_model::{Code, Error, Mark, Order, Result};
 use fanline_store::{
-    Turn, log,
+    Permit, log,
     read::posts::{self, Stretch},
     sql::Connection,
 };
@@ -37,7 +37,7 @@ impl<'n> Reading<'n> {
     /// Runs `attempt` until it lacks nothing. It holds the node's lock, so it must not block.
     pub async fn resolve<T>(&mut self, mut attempt: impl FnMut(&View) -> Attempt<T>) -> Result<T> {
         let pool = &self.node.store.pool;
-        let mut turn = None;
+        let mut permit = None;
         loop {
             let (lacking, mark) = match self.attempt(&mut attempt)? {
                 Ok(value) => return Ok(value),
@@ -47,16 +47,16 @@ impl<'n> Reading<'n> {
                 self.post_load = self.node.post_loads.try_acquire().ok();
                 if self.post_load.is_none() {
                     // Holding a connection meanwhile would keep it from those who are being waited for.
-                    turn = None;
+                    permit = None;
                     drop(lacking);
                     self.post_load = Some(Box::pin(wait_to_load_posts(self.node)).await?);
                     continue;
                 }
             }
-            match turn.take().or_else(|| pool.free_turn()) {
-                Some(turn) => Box::pin(self.load(turn, lacking, mark)).await?,
+            match permit.take().or_else(|| pool.free_permit()) {
+                Some(permit) => Box::pin(self.load(permit, lacking, mark)).await?,
                 // Whoever is ahead may be loading the same things, so look again after the wait.
-                None => turn = Some(Box::pin(pool.turn()).await?),
+                None => permit = Some(Box::pin(pool.permit()).await?),
             }
         }
     }
@@ -95,7 +95,7 @@ impl<'n> Reading<'n> {
         Ok(attempt(&view).map_err(|missing| (view.into_lacking(missing), state.recent.end())))
     }
 
-    async fn load(&mut self, turn: Turn, lacking: Box<Lacking>, known: Mark) -> Result<()> {
+    async fn load(&mut self, permit: Permit, lacking: Box<Lacking>, known: Mark) -> Result<()> {
         let is_shared = self.node.store.is_shared();
         let load = move |db: &mut dyn Connection| {
             let Some(end) = log::end_after(db, known)? else { return Ok(None) };
@@ -109,7 +109,7 @@ impl<'n> Reading<'n> {
             Ok(Some((end.position, facts, load_outboxes(db, &lacking.stretches)?)))
         };
         let (read_at, facts, outboxes) =
-            self.node.store.pool.snapshot(&turn, load).await?.ok_or_else(restored)?;
+            self.node.store.pool.snapshot(&permit, load).await?.ok_or_else(restored)?;
         // The node must not see part of a commit through a fill before it has applied the rest.
         self.node.reach(read_at).await?;
         {

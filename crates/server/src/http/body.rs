@@ -11,10 +11,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{
     App,
+    answer::KnownCaller,
     budget::{Budget, Charge, Limits},
     extract::detail,
     problem::{Answer, Failure},
-    unsent::KnownCaller,
 };
 
 /// A body that arrives at least this fast never times out.

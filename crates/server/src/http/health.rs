@@ -22,7 +22,9 @@ pub async fn healthz() -> Json<Health> {
 #[utoipa::path(get, path = "/readyz", tag = "operations", security(()), responses((status = 200, description = "Ready", body = Health)))]
 pub async fn readyz(State(app): State<App>) -> Answer<Json<Health>> {
     // Anyone may ask, so the answer keeps the cause to the log.
-    app.reach_database().await.map_err(|_| Code::Unavailable.because("the database cannot be reached"))?;
+    app.reach_database()
+        .await
+        .map_err(|_| Code::Unavailable.because("the database cannot be used; the log has the cause"))?;
     match app.0.stopping.is_cancelled() {
         true => Err(Code::Unavailable.because("the server is stopping").into()),
         false => Ok(Json(Health { status: "ready" })),

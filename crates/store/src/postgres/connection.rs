@@ -9,7 +9,7 @@ use std::{
 };
 
 use fanline_model::{Code, Result, Time};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use futures_util::{FutureExt, TryStreamExt, future::try_join3};
 use tokio_postgres::{SimpleQueryRow, Statement, error::SqlState};
 
@@ -175,15 +175,9 @@ impl PostgresConnection {
         self.planned_since = Instant::now();
     }
 
-    fn write_rows(
-        &mut self,
-        sql: &str,
-        table: &Table,
-        values: &[Value],
-        each: &mut dyn FnMut(&tokio_postgres::Row),
-    ) -> Result<()> {
+    fn write_rows(&mut self, sql: &str, table: &Table, values: &[Value]) -> Result<()> {
         if !values.is_empty() {
-            self.run(sql, &values::arrays(&values::columns(values, table.columns.len())), each)?;
+            self.run(sql, &values::arrays(&values::columns(values, table.columns.len())), &mut |_| {})?;
         }
         Ok(())
     }
@@ -225,24 +219,15 @@ impl Connection for PostgresConnection {
     }
 
     fn insert_or(&mut self, table: &Table, values: &[Value], on_conflict: &str) -> Result<()> {
-        self.write_rows(&statements::insert(table, on_conflict), table, values, &mut |_| {})
-    }
-
-    fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
-        let mut added: HashSet<(i64, i64)> = HashSet::default();
-        self.write_rows(&statements::insert_new(table), table, values, &mut |row| {
-            added.insert((row.get(0), row.get(1)));
-        })?;
-        let is_new = |row: &[Value]| matches!(row, [Value::Int(Some(first)), Value::Int(Some(second)), ..] if added.contains(&(*first, *second)));
-        Ok(values.chunks(table.columns.len()).map(is_new).collect())
+        self.write_rows(&statements::insert(table, on_conflict), table, values)
     }
 
     fn update(&mut self, table: &Table, key: usize, values: &[Value]) -> Result<()> {
-        self.write_rows(&statements::update(table, key), table, values, &mut |_| {})
+        self.write_rows(&statements::update(table, key), table, values)
     }
 
     fn delete(&mut self, table: &Table, values: &[Value]) -> Result<()> {
-        self.write_rows(&statements::delete(table), table, values, &mut |_| {})
+        self.write_rows(&statements::delete(table), table, values)
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {

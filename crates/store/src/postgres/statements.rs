@@ -63,10 +63,6 @@ pub fn insert(table: &Table, on_conflict: &str) -> String {
     )
 }
 
-pub fn insert_new(table: &Table) -> String {
-    insert(table, &format!("ON CONFLICT DO NOTHING RETURNING {}", table.columns[..2].join(", ")))
-}
-
 pub fn update(table: &Table, key: usize) -> String {
     let sets = list(table.columns[key..].iter().map(|column| format!("{column} = given.{column}")));
     format!("UPDATE {} SET {sets} FROM {}", table.name, given_rows(table, key))

@@ -133,14 +133,14 @@ impl SqliteConnection {
         self.db.prepare_cached(&self.respelt[sql]).map_err(failure)
     }
 
-    /// Runs a statement for each row of `values`, and says whether each run changed anything.
-    fn execute_rows(&mut self, sql: &str, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
+    /// Runs a statement for each row of `values`.
+    fn execute_rows(&mut self, sql: &str, table: &Table, values: &[Value]) -> Result<()> {
         let mut statement = self.prepare(sql)?;
         let run = |row| {
             bind(&mut statement, row)?;
-            Ok(statement.raw_execute()? > 0)
+            statement.raw_execute().map(drop)
         };
-        values.chunks(table.columns.len()).map(run).collect::<rusqlite::Result<_>>().map_err(failure)
+        values.chunks(table.columns.len()).try_for_each(run).map_err(failure)
     }
 
     fn shrink_cache(&mut self) {
@@ -182,10 +182,6 @@ impl Connection for SqliteConnection {
         Ok(())
     }
 
-    fn insert_new(&mut self, table: &Table, values: &[Value]) -> Result<Vec<bool>> {
-        self.execute_rows(&insert_sql(table, "ON CONFLICT DO NOTHING"), table, values)
-    }
-
     fn update(&mut self, table: &Table, key: usize, values: &[Value]) -> Result<()> {
         let pairs = assignments(table);
         let sql = format!(
@@ -194,12 +190,12 @@ impl Connection for SqliteConnection {
             pairs[key..].join(", "),
             pairs[..key].join(" AND ")
         );
-        self.execute_rows(&sql, table, values).map(drop)
+        self.execute_rows(&sql, table, values)
     }
 
     fn delete(&mut self, table: &Table, values: &[Value]) -> Result<()> {
         let sql = format!("DELETE FROM {} WHERE {}", table.name, assignments(table).join(" AND "));
-        self.execute_rows(&sql, table, values).map(drop)
+        self.execute_rows(&sql, table, values)
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
