@@ -5,6 +5,7 @@ x-node: &node
   build: ..
   environment:
     FANLINE_API_KEY: ${FANLINE_API_KEY:?see deploy/README.md}
+    FANLINE_OLD_API_KEY: ${FANLINE_OLD_API_KEY:-}
     # These two are on a network that only this file's services can reach.
     FANLINE_DATABASE: postgres://fanline:${POSTGRES_PASSWORD:?see deploy/README.md}@postgres/fanline?sslmode=disable
     FANLINE_REDIS: redis://:${VALKEY_PASSWORD:?see deploy/README.md}@valkey
