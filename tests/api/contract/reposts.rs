@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{NOTHING, assert_has, cursor, since};
-use crate::support::{DAY, HOUR, TestServer, ids, now, time};
+use crate::support::{DAY, HOUR, TestServer, ago, ids, now, time};
 
 /// `r` follows `x`, `y` and `z`, but not `ada`, who wrote `original` ten days ago.
 struct Scene {

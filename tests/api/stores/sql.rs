@@ -88,7 +88,7 @@ fn each_run_of_a_query_has_its_own_parameters_and_limit() {
 }
 
 #[test]
-fn inserting_new_rows_says_which_were_new_and_leaves_the_rest() {
+fn an_insert_can_leave_the_rows_that_are_there() {
     let database = Database::with(&[(1, 2, Some("old"))]);
     let mut db = database.connect();
     let rows = values(&[(2, 1, Some("swapped")), (1, 2, Some("again")), (1, 3, None)]);
