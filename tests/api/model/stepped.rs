@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use crate::support::{History, Mix, Setup, Stage, TestServer, history::shrink, seeds, under_each_strategy};
 
-const STEPS: u64 = 250;
+const STEPS: u64 = 400;
 
 under_each_strategy!(feeds_match_the_model_of_follows_and_posts, feeds_match_the_model_of_every_social_rule);
 
