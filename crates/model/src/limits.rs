@@ -29,3 +29,5 @@ pub const DEFAULT_PAGE_ITEMS: usize = 20;
 pub const SCAN_BUDGET: usize = 2_000;
 /// No setting makes an author with more followers than this pushed.
 pub const PUSH_CEILING: u64 = 100_000;
+/// Readers fall into this many partitions. Few enough that a step carries many inboxes, and enough to spread over a Redis Cluster.
+pub const PARTITIONS: usize = 32;

@@ -11,11 +11,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+pub use fanline_model::limits::PARTITIONS;
 use fanline_model::{Mark, Position, Ref, Result, UserId};
 pub use memory::MemoryInboxes;
-
-/// Few enough that a step carries many inboxes, and enough to spread over a Redis Cluster.
-pub const PARTITIONS: usize = 32;
 
 pub fn partition_of(reader: UserId) -> usize {
     reader.0 as usize % PARTITIONS

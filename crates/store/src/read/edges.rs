@@ -1,10 +1,9 @@
 //! Edges of every kind. Queries name a kind by its number, as in `kind = {FOLLOW}`.
 
-use fanline_model::{Edge, EdgeKind, Flags, Id, Position, Result, UserId};
+use fanline_model::{Edge, EdgeKind, Flags, Id, Position, Result, UserId, limits::PARTITIONS};
 
 use super::integers;
 use crate::{
-    inbox::PARTITIONS,
     record::Record,
     sql::{Connection, Integer, params},
     tables::EdgeRow,
