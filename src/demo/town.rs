@@ -136,7 +136,7 @@ impl Town {
         }
         if self.random.random_bool(0.15) {
             let text = self.script.say(cast::COMMENTS, &mut self.random);
-            batch.comments.push(BatchComment { post, author: user, text, id: None, created_at });
+            batch.comments.push(BatchComment { created_at, ..BatchComment::new(post, user, text) });
         } else {
             let (kind, _) = REACTIONS.choose_weighted(&mut self.random, |it| it.1).expect("they have weight");
             batch.reactions.push(BatchReaction { post, user, kind: (*kind).to_owned(), created_at });

@@ -22,6 +22,8 @@ pub struct Options {
     pub active_for: Duration,
     pub push_rates: PushRates,
     pub max_streams: usize,
+    /// Whether tokens may list the followers and follows of users who have no setting of their own.
+    pub public_follows: bool,
     pub tuning: Tuning,
 }
 

@@ -10,6 +10,7 @@ pub enum Reach {
     Public,
     Friends,
     Only,
+    Followers,
 }
 
 /// Who may see a post. Only its author is shown the lists.
@@ -43,7 +44,7 @@ impl AudienceSpec {
         let refuse = |detail: String| Err(Code::InvalidField.because(detail));
         match (self.to, &self.only) {
             (Reach::Only, None) => return refuse(r#"audience.only: "to": "only" needs this list"#.into()),
-            (Reach::Public | Reach::Friends, Some(_)) => {
+            (Reach::Public | Reach::Friends | Reach::Followers, Some(_)) => {
                 return refuse(r#"audience.only: goes with "to": "only" alone"#.into());
             }
             _ => {}

@@ -3,12 +3,19 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Code, Id, NewComment, NewPost, Result, Time, limits, request::check_time};
+use crate::{
+    Code, GroupEdit, Id, Joining, Json, ListEdit, NewComment, NewPost, Posting, Result, Role, Time, Topic,
+    Visibility, limits, request::check_time,
+};
 
 /// Applied all or nothing, in the order of these fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Batch {
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<BatchGroup>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<BatchMember>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub follows: Vec<BatchFollow>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
@@ -21,6 +28,16 @@ pub struct Batch {
     pub blocks: Vec<BatchBlock>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub mutes: Vec<BatchMute>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub topics: Vec<BatchTopic>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub lists: Vec<BatchList>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub list_members: Vec<BatchListMember>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub bookmarks: Vec<BatchBookmark>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub comment_reactions: Vec<BatchCommentReaction>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -53,11 +70,23 @@ pub struct BatchComment {
     pub id: Option<Id>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<Id>,
+    #[serde(default, skip_serializing_if = "Json::is_null")]
+    pub data: Json,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Id>,
 }
 
 impl BatchComment {
+    pub fn new(post: Id, author: Id, text: String) -> BatchComment {
+        let (data, mentions) = (Json::default(), Vec::new());
+        BatchComment { post, author, text, id: None, created_at: None, reply_to: None, data, mentions }
+    }
+
     pub fn comment(&self) -> NewComment {
-        NewComment { author: self.author.clone(), text: self.text.clone(), id: self.id.clone() }
+        let BatchComment { author, text, id, reply_to, data, mentions, .. } = self.clone();
+        NewComment { author, text, id, reply_to, data, mentions }
     }
 }
 
@@ -79,21 +108,143 @@ pub struct BatchMute {
     pub created_at: Option<Time>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchGroup {
+    pub id: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Json::is_null")]
+    pub data: Json,
+    #[serde(default, skip_serializing_if = "Json::is_null")]
+    pub server_data: Json,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visibility: Option<Visibility>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub join: Option<Joining>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub posting: Option<Posting>,
+}
+
+impl BatchGroup {
+    pub fn edit(&self) -> GroupEdit {
+        let BatchGroup { name, data, server_data, visibility, join, posting, .. } = self.clone();
+        GroupEdit {
+            name: Some(name),
+            data: Some(data),
+            server_data: Some(server_data),
+            visibility,
+            join,
+            posting,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchMember {
+    pub group: Id,
+    pub user: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub home: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchTopic {
+    pub user: Id,
+    pub topic: Topic,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchList {
+    pub owner: Id,
+    pub id: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exclusive: Option<bool>,
+}
+
+impl BatchList {
+    pub fn edit(&self) -> ListEdit {
+        ListEdit { name: Some(self.name.clone()), exclusive: self.exclusive }
+    }
+}
+
+/// Names one of `user`, `topic` and `group`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchListMember {
+    pub owner: Id,
+    pub list: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Topic>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<Id>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchBookmark {
+    pub user: Id,
+    pub post: Id,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchCommentReaction {
+    pub comment: Id,
+    pub user: Id,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Time>,
+}
+
 impl Batch {
     pub fn size(&self) -> usize {
-        let engagement = self.reactions.len() + self.comments.len();
-        self.follows.len() + self.posts.len() + engagement + self.blocks.len() + self.mutes.len()
+        self.list_sizes().iter().sum()
+    }
+
+    fn list_sizes(&self) -> [usize; 13] {
+        [
+            self.groups.len(),
+            self.members.len(),
+            self.follows.len(),
+            self.posts.len(),
+            self.reactions.len(),
+            self.comments.len(),
+            self.blocks.len(),
+            self.mutes.len(),
+            self.topics.len(),
+            self.lists.len(),
+            self.list_members.len(),
+            self.bookmarks.len(),
+            self.comment_reactions.len(),
+        ]
     }
 
     /// The size of the text and data of an item, which is counted through all lists.
     pub fn content_bytes(&self, item: usize) -> usize {
-        let post = item.checked_sub(self.follows.len());
-        let comment = post.and_then(|post| post.checked_sub(self.posts.len() + self.reactions.len()));
-        let post = post
-            .and_then(|post| self.posts.get(post))
-            .map(|post| post.text().len() + post.data.as_str().len());
-        post.or(comment.and_then(|comment| self.comments.get(comment)).map(|comment| comment.text.len()))
-            .unwrap_or(0)
+        let [groups, members, follows, posts, reactions, ..] = self.list_sizes();
+        let post = item.checked_sub(groups + members + follows);
+        let comment = post.and_then(|post| post.checked_sub(posts + reactions));
+        let size = |text: &str, data: &Json, more: &str| text.len() + data.as_str().len() + more.len();
+        if let Some(group) = self.groups.get(item) {
+            size("", &group.data, group.server_data.as_str())
+        } else if let Some(post) = post.and_then(|post| self.posts.get(post)) {
+            size(post.text(), &post.data, post.server_data.as_str())
+        } else {
+            let comment = comment.and_then(|comment| self.comments.get(comment));
+            comment.map_or(0, |comment| size(&comment.text, &comment.data, ""))
+        }
     }
 
     pub fn check(&self, is_import: bool) -> Result<()> {
@@ -103,6 +254,10 @@ impl Batch {
         if self.size() > if is_import { limits::IMPORT_ITEMS } else { limits::BATCH_ITEMS } {
             return Err(Code::InvalidField.because(format!("body: {}", too_many_items())));
         }
+        each("groups", &self.groups, |group| group.edit().check())?;
+        each("members", &self.members, |member| check_time(member.created_at))?;
+        each("lists", &self.lists, |list| list.edit().check())?;
+        each("comment_reactions", &self.comment_reactions, |reaction| check_time(reaction.created_at))?;
         each("posts", &self.posts, NewPost::check)?;
         each("reactions", &self.reactions, |reaction| check_time(reaction.created_at))?;
         each("comments", &self.comments, |comment| {
@@ -123,6 +278,12 @@ pub struct BatchCounts {
     pub deleted: u64,
 }
 
+impl BatchCounts {
+    fn are_zero(&self) -> bool {
+        *self == BatchCounts::default()
+    }
+}
+
 fn is_zero(count: &u64) -> bool {
     *count == 0
 }
@@ -135,6 +296,21 @@ pub struct BatchReport {
     pub comments: BatchCounts,
     pub blocks: BatchCounts,
     pub mutes: BatchCounts,
+    /// This and those below are left out if the batch had none.
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub groups: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub members: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub topics: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub lists: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub list_members: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub bookmarks: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub comment_reactions: BatchCounts,
 }
 
 fn too_many_items() -> String {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Edge, Flags, Id, Key, Mark, Position, Time, UserId};
+use crate::{Edge, Filing, Flags, GroupId, Id, Key, Mark, Position, Time, UserId};
 
 /// Says what became stale, and holds no text of a post.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,7 @@ pub enum Change {
         user: UserId,
         history_days: u32,
         erased: bool,
+        private: bool,
     },
     /// Nothing is left of an erased user.
     ErasureFinished {
@@ -37,7 +38,11 @@ pub enum Change {
         author: UserId,
         pushed: bool,
         repost_of: Option<Position>,
+        /// It is then not in its author's own source.
+        in_group: bool,
+        filings: Vec<Filing>,
     },
+    /// The post was edited, or one of its comments was.
     Edited {
         post: Position,
     },
@@ -53,7 +58,7 @@ pub enum Change {
         author: UserId,
         repost_of: Option<Position>,
     },
-    /// A reaction, or a comment if the kind is [`Tallies::COMMENT`](super::Tallies::COMMENT), came or went.
+    /// Something that [`Tallies`](super::Tallies) count came or went. A reaction may be to a comment.
     Engaged {
         post: Position,
         user: UserId,
@@ -62,6 +67,19 @@ pub enum Change {
     },
     /// The tables were filled from outside the log: every cache and inbox is void.
     Reloaded,
+    /// An earlier post left some sources, and then joined some.
+    Refiled {
+        key: Key,
+        removed: Vec<Filing>,
+        added: Vec<Filing>,
+    },
+    /// The group was made, changed or deleted.
+    GroupChanged {
+        group: GroupId,
+        id: Id,
+        /// Whether the filing of its posts under open topics has begun or ended.
+        refiling: bool,
+    },
 }
 
 /// One transaction, and one row of the log.
@@ -91,17 +109,32 @@ mod tests {
         let (key, edge) = (post.key(), EdgeKind::Mute.between(user, UserId(3)));
         let changes = [
             (Change::UserAdded { user, name: name.clone() }, &[0, 1, 1, b'a'][..]),
-            (Change::UserChanged { user, history_days: 7, erased: true }, &[1, 1, 7, 1]),
+            (Change::UserChanged { user, history_days: 7, erased: true, private: false }, &[1, 1, 7, 1, 0]),
             (Change::ErasureFinished { user }, &[2, 1]),
             (Change::TokensEnded { name }, &[3, 1, b'a']),
-            (Change::EdgeSet { edge, flags: Flags(5) }, &[4, 2, 1, 3, 5]),
-            (Change::EdgeRemoved { edge }, &[5, 2, 1, 3]),
-            (Change::Posted { key, author: user, pushed: true, repost_of: None }, &[6, 4, 4, 1, 1, 0]),
+            (Change::EdgeSet { edge, flags: Flags(5) }, &[4, 2, 2, 6, 5]),
+            (Change::EdgeRemoved { edge }, &[5, 2, 2, 6]),
+            (
+                Change::Posted {
+                    key,
+                    author: user,
+                    pushed: true,
+                    repost_of: None,
+                    in_group: false,
+                    filings: vec![Filing(3)],
+                },
+                &[6, 4, 4, 1, 1, 0, 0, 1, 6],
+            ),
             (Change::Edited { post }, &[7, 4]),
             (Change::Redated { from: key, to: key, author: user, repost_of: None }, &[8, 4, 4, 4, 4, 1, 0]),
             (Change::Deleted { key, author: user, repost_of: Some(post) }, &[9, 4, 4, 1, 1, 4]),
             (Change::Engaged { post, user, kind: "k".into(), added: true }, &[10, 4, 1, 1, b'k', 1]),
             (Change::Reloaded, &[11]),
+            (Change::Refiled { key, removed: vec![], added: vec![Filing(3)] }, &[12, 4, 4, 0, 1, 6]),
+            (
+                Change::GroupChanged { group: GroupId(3), id: Id::trusted("a"), refiling: true },
+                &[13, 6, 1, b'a', 1],
+            ),
         ];
         for (change, bytes) in changes {
             assert_eq!(postcard::to_stdvec(&change).unwrap(), bytes, "{change:?}");

@@ -44,7 +44,7 @@ codes! {
     CursorExpired    410 "cursor_expired"     "The ranked walk has expired";
     TooLarge         413 "too_large"          "The request or its content is too large";
     InvalidField     422 "invalid_field"      "A field of the body is wrong";
-    LimitReached     422 "limit_reached"      "The user follows, blocks or mutes as many as allowed";
+    LimitReached     422 "limit_reached"      "There are already as many of these as allowed";
     RateLimited      429 "rate_limited"       "The user has made too many requests";
     Internal         500 "internal"           "Fanline has a bug";
     Overloaded       503 "overloaded"         "A queue is full";

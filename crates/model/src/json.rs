@@ -14,6 +14,11 @@ impl Json {
         serde_json::from_str(text).map_err(|error| error.to_string())
     }
 
+    /// For compact JSON that Fanline wrote, which may hold users' data one level deeper than they may send it.
+    pub fn trusted(json: Box<RawValue>) -> Json {
+        Json(json)
+    }
+
     /// Compact, and so always on one line.
     pub fn as_str(&self) -> &str {
         self.0.get()

@@ -5,6 +5,7 @@ mod batch;
 mod change;
 mod edge;
 mod error;
+mod group;
 mod id;
 mod json;
 pub mod limits;
@@ -15,20 +16,24 @@ mod request;
 mod source;
 mod tier;
 mod time;
+mod topic;
 
 pub use audience::{AudienceSpec, Reach};
 pub use batch::{
-    Batch, BatchBlock, BatchComment, BatchCounts, BatchFollow, BatchMute, BatchReaction, BatchReport,
+    Batch, BatchBlock, BatchBookmark, BatchComment, BatchCommentReaction, BatchCounts, BatchFollow,
+    BatchGroup, BatchList, BatchListMember, BatchMember, BatchMute, BatchReaction, BatchReport, BatchTopic,
 };
 pub use change::{Change, Commit};
-pub use edge::{Edge, EdgeKind, EdgeLimit, EdgeRule, Flags};
+pub use edge::{Edge, EdgeKind, EdgeRule, End, Flags};
 pub use error::{Code, Error, Result};
+pub use group::{GroupEdit, GroupId, Joining, ListEdit, ListId, MemberEdit, Posting, Role, Visibility};
 pub use id::{Id, UserId};
 pub use json::Json;
 pub use order::{Key, Mark, Order, Position, Ref};
-pub use post::{AuthorRow, Comment, Post, Tallies};
+pub use post::{AuthorRow, Post, Tallies};
 pub use push_budget::{PushBudget, PushRates};
-pub use request::{NewComment, NewPost, PostEdit, ProfileEdit, check_kind};
-pub use source::Source;
+pub use request::{CommentEdit, NewComment, NewPost, PostEdit, ProfileEdit, check_kind};
+pub use source::{Filing, Source};
 pub use tier::{DeliveryMode, Standing, Strategy, Tier, TierRules};
 pub use time::{Time, duration};
+pub use topic::{Topic, TopicId};

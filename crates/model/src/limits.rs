@@ -14,6 +14,20 @@ pub const IMPORT_ITEMS: usize = 200_000;
 pub const AUDIENCE_USERS: usize = 5_000;
 /// Blocks made by one user, and likewise mutes.
 pub const BLOCKS: u64 = 10_000;
+/// One user's groups, and likewise their followed topics, and their requests of each sort.
+pub const MEMBERSHIPS: u64 = 2_000;
+pub const FOLLOWED_TOPICS: u64 = 2_000;
+pub const REQUESTS: u64 = 2_000;
+pub const LISTS: u64 = 200;
+/// Every home page asks each of these about each post.
+pub const EXCLUSIVE_LISTS: usize = 20;
+pub const LISTED_USERS: u64 = 5_000;
+pub const LISTED_TOPICS: u64 = 500;
+pub const LISTED_GROUPS: u64 = 500;
+pub const BOOKMARKS: u64 = 100_000;
+pub const TOPICS_OF_A_POST: usize = 20;
+pub const MENTIONS: usize = 50;
+pub const REPLY_DEPTH: u32 = 100;
 /// Users whom nobody had mentioned, that one user's tokens may ever follow, block or mute. Each stays on every node.
 pub const USERS_INTRODUCED: u64 = 1_000;
 /// Seen marks kept for one user; the oldest marks make room for new ones.

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::{AudienceSpec, Id, Key, Position, Time, UserId};
+use super::{AudienceSpec, GroupId, Id, Key, Position, Time, UserId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Post {
@@ -20,6 +19,12 @@ pub struct Post {
     pub edited_at: Option<Time>,
     pub audience: AudienceSpec,
     pub repost_of: Option<Position>,
+    pub group: Option<GroupId>,
+    /// `None` also if the group has been deleted.
+    pub group_id: Option<Id>,
+    pub topics: Vec<Id>,
+    pub mentions_json: Option<String>,
+    pub server_data_json: Option<String>,
 }
 
 impl Post {
@@ -33,16 +38,23 @@ impl Post {
 pub struct Tallies {
     pub reactions: BTreeMap<String, i64>,
     pub comments: i64,
+    pub reposts: i64,
 }
 
 impl Tallies {
-    /// The kind under which comments are counted. No reaction can have it.
+    /// The kinds under which comments and plain reposts are counted. No reaction can have them.
     pub const COMMENT: &str = "";
+    pub const REPOST: &str = ",repost";
+
+    pub fn is_reaction(kind: &str) -> bool {
+        kind != Tallies::COMMENT && kind != Tallies::REPOST
+    }
 
     pub fn add(&mut self, kind: &str, count: i64) {
-        if kind == Tallies::COMMENT {
-            self.comments += count;
-            return;
+        match kind {
+            Tallies::COMMENT => return self.comments += count,
+            Tallies::REPOST => return self.reposts += count,
+            _ => {}
         }
         let total = self.reactions.entry(kind.to_owned()).or_default();
         *total += count;
@@ -53,12 +65,13 @@ impl Tallies {
 
     pub fn subtract(&mut self, other: &Tallies) {
         self.comments = (self.comments - other.comments).max(0);
+        self.reposts = (self.reposts - other.reposts).max(0);
         other.reactions.iter().for_each(|(kind, count)| self.add(kind, -count));
     }
 
-    /// Reactions and comments together.
+    /// Reactions, comments and reposts together.
     pub fn total(&self) -> i64 {
-        self.reaction_total() + self.comments
+        self.reaction_total() + self.comments + self.reposts
     }
 
     pub fn reaction_total(&self) -> i64 {
@@ -66,19 +79,10 @@ impl Tallies {
     }
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Comment {
-    pub id: Id,
-    pub post: Id,
-    pub author: Id,
-    pub text: String,
-    pub created_at: Time,
-}
-
 /// What a read needs to know of an author before it opens their outbox.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AuthorRow {
-    /// No post of theirs has a later key. Deletes do not lower it.
+    /// No post of theirs outside groups has a later key. Deletes do not lower it.
     pub newest: Key,
     /// Zero if there is none.
     pub last_post: Position,
@@ -86,6 +90,7 @@ pub struct AuthorRow {
     /// Zero if all of their history shows.
     pub history_days: u32,
     pub erased: bool,
+    pub private: bool,
 }
 
 impl AuthorRow {
@@ -95,6 +100,7 @@ impl AuthorRow {
         last_unpushed: Position(0),
         history_days: 0,
         erased: false,
+        private: false,
     };
 
     pub fn record_post(&mut self, key: Key) {

@@ -88,9 +88,13 @@ pub struct Config {
     #[arg(long, env = "FANLINE_MAX_FOLLOWS", default_value_t = 10_000, value_name = "USERS")]
     pub max_follows: u64,
 
-    /// Who sees a post that names no audience: public or friends
+    /// Who sees a post that names no audience: public, followers or friends
     #[arg(long, env = "FANLINE_DEFAULT_AUDIENCE", default_value = "public", value_name = "AUDIENCE", value_parser = default_audience)]
     pub default_audience: Reach,
+
+    /// Let tokens list the followers and follows of users whose posts they may see
+    #[arg(long, env = "FANLINE_PUBLIC_FOLLOWS", value_parser = BoolishValueParser::new())]
+    pub public_follows: bool,
 
     /// The kinds of reaction
     #[arg(long, env = "FANLINE_REACTIONS", default_value = "like,love,laugh,wow,sad,angry", value_name = "KINDS", value_delimiter = ',', value_parser = kind)]
@@ -192,6 +196,7 @@ impl Config {
             active_for: self.active_for,
             push_rates: self.tuning.push_rates.unwrap_or(usual_rates),
             max_streams: self.max_streams,
+            public_follows: self.public_follows,
             tuning: self.tuning.clone(),
         }
     }
@@ -230,8 +235,9 @@ fn origin(text: &str) -> Result<String, String> {
 fn default_audience(text: &str) -> Result<Reach, String> {
     match text {
         "public" => Ok(Reach::Public),
+        "followers" => Ok(Reach::Followers),
         "friends" => Ok(Reach::Friends),
-        _ => Err("expected public or friends".into()),
+        _ => Err("expected public, followers or friends".into()),
     }
 }
 

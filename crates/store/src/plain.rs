@@ -87,7 +87,7 @@ impl<'a> PlainFeed<'a> {
     pub fn is_touched_by(&mut self, change: &Change) -> Result<bool> {
         let (post, author) = match *change {
             Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } => {
-                return Ok([edge.owner, edge.other].iter().any(|end| i64::from(end.0) == self.reader));
+                return Ok([edge.owner, edge.other].contains(&self.reader));
             }
             Change::Deleted { key, author, .. } | Change::Redated { to: key, author, .. } => {
                 (key.position, Some(author))

@@ -1,6 +1,9 @@
 //! Rows as structs whose fields are named as their columns are.
 
-use fanline_model::{Code, DeliveryMode, EdgeKind, Flags, Id, Position, Result, Time, UserId};
+use fanline_model::{
+    Code, DeliveryMode, EdgeKind, Filing, Flags, GroupId, Id, Joining, ListId, Position, Posting, Result,
+    Time, UserId, Visibility,
+};
 
 use crate::sql::{Connection, Row, Table, Value};
 
@@ -167,6 +170,13 @@ integer_column!(Time, |stored| Some(Time(stored)), |time| time.0);
 integer_column!(Position, |stored| Some(Position(stored)), |position| position.0);
 integer_column!(UserId, |stored| stored.try_into().ok().map(UserId), |user| user.0.into());
 integer_column!(Flags, |stored| stored.try_into().ok().map(Flags), |flags| flags.0.into());
+integer_column!(bool, |stored| Some(stored != 0), i64::from);
+integer_column!(GroupId, |stored| Some(GroupId(stored)), i64::from);
+integer_column!(ListId, |stored| Some(ListId(stored)), i64::from);
+integer_column!(Filing, |stored| Some(Filing(stored)), |filing| filing.0);
+enum_column!(Visibility, [Visibility::Private, Visibility::Public]);
+enum_column!(Joining, [Joining::Invite, Joining::Request, Joining::Open]);
+enum_column!(Posting, [Posting::Members, Posting::Moderators]);
 enum_column!(EdgeKind, EdgeKind::ALL);
 enum_column!(DeliveryMode, [DeliveryMode::Auto, DeliveryMode::Push, DeliveryMode::Pull]);
 
@@ -177,6 +187,16 @@ impl Column for Id {
 
     fn value(&self) -> Value<'_> {
         self.into()
+    }
+}
+
+impl Column for Option<Id> {
+    fn read(row: &dyn Row, column: usize) -> Option<Self> {
+        Some(Id::read(row, column))
+    }
+
+    fn value(&self) -> Value<'_> {
+        Value::Text(self.as_deref().map(Into::into))
     }
 }
 

@@ -8,7 +8,7 @@
 
 use std::borrow::Cow;
 
-use fanline_model::{Id, Position, Result, Time, UserId};
+use fanline_model::{Filing, GroupId, Id, ListId, Position, Result, Time, UserId};
 
 #[derive(Clone, Debug)]
 pub enum Value<'a> {
@@ -222,6 +222,9 @@ integers! {
     Time: |it| it.0;
     Position: |it| it.0;
     UserId: |it| it.0.into();
+    GroupId: |it| it.0;
+    ListId: |it| it.0;
+    Filing: |it| it.0;
 }
 
 impl<T: Integer> From<T> for Value<'_> {

@@ -119,7 +119,7 @@ impl Store {
         self.read(rehearse).await?
     }
 
-    /// Takes one step of an erasure, or of clearing up after deleted posts, and says whether there was one to take.
+    /// Takes one step of an erasure, or of the clearing up that other writes leave, and says whether there was one to take.
     pub async fn erase_step(&self) -> Result<bool> {
         // Asked first without the log's lock, since there is nearly never anything to do.
         let has_work = self.read(write::has_erasure_work).await?;

@@ -1,8 +1,8 @@
 //! The rows of the tables that the migrations make.
 
 use fanline_model::{
-    AudienceSpec, AuthorRow, DeliveryMode, Edge, EdgeKind, Flags, Id, Key, Position, Post, Standing, Time,
-    UserId,
+    AudienceSpec, AuthorRow, DeliveryMode, Edge, EdgeKind, Filing, Flags, GroupId, Id, Joining, Json, Key,
+    ListId, NewComment, Position, Post, Posting, Standing, Time, UserId, Visibility,
 };
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,7 @@ record! {
         following: u64,
         posts: u64,
         introduced: u64,
+        private: bool,
     }
 }
 
@@ -56,6 +57,7 @@ impl UserRow {
             following: 0,
             posts: 0,
             introduced: 0,
+            private: false,
         }
     }
 
@@ -70,6 +72,7 @@ impl UserRow {
             last_unpushed: self.last_unpushed,
             history_days: self.history_days,
             erased: self.is_erased(),
+            private: self.private,
         }
     }
 
@@ -100,6 +103,60 @@ record! {
         owner: UserId,
         name_json: String,
         data_json: String,
+        server_data_json: Option<String>,
+        public_follows: Option<bool>,
+    }
+}
+
+impl ProfileRow {
+    pub fn empty(owner: UserId) -> ProfileRow {
+        ProfileRow {
+            owner,
+            name_json: "null".into(),
+            data_json: "null".into(),
+            server_data_json: None,
+            public_follows: None,
+        }
+    }
+}
+
+record! {
+    GroupRow in "groups" by 1 {
+        number: GroupId,
+        id: Id,
+        visibility: Visibility,
+        joining: Joining,
+        posting: Posting,
+        refiled_to: Option<Position>,
+        name_json: String,
+        data_json: String,
+        server_data_json: String,
+    }
+}
+
+impl GroupRow {
+    /// Whether it does not exist for those who are not members.
+    pub fn is_secret(&self) -> bool {
+        self.visibility == Visibility::Private && self.joining == Joining::Invite
+    }
+}
+
+record! {
+    /// Whether it is exclusive is on the owner's edge to it.
+    ListRow in "lists" by 2 {
+        owner: UserId,
+        id: Id,
+        number: ListId,
+        name_json: String,
+    }
+}
+
+record! {
+    FilingRow in "filings" by 2 {
+        source: Filing,
+        position: Position,
+        created_at: Time,
+        open_topic: Option<Id>,
     }
 }
 
@@ -120,10 +177,11 @@ record! {
 record! {
     EdgeRow in "edges" by 3 {
         kind: EdgeKind,
-        owner: UserId,
-        other: UserId,
+        owner: i64,
+        other: i64,
         created_at: Option<Time>,
         flags: Flags,
+        label: Option<Id>,
     }
 }
 
@@ -136,7 +194,7 @@ impl EdgeRow {
 record! {
     EdgeTotalsRow in "edge_totals" by 2 {
         kind: EdgeKind,
-        number: UserId,
+        number: i64,
         outgoing: u64,
         incoming: u64,
     }
@@ -157,11 +215,16 @@ record! {
         audience_json: Option<String>,
         text_json: String,
         data_json: String,
+        group_number: Option<GroupId>,
+        is_counted: bool,
+        topics_json: Option<String>,
+        mentions_json: Option<String>,
+        server_data_json: Option<String>,
     }
 }
 
 impl PostRow {
-    pub fn into_post(self, author_name: Id) -> Post {
+    pub fn into_post(self, author_name: Id, group_id: Option<Id>) -> Post {
         Post {
             key: Key { created_at: self.created_at, position: self.position },
             id: self.id,
@@ -173,6 +236,11 @@ impl PostRow {
             edited_at: self.edited_at,
             audience: read_audience(self.audience_json.as_deref()),
             repost_of: self.repost_of,
+            group: self.group_number,
+            group_id,
+            topics: read_ids(self.topics_json.as_deref()),
+            mentions_json: self.mentions_json,
+            server_data_json: self.server_data_json,
         }
     }
 }
@@ -190,6 +258,29 @@ pub fn read_audience(json: Option<&str>) -> AudienceSpec {
     let read =
         |json| serde_json::from_str::<StoredAudience<_>>(json).expect("a stored audience is JSON").spec;
     json.map(read).unwrap_or_default()
+}
+
+/// An empty list is not stored.
+pub fn ids_json(ids: &[Id]) -> Option<String> {
+    (!ids.is_empty()).then(|| json(ids))
+}
+
+pub fn read_ids(json: Option<&str>) -> Vec<Id> {
+    json.map(|json| serde_json::from_str(json).expect("a stored list is JSON")).unwrap_or_default()
+}
+
+/// Nor is `null`.
+pub fn optional_json(data: &Json) -> Option<String> {
+    (!data.is_null()).then(|| data.as_str().to_owned())
+}
+
+pub fn read_json(json: Option<&str>) -> Json {
+    json.map(|json| Json::parse(json).expect("stored data is JSON")).unwrap_or_default()
+}
+
+/// A text or a name, which are stored as JSON.
+pub fn read_text<T: serde::de::DeserializeOwned>(json: &str) -> T {
+    serde_json::from_str(json).expect("stored text is JSON")
 }
 
 pub fn json(value: &(impl Serialize + ?Sized)) -> String {
@@ -221,6 +312,37 @@ record! {
         author: UserId,
         created_at: Time,
         text_json: String,
+        reply_to: Option<Position>,
+        depth: u32,
+        had_replies: bool,
+        edited_at: Option<Time>,
+        fingerprint: Option<i64>,
+        data_json: Option<String>,
+        mentions_json: Option<String>,
+    }
+}
+
+impl CommentRow {
+    /// Of the request that made it.
+    pub fn first_fingerprint(&self) -> i64 {
+        self.fingerprint.unwrap_or_else(|| {
+            let (text, mentions): (String, _) =
+                (read_text(&self.text_json), read_ids(self.mentions_json.as_deref()));
+            NewComment::fingerprint(&text, self.data_json.as_deref().unwrap_or("null"), &mentions)
+        })
+    }
+
+    /// What stays of it after it is deleted, so that its replies keep their place.
+    pub fn into_placeholder(self) -> Option<CommentRow> {
+        self.had_replies.then(|| CommentRow {
+            author: UserId::STRANGER,
+            text_json: json(""),
+            edited_at: None,
+            fingerprint: None,
+            data_json: None,
+            mentions_json: None,
+            ..self
+        })
     }
 }
 

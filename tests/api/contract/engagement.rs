@@ -1,7 +1,7 @@
 //! Reactions and comments.
 
 use fanline_model::Id;
-use fanline_store::write::Transaction;
+use fanline_store::write::{Target, Transaction};
 use serde_json::json;
 
 use super::{NOTHING, assert_has, sorted};
@@ -129,16 +129,17 @@ async fn reactions_that_share_a_commit_see_each_other() {
     let server = TestServer::start().await;
     server.publish("ada", "p").await;
     server.react("p", "like", "cy").await;
+    let target = Target::Post(post);
     let [post, bo, cy] = ["p", "bo", "cy"].map(|id| id.parse::<Id>().unwrap());
     let write = move |it: &mut Transaction| {
         Ok([
-            it.react(&post, &cy, "like", None)?,
-            it.react(&post, &bo, "like", None)?,
-            it.react(&post, &bo, "like", None)?,
-            it.react(&post, &bo, "wow", None)?,
-            it.unreact(&post, &bo, "wow")?,
-            it.unreact(&post, &cy, "like")?,
-            it.react(&post, &cy, "like", None)?,
+            it.react(&target, &cy, "like", None)?,
+            it.react(&target, &bo, "like", None)?,
+            it.react(&target, &bo, "like", None)?,
+            it.react(&target, &bo, "wow", None)?,
+            it.unreact(&target, &bo, "wow")?,
+            it.unreact(&target, &cy, "like")?,
+            it.react(&target, &cy, "like", None)?,
         ])
     };
     let outcomes = server.engine().store.write(write).await.unwrap();

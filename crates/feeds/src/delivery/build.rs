@@ -15,10 +15,10 @@ use crate::{
     build_queue::BuildQueue,
     feed::{
         merge::{Candidate, Range, merge},
-        sources::Sources,
+        sources::Outboxes,
     },
     metrics::Metrics,
-    node::{Attempt, Node, Relations, View},
+    node::{Attempt, Node, View},
     options::Options,
 };
 
@@ -117,9 +117,9 @@ impl Begun {
 
     fn newest(&self, view: &View) -> Attempt<Option<(Vec<Ref>, bool)>> {
         let (Ticket { reader, watermark, .. }, count) = (self.ticket, self.builder.entries);
-        let relations = view.get::<Relations>(&reader)?;
+        let relations = view.relations(reader)?;
         let (sources, follows_are_older) =
-            (Sources::home(view, reader, relations), relations.follows_changed <= watermark.position);
+            (Outboxes::followed(reader, relations), relations.follows_changed <= watermark.position);
         // The merge passes over erased authors, and a restore could bring one back without voiding the inbox.
         let nobody_is_erased = !view.author(reader).erased
             && !view.being_erased().iter().any(|(user, _)| sources.has_author(*user));
@@ -131,15 +131,18 @@ impl Begun {
         };
 
         let below = Key { position: Position(watermark.position.0 + 1), ..watermark.position.key() };
-        let found = merge(view, sources, None, Range { since: None, below, count })?;
+        let found = merge(view, &sources, None, Range { since: None, floor: Key::MIN, below, count })?;
         let whole = found.len() < count;
         let floor = found.last().filter(|_| !whole).map_or(Key::MIN, |oldest| oldest.key);
         // Posts deleted since the watermark still count: a restore can undo the delete and leave it sound.
         let deleted = deleted.filter(|post| sources.has_author(post.author) && post.key >= floor);
-        let all = found
-            .iter()
-            .map(|&Candidate { key, source: Source::Author(author), .. }| Ref { key, author })
-            .chain(deleted);
+        let all =
+            found
+                .iter()
+                .filter_map(|&Candidate { key, source, .. }| {
+                    if let Source::Author(author) = source { Some(Ref { key, author }) } else { None }
+                })
+                .chain(deleted);
         let mut references: Vec<_> = all.filter(|post| post.key.position <= watermark.position).collect();
         references.sort_unstable();
         references.dedup();

@@ -80,8 +80,7 @@ impl Engine {
         let (feed, mut next) = (Feed::Home { reader }, None);
         let mut walked = Walked { began, before, head: before.position, entries: Vec::new(), at_end: false };
         for _ in 0..pages {
-            let request =
-                PageRequest { limit, cursor: next.as_deref(), since: None, filters: Default::default() };
+            let request = PageRequest { limit, cursor: next.as_deref(), ..PageRequest::default() };
             let page: Page = serde_json::from_slice(&self.feeds.page(feed, request).await?)
                 .map_err(|error| Code::Internal.because(format!("a page is malformed: {error}")))?;
             // A head from before the walk began would excuse a stale feed.

@@ -1,103 +1,139 @@
-//! Reacting and commenting, which a user may do only to a post that they may see.
+//! Reacting and commenting, which a user may do only to what they may see.
 
-use fanline_model::{Code, Comment, Error, Id, NewComment, Result};
+use fanline_model::{Code, CommentEdit, Error, Id, NewComment, Result};
 use fanline_store::{
-    read::engagement,
+    read::{
+        comments::{FoundComment, Showing},
+        sight::Extent,
+    },
     write::{Stop, Transaction, comment_not_found},
 };
 
-use super::Engine;
+use super::{Engine, Target};
 use crate::{
     feed::{
-        lists::{List, Paging, Reaction},
-        viewer::Viewer,
+        conversation::{Comment, CommentOrder, ListedComment, Reaction, Subject},
+        lists::{List, Paging},
     },
-    node::View,
+    node::CommentFields,
 };
 
 impl Engine {
     /// A retry is answered as usual, even if the user no longer sees the post.
-    pub async fn react(&self, post: Id, kind: Id, user: Id) -> Result<()> {
-        let hidden = self.hidden_post(&post, &user).await?;
-        let react = move |transaction: &mut Transaction| match &hidden {
-            None => transaction.react(&post, &user, &kind, None).map(drop),
-            Some(_) if transaction.has_reaction(&post, &user, &kind)? => Ok(()),
-            Some(not_found) => Err(not_found.clone().into()),
+    pub async fn react(&self, target: Target, kind: Id, user: Id) -> Result<()> {
+        let refusal = refusal(self.open_subject("id", &target, Some(&user)).await)?;
+        let react = move |transaction: &mut Transaction| match &refusal {
+            None => transaction.react(&target, &user, &kind, None).map(drop),
+            Some(_) if transaction.has_reaction(&target, &user, &kind)? => Ok(()),
+            Some(refusal) => Err(refusal.clone().into()),
         };
         self.store.write(react).await
     }
 
-    /// A user can take a reaction back from a post that they no longer see.
-    pub async fn unreact(&self, post: Id, kind: Id, user: Id) -> Result<()> {
-        let (id, name) = (post.clone(), user.clone());
-        if !self.store.write(move |transaction| transaction.unreact(&id, &name, &kind)).await? {
-            self.visible_post("id", &post, Some(&user)).await?;
+    /// A user can take a reaction back from what they no longer see.
+    pub async fn unreact(&self, target: Target, kind: Id, user: Id) -> Result<()> {
+        let (reacted, name) = (target.clone(), user.clone());
+        if !self.store.write(move |transaction| transaction.unreact(&reacted, &name, &kind)).await? {
+            self.feeds.subject("id", &target, Some(&user), Showing::Whole).await?;
         }
         Ok(())
     }
 
     /// Gives the comment, and whether it is new. A retry is answered as usual, even if its author no longer sees the post.
-    pub async fn comment(&self, post: Id, new: NewComment) -> Result<(Comment, bool)> {
+    pub async fn create_comment(&self, post: Id, new: NewComment) -> Result<(ListedComment, bool)> {
         new.check()?;
-        let hidden = self.hidden_post(&post, &new.author).await?;
-        let comment = move |transaction: &mut Transaction| match &hidden {
+        let mut refused =
+            refusal(self.open_subject("id", &Target::Post(post.clone()), Some(&new.author)).await)?;
+        if let (None, Some(parent)) = (&refused, &new.reply_to) {
+            refused = refusal(
+                self.open_subject("reply_to", &Target::Comment(parent.clone()), Some(&new.author)).await,
+            )?;
+        }
+        let (author, reply_to, post_id) = (new.author.clone(), new.reply_to.clone(), post.clone());
+        let comment = move |transaction: &mut Transaction| match &refused {
             None => transaction.comment(&post, &new, None),
-            Some(not_found) => match transaction.earlier_comment(&post, &new) {
+            Some(refusal) => match transaction.earlier_comment(&post, &new) {
                 Ok(Some(earlier)) => Ok((earlier, false)),
                 Err(Stop::Missing) => Err(Stop::Missing),
-                Ok(None) | Err(Stop::Refused(_)) => Err(not_found.clone().into()),
+                Ok(None) | Err(Stop::Refused(_)) => Err(refusal.clone().into()),
             },
         };
-        self.store.write(comment).await
-    }
-
-    /// The refusal, if the user does not see the post.
-    async fn hidden_post(&self, post: &Id, user: &Id) -> Result<Option<Error>> {
-        match self.visible_post("id", post, Some(user)).await {
-            Ok(_) => Ok(None),
-            Err(error) if error.code == Code::NotFound => Ok(Some(error)),
-            Err(error) => Err(error),
+        let (row, is_new) = self.store.write(comment).await?;
+        if !is_new && let Ok(with_counts) = self.comment(&row.id, Some(&author), false).await {
+            return Ok((with_counts, false));
         }
+        let fields =
+            CommentFields::of(FoundComment { row, author: Some(author), reply_to, post: Some(post_id) });
+        Ok((
+            ListedComment::Whole(Box::new(Comment::new(fields.expect("it has an author and a post")))),
+            is_new,
+        ))
     }
 
     /// `actor` is a token's user, or `None` for the key.
+    pub async fn edit_comment(
+        &self,
+        id: &Id,
+        edit: CommentEdit,
+        actor: Option<&Id>,
+    ) -> Result<ListedComment> {
+        let found = self.open_subject("id", &Target::Comment(id.clone()), actor).await?.comment;
+        if actor.is_some() && found.and_then(|comment| comment.author).as_ref() != actor {
+            return Err(Code::Forbidden.because("id: the comment is another user's"));
+        }
+        let comment = id.clone();
+        self.store.write(move |transaction| transaction.edit_comment(&comment, &edit)).await?;
+        self.comment(id, actor, false).await
+    }
+
     pub async fn delete_comment(&self, id: &Id, actor: Option<&Id>) -> Result<()> {
         let (comment, by) = (id.clone(), actor.cloned());
-        let delete = move |transaction: &mut Transaction| transaction.delete_comment(&comment, by.as_ref());
-        match self.store.write(delete).await {
-            Err(error) if error.code == Code::Forbidden && !self.sees_comment(id.clone(), actor).await? => {
-                Err(comment_not_found())
-            }
-            outcome => outcome,
+        let outcome =
+            self.store.write(move |transaction| transaction.delete_comment(&comment, by.as_ref())).await;
+        // A 403 would tell a user that a comment which they may not see exists.
+        if outcome.as_ref().is_err_and(|error| error.code == Code::Forbidden)
+            && refusal(self.feeds.subject("id", &Target::Comment(id.clone()), actor, Showing::Whole).await)?
+                .is_some()
+        {
+            return Err(comment_not_found("id"));
         }
+        outcome
     }
 
-    pub async fn reactions(
-        &self,
-        post: &Id,
-        viewer: Option<&Id>,
-        paging: Paging<'_>,
-    ) -> Result<List<Reaction>> {
-        self.feeds.reactions(post, viewer, paging).await
+    pub async fn comment(&self, id: &Id, viewer: Option<&Id>, with_profiles: bool) -> Result<ListedComment> {
+        self.feeds.comment(id, Paging { limit: 1, cursor: None, viewer, with_profiles }).await
     }
 
+    pub async fn reactions(&self, target: &Target, paging: Paging<'_>) -> Result<List<Reaction>> {
+        self.feeds.reactions(target, paging).await
+    }
+
+    /// A post's comments, or a comment's replies.
     pub async fn comments(
         &self,
-        post: &Id,
-        viewer: Option<&Id>,
+        target: &Target,
+        top_level: bool,
+        order: CommentOrder,
         paging: Paging<'_>,
-    ) -> Result<List<Comment>> {
-        self.feeds.comments(post, viewer, paging).await
+    ) -> Result<List<ListedComment>> {
+        self.feeds.comments(target, top_level, order, paging).await
     }
 
-    async fn sees_comment(&self, id: Id, viewer: Option<&Id>) -> Result<bool> {
-        let Some(row) = self.store.read(move |db| engagement::comment(db, &id)).await? else {
-            return Ok(false);
-        };
-        let read = |view: &View| {
-            let viewer = Viewer::named(view, viewer)?;
-            viewer.item(row.post)?.map_or(Ok(false), |item| viewer.sees_engagement(item, row.author))
-        };
-        self.node.reading().await?.resolve(read).await
+    /// What the user may see and add to.
+    async fn open_subject(&self, field: &str, target: &Target, user: Option<&Id>) -> Result<Subject> {
+        let subject = self.feeds.subject(field, target, user, Showing::Whole).await?;
+        match subject.sight.extent {
+            Extent::Own => Err(Code::Forbidden
+                .because(format!("{field}: the user is no longer in the post's private group"))),
+            Extent::Whole | Extent::Circle => Ok(subject),
+        }
+    }
+}
+
+/// Tells a refusal from a failure.
+fn refusal<T>(outcome: Result<T>) -> Result<Option<Error>> {
+    match outcome {
+        Err(error) if !error.is_refusal() => Err(error),
+        outcome => Ok(outcome.err()),
     }
 }

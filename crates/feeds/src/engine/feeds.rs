@@ -1,6 +1,9 @@
 //! Feeds of posts: pages, streams and explanations.
 
-use fanline_model::{Id, Position, Result};
+use fanline_model::{Id, Position, Result, Time, UserId};
+use fanline_store::read::topics;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::Engine;
 use crate::{
@@ -12,19 +15,33 @@ use crate::{
     rank::RankedFeed,
 };
 
+#[derive(Serialize, ToSchema)]
+pub struct Trend {
+    id: Id,
+    /// The distinct authors of its recent posts that anyone may see.
+    authors: u64,
+}
+
 impl Engine {
+    pub async fn trends(&self, viewer: Option<&Id>, limit: usize) -> Result<Vec<Trend>> {
+        let mut reading = self.node.reading().await?;
+        let viewer =
+            reading.resolve(|view| viewer.map_or(Ok(UserId::STRANGER), |name| view.user(name))).await?;
+        let found = self.store.read(move |db| topics::trending(db, viewer, Time::now(), limit)).await?;
+        Ok(found.into_iter().map(|(id, authors)| Trend { id, authors }).collect())
+    }
+
     pub async fn page(&self, feed: Feed<'_>, request: PageRequest<'_>) -> Result<Vec<u8>> {
         self.feeds.page(feed, request).await
     }
 
     pub async fn ranked_page(
         &self,
-        feed: RankedFeed,
-        reader: &Id,
+        feed: RankedFeed<'_>,
         rank: &str,
         request: PageRequest<'_>,
     ) -> Result<Vec<u8>> {
-        self.ranker.page(&self.feeds, feed, reader, rank, request).await
+        self.ranker.page(&self.feeds, feed, rank, request).await
     }
 
     /// `parameter` is where the request carried the head.

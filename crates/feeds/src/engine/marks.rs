@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use fanline_model::{Code, Id, Result, Time, limits::SEEN_AT_ONCE};
-use fanline_store::{
-    read::marks,
-    write::{Decision, Marked, Transaction},
-};
+use fanline_store::write::{Decision, Marked, Transaction};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Engine;
-use crate::{feed::viewer::Viewer, node::View};
+use crate::{
+    feed::viewer::{Reader, Viewer},
+    node::View,
+};
 
 /// A reader's place in their feed. Every field is null until it is first set.
 #[derive(Default, Serialize, ToSchema)]
@@ -23,6 +23,9 @@ pub struct Marker {
     created_at: Option<Time>,
     #[schema(required = true)]
     updated_at: Option<Time>,
+    /// The number of posts in the home feed above it, up to 100.
+    #[schema(required = true)]
+    newer: Option<usize>,
 }
 
 impl Engine {
@@ -35,21 +38,19 @@ impl Engine {
 
     pub async fn marker(&self, name: &Id) -> Result<Marker> {
         let mut reading = self.node.reading().await?;
-        let reader = reading.resolve(|view| view.user(name)).await?;
-        let Some(marker) = self.store.read(move |db| marks::marker(db, reader)).await? else {
+        let (reader, head) = reading.resolve(|view| Ok((Reader::named(view, name)?, view.head()))).await?;
+        let Some((marker, key)) = self.feeds.marker(&mut reading, reader).await? else {
             return Ok(Marker::default());
         };
-        self.node.reach(marker.post).await?;
         let find = |view: &View| {
-            let item = Viewer::named(view, Some(name))?.item(marker.post)?;
-            item.map(|item| view.require_text(item).map(|()| (item.fields().id, item.key.created_at)))
-                .transpose()
+            let item = Viewer::new(view, Some(reader))?.item(marker.post)?;
+            item.map(|item| view.require_text(item).map(|()| item.fields().id)).transpose()
         };
-        let (post, created_at) = reading.resolve(find).await?.unzip();
         Ok(Marker {
-            post,
-            created_at: created_at.or(Some(marker.created_at)),
+            post: reading.resolve(find).await?,
+            created_at: Some(key.created_at),
             updated_at: Some(marker.updated_at),
+            newer: Some(self.feeds.count_newer(&mut reading, reader, key, head).await?),
         })
     }
 

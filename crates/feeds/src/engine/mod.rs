@@ -6,7 +6,9 @@ pub mod dump;
 mod edges;
 mod engagement;
 mod feeds;
+mod groups;
 mod housekeeping;
+mod lists;
 mod marks;
 mod posts;
 mod stats;
@@ -18,6 +20,7 @@ use std::{
 };
 
 use anyhow::Context;
+pub use edges::Relation;
 use fanline_model::{Result, Strategy};
 use fanline_store::{
     Store,
@@ -28,9 +31,13 @@ use fanline_store::{
     sqlite::Sqlite,
 };
 pub use fanline_store::{
-    read::edges::UserList,
+    read::edges::EdgeList,
     stats::{Bucket, Histogram, Stats},
+    write::{Admission, ListMember, Target},
 };
+pub use feeds::Trend;
+pub use groups::Group;
+pub use lists::UserList;
 pub use marks::Marker;
 use tokio::{sync::Semaphore, task::JoinSet};
 pub use users::User;

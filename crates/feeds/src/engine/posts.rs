@@ -6,6 +6,7 @@ use fanline_store::write::{Created, Transaction, post_not_found};
 use super::Engine;
 use crate::{
     feed::{
+        expand::Expand,
         page::PageWriter,
         render::{item_json, new_item_json, original_json},
         scan::Sink,
@@ -19,23 +20,28 @@ const POSTS_LOADED_TOGETHER: usize = 50;
 
 impl Engine {
     /// Gives the post, and whether it is new.
-    pub async fn create_post(&self, new: NewPost) -> Result<(Vec<u8>, bool)> {
+    pub async fn create_post(&self, new: NewPost, actor: Option<&Id>) -> Result<(Vec<u8>, bool)> {
         new.check()?;
         let original = match &new.repost_of {
             Some(id) => self.original_for(&new.author, id).await?,
             None => None,
         };
         let is_hidden = new.repost_of.is_some() && original.is_none();
-        let author = new.author.clone();
+        let (author, actor) = (new.author.clone(), actor.cloned());
         let create = move |transaction: &mut Transaction| match is_hidden {
             // A retry is answered even though the original has gone since.
             true => transaction
                 .earlier_post(&new)?
                 .map(Created::Earlier)
                 .ok_or_else(|| post_not_found("repost_of").into()),
-            false => transaction.create_post(&new),
+            false => transaction.create_post(&new, actor.as_ref()),
         };
         match self.store.write(create).await? {
+            // Its original is read again, to have this repost in its count.
+            Created::New(post) if post.is_repost() => {
+                let read = self.own_post(post.key.position, Some(&author)).await.ok().flatten();
+                Ok((read.unwrap_or_else(|| new_item_json(&Item::new(*post), original.as_deref())), true))
+            }
             Created::New(post) => Ok((new_item_json(&Item::new(*post), original.as_deref()), true)),
             Created::Earlier(position) => {
                 let deleted = || Code::IdDeleted.because("id: the post was deleted");
@@ -44,20 +50,20 @@ impl Engine {
         }
     }
 
-    pub async fn post(&self, id: &Id, viewer: Option<&Id>) -> Result<Vec<u8>> {
+    pub async fn post(&self, id: &Id, viewer: Option<&Id>, expand: Expand) -> Result<Vec<u8>> {
         let read = |view: &View| {
             view.prefetch_post(id);
             let viewer = Viewer::named(view, viewer)?;
-            viewer.item_named(id)?.map(|item| item_json(&viewer, item)).transpose()
+            viewer.item_named(id)?.map(|item| item_json(&viewer, item, expand)).transpose()
         };
         self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found("id"))
     }
 
     /// In the order asked for, each once.
-    pub async fn posts(&self, ids: &[Id], viewer: Option<&Id>) -> Result<Vec<u8>> {
+    pub async fn posts(&self, ids: &[Id], viewer: Option<&Id>, expand: Expand) -> Result<Vec<u8>> {
         let distinct: Vec<_> =
             ids.iter().enumerate().filter(|(at, id)| !ids[..*at].contains(id)).map(|(_, id)| id).collect();
-        let (mut reading, mut page) = (self.node.reading().await?, PageWriter::new(ids.len()));
+        let (mut reading, mut page) = (self.node.reading().await?, PageWriter::new(ids.len(), expand));
         for ids in distinct.chunks(POSTS_LOADED_TOGETHER) {
             let checkpoint = page.checkpoint();
             let read = |view: &View| {
@@ -68,7 +74,7 @@ impl Engine {
             reading.resolve(read).await?;
             reading.drop_posts();
         }
-        Ok(page.finish(&[]))
+        Ok(page.finish([]))
     }
 
     pub async fn edit_post(&self, id: &Id, edit: PostEdit, actor: Option<&Id>) -> Result<Vec<u8>> {
@@ -119,7 +125,7 @@ impl Engine {
         let read = |view: &View| {
             view.prefetch::<Option<Item>>(&position);
             let viewer = Viewer::named(view, viewer)?;
-            view.item(position)?.map(|item| item_json(&viewer, item)).transpose()
+            view.item(position)?.map(|item| item_json(&viewer, item, Expand::default())).transpose()
         };
         self.node.reading().await?.resolve(read).await
     }

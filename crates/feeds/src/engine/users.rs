@@ -2,9 +2,9 @@
 
 use fanline_model::{Code, DeliveryMode, Id, Json, ProfileEdit, Result, Tier, Time, UserId};
 use fanline_store::{
-    read::users::{self, Profile},
+    read::users,
     sql::{Connection, Lock},
-    tables::UserRow,
+    tables::{ProfileRow, UserRow, read_json, read_text},
     write::Transaction,
 };
 use serde::Serialize;
@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use super::Engine;
 use crate::{
     feed::{lists::user_not_found, viewer::Viewer},
-    node::{TokensEnded, View},
+    node::{TokensEnded, View, try_all},
 };
 
 /// The steps of an unfinished erasure that a PUT of the user takes itself, before it asks for a retry.
@@ -25,6 +25,11 @@ pub struct User {
     #[schema(required = true)]
     name: Option<String>,
     data: Json,
+    server_data: Json,
+    private: bool,
+    /// Null if `--public-follows` decides.
+    #[schema(required = true)]
+    public_follows: Option<bool>,
     delivery: DeliveryMode,
     #[schema(required = true)]
     history_days: Option<u32>,
@@ -40,19 +45,29 @@ pub struct User {
 impl Engine {
     /// `viewer` is a token's user, or `None` for the key.
     pub async fn user(&self, name: &Id, viewer: Option<&Id>) -> Result<User> {
+        self.users(std::slice::from_ref(name), viewer).await?.pop().ok_or_else(user_not_found)
+    }
+
+    /// Those who exist for the viewer, in the order asked for, each once.
+    pub async fn users(&self, names: &[Id], viewer: Option<&Id>) -> Result<Vec<User>> {
         let find = |view: &View| {
-            view.prefetch::<UserId>(name);
-            let (viewer, user) = (Viewer::named(view, viewer)?, view.user(name)?);
-            Ok((user != UserId::STRANGER && viewer.sees_user(user)?).then_some(user))
+            names.iter().for_each(|name| view.prefetch::<UserId>(name));
+            let viewer = Viewer::named(view, viewer)?;
+            let if_seen = |user| Ok((user != UserId::STRANGER && viewer.sees_user(user)?).then_some(user));
+            try_all(names.iter().map(|name| if_seen(view.user(name)?)))
         };
-        let user = self.node.reading().await?.resolve(find).await?.ok_or_else(user_not_found)?;
+        let mut met = foldhash::HashSet::default();
+        let found = self.node.reading().await?.resolve(find).await?;
+        let numbers: Vec<_> = found.into_iter().flatten().filter(|user| met.insert(*user)).collect();
         let read = move |db: &mut dyn Connection| {
-            Ok((users::numbered(db, &[user])?.pop(), users::profile(db, user)?))
+            Ok((users::numbered(db, &numbers)?, users::profiles(db, &numbers)?))
         };
-        let (row, profile) = self.store.read(read).await?;
-        let mut user = self.describe(name, row.ok_or_else(user_not_found)?, profile);
-        user.posts = user.posts.filter(|_| viewer.is_none_or(|viewer| viewer == name));
-        Ok(user)
+        let (rows, profiles) = self.store.read(read).await?;
+        let describe = |(id, profile): (Id, ProfileRow)| {
+            let user = self.describe(&id, rows.iter().find(|row| row.id == profile.owner)?.clone(), profile);
+            Some(User { posts: user.posts.filter(|_| viewer.is_none_or(|viewer| *viewer == id)), ..user })
+        };
+        Ok(profiles.into_iter().flatten().filter_map(describe).collect())
     }
 
     /// Only the key may `revive` an erased user.
@@ -88,11 +103,14 @@ impl Engine {
         self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.check(issued))).await?
     }
 
-    fn describe(&self, id: &Id, row: UserRow, Profile { name, data }: Profile) -> User {
+    fn describe(&self, id: &Id, row: UserRow, profile: ProfileRow) -> User {
         User {
             id: id.clone(),
-            name,
-            data,
+            name: read_text(&profile.name_json),
+            data: read_json(Some(&profile.data_json)),
+            server_data: read_json(profile.server_data_json.as_deref()),
+            private: row.private,
+            public_follows: profile.public_follows,
             delivery: row.delivery,
             history_days: Some(row.history_days).filter(|days| *days > 0),
             followers: row.followers,

@@ -5,6 +5,7 @@
 //! someone whom it concerns acts.
 
 use fanline_model::{EdgeKind, Position, Tallies, UserId};
+use fanline_store::read::sight::Extent;
 
 use super::viewer::Viewer;
 use crate::node::{Among, Attempt, CountsAmong, Engagement, Engagers, Friends, Item, try_all};
@@ -16,7 +17,11 @@ impl Viewer<'_, '_> {
     /// `None` if they are everyone's: [`Item::tallies`].
     pub fn counts(&self, item: &Item) -> Attempt<Option<Tallies>> {
         let Some(engagement) = item.engagement() else { return Ok(None) };
-        let (in_circle, hidden) = (self.sees_only_circle(item), self.hidden_users());
+        let extent = self.extent(item)?;
+        if extent == Extent::Own {
+            return Ok(Some(self.own_counts(item, engagement, item.author)?.clone()));
+        }
+        let (in_circle, hidden) = (extent == Extent::Circle, self.hidden_users());
         if !in_circle && hidden == Some(0) {
             return Ok(None);
         }
@@ -30,7 +35,7 @@ impl Viewer<'_, '_> {
                 Some(count) if count == total && few_are_hidden && !self.hides_any(engagers) => {
                     return Ok(None);
                 }
-                Some(_) => return self.count_visible(item, engagers).map(Some),
+                Some(_) => return self.count_visible(item, extent, engagers).map(Some),
                 None => {}
             }
         }
@@ -72,10 +77,10 @@ impl Viewer<'_, '_> {
         lists.flatten().chain(being_erased).any(|user| engagers.has(*user))
     }
 
-    fn count_visible(&self, item: &Item, engagers: &Engagers) -> Attempt<Tallies> {
+    fn count_visible(&self, item: &Item, extent: Extent, engagers: &Engagers) -> Attempt<Tallies> {
         let mut counts: Vec<(&str, i64)> = Vec::new();
         for (user, kind) in engagers.all() {
-            let is_visible = i64::from(self.sees_engagement(item, user)?);
+            let is_visible = i64::from(self.sees_engagement(item, extent, user)?);
             match counts.iter_mut().find(|(counted, _)| *counted == kind) {
                 Some((_, count)) => *count += is_visible,
                 None => counts.push((kind, is_visible)),

@@ -3,7 +3,7 @@
 mod delivery;
 
 pub use delivery::Delivery;
-use fanline_model::{Id, Position, Ref, Result, Source, TierRules};
+use fanline_model::{Id, Position, Ref, Result, TierRules};
 use fanline_store::read::posts;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 use super::{
     Feeds,
     filter::{LeftOut, why_left_out},
+    sources::{KeptOut, Sources, Way},
     viewer::{Hidden, Viewer},
 };
 use crate::node::{Attempt, View, try_all};
@@ -37,18 +38,26 @@ enum Reason {
     ReaderErased,
     AuthorErased,
     Blocked,
+    GroupDeleted,
+    NotMember,
+    PrivateAccount,
     HistoryLimit,
     Excepted,
+    NotFollower,
     NotFriends,
     NotListed,
     OriginalHidden,
     NotFollowed,
+    GroupNotAtHome,
+    ExclusiveList,
     Muted,
     RepostsMuted,
     OriginalAuthorMuted,
     Repeat,
     OwnPost,
     Followed,
+    InGroup,
+    FollowedTopic,
 }
 
 impl Reason {
@@ -64,7 +73,17 @@ impl Reason {
             Reason::NotFriends => "The post is for friends, and the two do not follow each other.",
             Reason::NotListed => "The post is only for listed users, and the reader is not one.",
             Reason::OriginalHidden => "It reposts a post that is deleted or that the reader may not see.",
-            Reason::NotFollowed => "The reader does not follow the author.",
+            Reason::NotFollowed => {
+                "It comes from no user or topic that the reader follows, and from no group of theirs."
+            }
+            Reason::GroupDeleted => "The post's group was deleted.",
+            Reason::NotMember => "The post is in a private group, and the reader is not a member.",
+            Reason::PrivateAccount => "The author is private, and the reader does not follow them.",
+            Reason::NotFollower => "The post is for followers, and the reader is not one.",
+            Reason::GroupNotAtHome => "The reader keeps the post's group out of their home feed.",
+            Reason::ExclusiveList => "It comes from a member of one of the reader's exclusive lists.",
+            Reason::InGroup => "The reader is a member of the post's group, and may see the post.",
+            Reason::FollowedTopic => "The reader follows one of the post's topics, and may see the post.",
             Reason::Muted => "The reader has muted the author.",
             Reason::RepostsMuted => "It is a repost, and the reader follows the author without reposts.",
             Reason::OriginalAuthorMuted => "It reposts or quotes someone whom the reader has muted.",
@@ -86,7 +105,9 @@ impl Feeds {
             try_all(ids.iter().map(|id| decide(&viewer, id)))
         };
         let decisions = reading.resolve(decide_all).await?;
-        let shown: Vec<Ref> = decisions.iter().filter_map(|(_, post)| *post).collect();
+        let is_filed = |reason| matches!(reason, Reason::InGroup | Reason::FollowedTopic);
+        let shown: Vec<Ref> =
+            decisions.iter().filter(|(reason, _)| !is_filed(*reason)).filter_map(|(_, post)| *post).collect();
         let mut deliveries = self.deliveries(&mut reading, reader, &shown, tiers).await?.into_iter();
 
         let asked = ids.clone();
@@ -97,7 +118,11 @@ impl Feeds {
         let explain = |(id, (reason, post)): (Id, (Reason, Option<Ref>))| {
             let is_deleted = reason == Reason::UnknownPost && deleted.contains(&id);
             let reason = if is_deleted { Reason::Deleted } else { reason };
-            let delivery = post.and_then(|_| deliveries.next());
+            let delivery = if is_filed(reason) {
+                Some(Delivery::of_filed_post())
+            } else {
+                post.and_then(|_| deliveries.next())
+            };
             Explanation { post: id, in_feed: post.is_some(), reason, detail: reason.words(), delivery }
         };
         Ok(ids.into_iter().zip(decisions).map(explain).collect())
@@ -109,7 +134,8 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
     let view = viewer.view;
     let Some(position) = view.get::<Option<Position>>(id)? else { return Ok((Reason::UnknownPost, None)) };
     let Some(item) = view.item(*position)? else { return Ok((Reason::Deleted, None)) };
-    let source = viewer.home_sources().find(item);
+    let sources = Sources::home(viewer);
+    let way = sources.way(viewer, item)?;
     let reason = if viewer.user().is_some_and(|reader| view.author(reader).erased) {
         Reason::ReaderErased
     } else if let Some(hidden) = viewer.why_hidden(item)? {
@@ -117,14 +143,23 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
             Hidden::AuthorErased => Reason::AuthorErased,
             Hidden::Blocked => Reason::Blocked,
             Hidden::HistoryLimit => Reason::HistoryLimit,
+            Hidden::GroupDeleted => Reason::GroupDeleted,
+            Hidden::NotMember => Reason::NotMember,
+            Hidden::PrivateAccount => Reason::PrivateAccount,
+            Hidden::NotFollower => Reason::NotFollower,
             Hidden::Excepted => Reason::Excepted,
             Hidden::NotFriends => Reason::NotFriends,
             Hidden::NotListed => Reason::NotListed,
             Hidden::Original => Reason::OriginalHidden,
         }
-    } else if source.is_none() {
+    } else if way.is_none() {
         Reason::NotFollowed
-    } else if let Some(left_out) = why_left_out(viewer, item, view.head())? {
+    } else if let Some(kept_out) = sources.why_kept_out(viewer, item)? {
+        match kept_out {
+            KeptOut::GroupNotAtHome => Reason::GroupNotAtHome,
+            KeptOut::ExclusiveList => Reason::ExclusiveList,
+        }
+    } else if let Some(left_out) = why_left_out(viewer, &sources, item, view.head())? {
         match left_out {
             LeftOut::Muted => Reason::Muted,
             LeftOut::RepostsMuted => Reason::RepostsMuted,
@@ -132,8 +167,12 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
             LeftOut::Repeat => Reason::Repeat,
         }
     } else {
-        let reason =
-            if source == viewer.user().map(Source::Author) { Reason::OwnPost } else { Reason::Followed };
+        let reason = match way {
+            Some(Way::Group) => Reason::InGroup,
+            Some(Way::Topic) => Reason::FollowedTopic,
+            _ if item.author == sources.own => Reason::OwnPost,
+            _ => Reason::Followed,
+        };
         return Ok((reason, Some(Ref { key: item.key, author: item.author })));
     };
     Ok((reason, None))

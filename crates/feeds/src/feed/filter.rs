@@ -1,8 +1,8 @@
 //! What a feed leaves out, beyond what its reader may not see.
 
-use fanline_model::{EdgeKind, Flags, Position};
+use fanline_model::{EdgeKind, Flags, Position, Time};
 
-use super::{render::ORIGINALS_SHOWN, repeats::is_repeat, viewer::Viewer};
+use super::{render::ORIGINALS_SHOWN, repeats::is_repeat, sources::Sources, viewer::Viewer};
 use crate::node::{Attempt, Item};
 
 /// What one request asks to leave out.
@@ -11,19 +11,29 @@ pub struct Filters {
     pub kinds: Option<Vec<String>>,
     pub exclude_kinds: Vec<String>,
     pub unseen: bool,
+    pub after: Option<Time>,
+    pub before: Option<Time>,
 }
 
 impl Filters {
     pub fn pass(&self, viewer: &Viewer, item: &Item) -> Attempt<bool> {
-        let is_among = |kinds: &Vec<String>| kinds.iter().any(|kind| kind == item.kind());
-        if !self.kinds.as_ref().is_none_or(is_among) || is_among(&self.exclude_kinds) {
+        let time = item.key.created_at;
+        if self.after.is_some_and(|after| time <= after) || self.before.is_some_and(|before| time >= before) {
             return Ok(false);
+        }
+        if self.kinds.is_some() || !self.exclude_kinds.is_empty() {
+            let shown =
+                item.reposted().map_or(Ok(None), |original| viewer.view.item(original))?.unwrap_or(item);
+            let is_among = |kinds: &Vec<String>| kinds.iter().any(|kind| kind == shown.kind());
+            if !self.kinds.as_ref().is_none_or(is_among) || is_among(&self.exclude_kinds) {
+                return Ok(false);
+            }
         }
         Ok(!(self.unseen && viewer.has_seen(item.key.position)?))
     }
 }
 
-/// Why a home feed leaves out a post that its reader may see.
+/// Why a feed leaves out a post that its reader may see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeftOut {
     Muted,
@@ -60,14 +70,19 @@ fn why_muted(viewer: &Viewer, item: &Item) -> Attempt<Option<LeftOut>> {
     Ok(None)
 }
 
-/// Whether a post that the reader may see, from one of their home feed's sources, belongs in a walk of it.
-pub fn belongs_at_home(viewer: &Viewer, item: &Item, head: Position) -> Attempt<bool> {
-    Ok(why_left_out(viewer, item, head)?.is_none())
+/// Whether a post that the reader may see belongs in a walk of a feed that mixes these sources.
+pub fn belongs(viewer: &Viewer, sources: &Sources, item: &Item, head: Position) -> Attempt<bool> {
+    Ok(sources.hold(viewer, item)? && why_left_out(viewer, sources, item, head)?.is_none())
 }
 
-pub fn why_left_out(viewer: &Viewer, item: &Item, head: Position) -> Attempt<Option<LeftOut>> {
+pub fn why_left_out(
+    viewer: &Viewer,
+    sources: &Sources,
+    item: &Item,
+    head: Position,
+) -> Attempt<Option<LeftOut>> {
     match why_muted(viewer, item)? {
-        None => Ok(is_repeat(viewer, item, head)?.then_some(LeftOut::Repeat)),
+        None => Ok(is_repeat(viewer, sources, item, head)?.then_some(LeftOut::Repeat)),
         muted => Ok(muted),
     }
 }

@@ -1,22 +1,12 @@
-//! Pages of things other than posts: users, reactions and comments. They are read straight from SQL.
+//! Pages of users, groups and topics. They are read straight from SQL.
 
-use fanline_model::{
-    Code, Comment, Error, Id, Key, Position, Result, Time, UserId,
-    limits::{PAGE_BYTES, SCAN_BUDGET},
-};
-use fanline_store::{
-    read::{
-        edges::{self, UserList},
-        engagement,
-    },
-    sql::Connection,
-    write::post_not_found,
-};
-use serde::{Serialize, de::DeserializeOwned};
+use fanline_model::{Code, EdgeKind, End, Error, Id, Json, Result, Role, UserId};
+use fanline_store::read::edges::{self, EdgeList};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Feeds, viewer::Viewer};
-use crate::node::{Attempt, View, try_all};
+use crate::node::{View, try_all};
 
 #[derive(Serialize, ToSchema)]
 pub struct List<T> {
@@ -26,34 +16,37 @@ pub struct List<T> {
     pub next: Option<String>,
 }
 
+/// A user, a group or a topic.
 #[derive(Serialize, ToSchema)]
-pub struct ListedUser {
+pub struct Listed {
     pub id: Id,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Reaction {
-    pub user: Id,
-    pub kind: String,
-    pub created_at: Time,
+    /// Only for a membership, or null for a request for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Option<Role>>,
+    /// Only with `expand=author`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author_profile: Option<Json>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Paging<'a> {
     pub limit: usize,
     pub cursor: Option<&'a str>,
+    /// `None` for the key.
+    pub viewer: Option<&'a Id>,
+    pub with_profiles: bool,
 }
 
-/// A reaction or a comment, with its place in its list and the user who made it.
-struct Entry<P, T> {
-    place: P,
-    user: UserId,
-    text_bytes: usize,
-    value: T,
+/// One list of edges, which its viewer has been found to be allowed.
+pub struct Edges<'a> {
+    pub list: EdgeList,
+    /// The number of the user, group or list whose they are.
+    pub of: i64,
+    /// What cursors are bound to.
+    pub binding: &'a [&'a str],
+    /// Users across a block from this one are left out.
+    pub seen_by: UserId,
 }
-
-/// Gives the next entries after a place, and whether they are all that is left.
-type Fetch<P, T> = fn(&mut dyn Connection, Position, &P, usize) -> Result<(Vec<Entry<P, T>>, bool)>;
 
 /// The same across a block, for an erased user and for one who never was.
 pub fn user_not_found() -> Error {
@@ -61,106 +54,56 @@ pub fn user_not_found() -> Error {
 }
 
 impl Feeds {
-    pub async fn users(&self, list: UserList, owner: &Id, paging: Paging<'_>) -> Result<List<ListedUser>> {
-        let binding = [list.name(), owner];
-        let after =
-            paging.cursor.map_or(Ok(UserId::STRANGER), |it| self.signer.open(&binding, "cursor", it))?;
-        let living = |view: &View| view.user(owner).map(|user| (!view.author(user).erased).then_some(user));
-        let Some(owner) = self.node.reading().await?.resolve(living).await? else {
-            return Ok(List { items: Vec::new(), next: None });
-        };
-        let limit = paging.limit;
-        let mut users =
-            self.node.store.read(move |db| edges::list(db, list, owner, after, limit + 1)).await?;
-        let next = (users.len() > limit).then(|| self.signer.sign(&binding, &users[limit - 1].0));
-        users.truncate(limit);
-        Ok(List { items: users.into_iter().map(|(_, id)| ListedUser { id }).collect(), next })
-    }
-
-    pub async fn reactions(
+    pub async fn edges(
         &self,
-        post: &Id,
-        viewer: Option<&Id>,
+        Edges { list, of, binding, seen_by }: Edges<'_>,
         paging: Paging<'_>,
-    ) -> Result<List<Reaction>> {
-        let fetch: Fetch<_, _> = |db, post, after, limit| {
-            let entry = |row: engagement::ListedReaction| Entry {
-                place: (row.user, row.kind.clone()),
-                user: row.user,
-                text_bytes: 0,
-                value: Reaction { user: row.name, kind: row.kind, created_at: row.created_at },
-            };
-            let rows = engagement::reactions(db, post, after, limit)?;
-            let at_end = rows.len() < limit;
-            Ok((rows.into_iter().map(entry).collect(), at_end))
-        };
-        self.engagement(("reactions", post, viewer), paging, (UserId::STRANGER, String::new()), fetch).await
-    }
-
-    pub async fn comments(
-        &self,
-        post: &Id,
-        viewer: Option<&Id>,
-        paging: Paging<'_>,
-    ) -> Result<List<Comment>> {
-        let fetch: Fetch<_, _> = |db, post, after, limit| {
-            let entry = |row: engagement::ListedComment| Entry {
-                place: row.key,
-                user: row.author,
-                text_bytes: row.comment.text.len(),
-                value: row.comment,
-            };
-            let (rows, at_end) = engagement::comments(db, post, *after, limit)?;
-            Ok((rows.into_iter().map(entry).collect(), at_end))
-        };
-        self.engagement(("comments", post, viewer), paging, Key::MIN, fetch).await
-    }
-
-    async fn engagement<P, T>(
-        &self,
-        (list, post, viewer): (&str, &Id, Option<&Id>),
-        Paging { limit, cursor }: Paging<'_>,
-        start: P,
-        fetch: Fetch<P, T>,
-    ) -> Result<List<T>>
-    where
-        P: Serialize + DeserializeOwned + Clone + Send + Sync + 'static,
-        T: Send + Sync + 'static,
-    {
-        let binding = [list, post, viewer.map_or("", Id::as_str)];
-        let mut after = cursor.map_or(Ok(start), |cursor| self.signer.open(&binding, "cursor", cursor))?;
-        let mut reading = self.node.reading().await?;
-        let position =
-            |view: &View| Ok(Viewer::named(view, viewer)?.item_named(post)?.map(|item| item.key.position));
-        let position = reading.resolve(position).await?.ok_or_else(|| post_not_found("id"))?;
-
-        let (mut items, mut bytes, mut rejected) = (Vec::new(), 0, 0);
-        'refill: while rejected < SCAN_BUDGET {
-            let (from, count) = (after.clone(), (limit + 1 - items.len() + rejected).min(256));
-            let (entries, at_end) = self.node.store.read(move |db| fetch(db, position, &from, count)).await?;
-            // The rows may be newer than the node, and must not be judged by older blocks and friendships.
-            self.node.catch_up().await?;
-            let seen = |view: &View| -> Attempt<Option<Vec<bool>>> {
-                let viewer = Viewer::named(view, viewer)?;
-                let Some(item) = viewer.item(position)? else { return Ok(None) };
-                try_all(entries.iter().map(|entry| viewer.sees_engagement(item, entry.user))).map(Some)
-            };
-            let seen = reading.resolve(seen).await?.ok_or_else(|| post_not_found("id"))?;
-            for (entry, is_seen) in entries.into_iter().zip(seen) {
-                match is_seen {
-                    true if items.len() == limit || bytes >= PAGE_BYTES => break 'refill,
-                    true => {
-                        bytes += entry.text_bytes;
-                        items.push(entry.value);
-                    }
-                    false => rejected += 1,
-                }
-                after = entry.place;
-            }
-            if at_end {
-                return Ok(List { items, next: None });
-            }
+    ) -> Result<List<Listed>> {
+        let (kind, far_end) = list.kind_and_far_end();
+        if paging.with_profiles && far_end != End::User {
+            return Err(Code::InvalidParameter.because("expand: this is not a list of users"));
         }
-        Ok(List { items, next: Some(self.signer.sign(&binding, &after)) })
+        let after: u64 = paging.cursor.map_or(Ok(0), |cursor| self.signer.open(binding, "cursor", cursor))?;
+        let limit = paging.limit;
+        let mut found = self
+            .node
+            .store
+            .read(move |db| edges::list(db, list, of, seen_by, after as i64, limit + 1))
+            .await?;
+        let next =
+            (found.len() > limit).then(|| self.signer.sign(binding, &(found[limit - 1].number as u64)));
+        found.truncate(limit);
+        let mut profiles = self.profiles(paging, found.iter().map(|end| UserId(end.number as u32))).await?;
+        let listed = |end: edges::FarEnd| Listed {
+            id: end.id,
+            role: match kind {
+                EdgeKind::Member => Some(Some(Role::of(end.flags))),
+                EdgeKind::GroupRequest => Some(None),
+                _ => None,
+            },
+            author_profile: profiles.next(),
+        };
+        Ok(List { items: found.into_iter().map(listed).collect(), next })
+    }
+
+    /// One for each user, or none at all if they were not asked for.
+    pub(super) async fn profiles(
+        &self,
+        paging: Paging<'_>,
+        users: impl Iterator<Item = UserId>,
+    ) -> Result<std::vec::IntoIter<Json>> {
+        let users: Vec<_> = users.filter(|_| paging.with_profiles).collect();
+        let write = |view: &View| {
+            let viewer = Viewer::named(view, paging.viewer)?;
+            let profile = |user: &UserId| {
+                let mut json = Vec::new();
+                viewer.write_profile(&mut json, *user).map(|()| json)
+            };
+            try_all(users.iter().map(profile))
+        };
+        let written =
+            if users.is_empty() { Vec::new() } else { self.node.reading().await?.resolve(write).await? };
+        let parse = |json: &Vec<u8>| Json::trusted(serde_json::from_slice(json).expect("a profile is JSON"));
+        Ok(written.iter().map(parse).collect::<Vec<_>>().into_iter())
     }
 }

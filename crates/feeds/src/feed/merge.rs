@@ -8,7 +8,7 @@ use std::{
 
 use fanline_model::{AuthorRow, Key, Order, Position, Ref, Source};
 
-use super::{coverage::Coverage, sources::Sources};
+use super::{coverage::Coverage, sources::Outboxes};
 use crate::node::{Attempt, Missing, View};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,18 +19,19 @@ pub struct Candidate {
     pub from_inbox: bool,
 }
 
-/// The newest `count` posts below `below`; fewer only if there are no more. With `since`, only those committed
+/// The newest `count` posts from `floor` up to, but not including, `below`; fewer only if there are no more. With `since`, only those committed
 /// after it, in order of commit.
 #[derive(Clone, Copy)]
 pub struct Range {
     pub since: Option<Position>,
+    pub floor: Key,
     pub below: Key,
     pub count: usize,
 }
 
 pub fn merge(
     view: &View,
-    sources: Sources,
+    sources: &Outboxes,
     inbox: Option<&Coverage>,
     range: Range,
 ) -> Attempt<Vec<Candidate>> {
@@ -45,10 +46,10 @@ pub fn merge(
     };
     match (range.since, inbox) {
         (Some(since), _) => merge.down_to(Position(since.0 + 1).key(), &[], |row| Some(row.last_post.key())),
-        (None, None) => merge.down_to(Key::MIN, &[], |row| Some(row.newest)),
+        (None, None) => merge.down_to(range.floor, &[], |row| Some(row.newest)),
         (None, Some(inbox)) => {
-            merge.down_to(inbox.floor, &inbox.entries, |row| inbox.lacks(row));
-            merge.down_to(Key::MIN, &[], |row| Some(row.newest));
+            merge.down_to(inbox.floor.max(range.floor), &inbox.entries, |row| inbox.lacks(row));
+            merge.down_to(range.floor, &[], |row| Some(row.newest));
         }
     }
     merge.missing.map_or(Ok(merge.found), Err)
@@ -56,7 +57,7 @@ pub fn merge(
 
 struct Merge<'a, 'v> {
     view: &'a View<'v>,
-    sources: Sources<'a>,
+    sources: &'a Outboxes<'a>,
     order: Order,
     /// Everything from here up has been dealt with, which is also how duplicates are dropped.
     below: Key,
@@ -69,7 +70,8 @@ struct Merge<'a, 'v> {
 struct Stream<'v> {
     /// Its next key if it is open; if not, a key that none of its remaining posts is above.
     bound: Key,
-    source: Source,
+    /// Its index among the sources, which keeps the heap small.
+    source: u32,
     /// Its next keys, oldest first. Empty while it is not open.
     keys: &'v [Key],
     whole: bool,
@@ -77,19 +79,26 @@ struct Stream<'v> {
 }
 
 impl<'v> Merge<'_, 'v> {
-    /// Merges the inbox's entries with the outbox of each source for which `bound` gives a key.
+    /// Merges the inbox's entries with the outbox of each author for whom `bound` gives a key, and of every other source.
     fn down_to(&mut self, floor: Key, entries: &[Ref], bound: impl Fn(&AuthorRow) -> Option<Key>) {
         if self.room == 0 || self.below <= floor {
             return;
         }
         let mut entries = &entries[..entries.partition_point(|entry| entry.key < self.below)];
-        let stream = |source: Source| {
-            let Source::Author(author) = source;
-            let row = self.view.author(author);
-            let bound = bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?;
-            Some(Stream { bound, source, keys: &[], whole: false, was_opened: false })
+        entries = &entries[entries.partition_point(|entry| entry.key < floor)..];
+        let stream = |index: usize| {
+            let bound = match self.sources.at(index) {
+                Source::Author(author) => {
+                    let row = self.view.author(author);
+                    bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?
+                }
+                Source::Filed(_) | Source::Bookmarks(_) => Key::MAX,
+            };
+            Some(Stream { bound, source: index as u32, keys: &[], whole: false, was_opened: false })
         };
-        let mut streams: BinaryHeap<_> = self.sources.iter().filter_map(stream).collect();
+        let mut streams = Vec::with_capacity(self.sources.count());
+        streams.extend((0..self.sources.count()).filter_map(stream));
+        let mut streams = BinaryHeap::from(streams);
         while self.room > 0 {
             let stream = streams.peek_mut().filter(|stream| stream.bound >= floor);
             match (entries.split_last(), stream) {
@@ -115,13 +124,14 @@ impl<'v> Merge<'_, 'v> {
     }
 
     fn advance(&mut self, mut stream: PeekMut<Stream<'v>>) {
+        let source = self.sources.at(stream.source as usize);
         if let Some((key, older)) = stream.keys.split_last() {
-            self.take(Candidate { key: *key, source: stream.source, from_inbox: false });
+            self.take(Candidate { key: *key, source, from_inbox: false });
             stream.keys = older;
         } else {
             // Most sources give a page little. One that has run through a window may fill the rest of it.
             let needed = if stream.was_opened { self.room } else { 0 };
-            match self.view.outbox(stream.source, self.order, self.below, needed) {
+            match self.view.outbox(source, self.order, self.below, needed) {
                 Ok((keys, whole)) => (stream.keys, stream.whole, stream.was_opened) = (keys, whole, true),
                 // Going on finds the other outboxes that the same load should fetch. A bound that lies within
                 // the page is nearly always a post, and stands in for it.

@@ -6,13 +6,16 @@
 //! outboxes ────────────────┘
 //! ```
 
+pub mod conversation;
 mod counts;
 pub mod coverage;
 pub mod cursor;
+pub mod expand;
 pub mod explain;
 pub mod filter;
 pub mod lists;
 pub mod merge;
+mod middle;
 pub mod page;
 pub mod render;
 mod repeats;

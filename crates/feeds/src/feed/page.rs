@@ -1,52 +1,119 @@
 //! A page of a chronological feed, from a request's parameters to its bytes.
 
-use fanline_model::{Code, Id, Position, Result, Source, UserId, limits::PAGE_BYTES};
+use fanline_model::{Code, GroupId, Id, Position, Result, Topic, UserId, limits::PAGE_BYTES};
+use fanline_store::write::{group_not_found, list_not_found};
 
 use super::{
     Feeds,
+    expand::Expand,
     filter::Filters,
+    lists::user_not_found,
     render::write_item,
-    scan::{Scan, Scope, Sink, Walk},
+    scan::{Scan, Sink, Walk},
+    sources::Scope,
     viewer::{Reader, Viewer},
 };
-use crate::node::{Attempt, Item, View};
+use crate::node::{Attempt, Item, Lists, View};
 
 /// Enough for most items, so that a page is seldom copied as it grows.
-const TYPICAL_ITEM_BYTES: usize = 512;
+const TYPICAL_ITEM_BYTES: usize = 600;
 
 #[derive(Clone, Copy)]
 pub enum Feed<'a> {
     Home { reader: &'a Id },
+    List { reader: &'a Id, list: &'a Id },
+    Bookmarks { reader: &'a Id },
     Author { author: &'a Id, viewer: Option<&'a Id> },
+    Group { group: &'a Id, viewer: Option<&'a Id> },
+    Topic { topic: &'a Topic, viewer: Option<&'a Id> },
 }
 
+#[derive(Default)]
 pub struct PageRequest<'a> {
     pub limit: usize,
     pub cursor: Option<&'a str>,
     pub since: Option<&'a str>,
+    pub at: Option<Place<'a>>,
     pub filters: Filters,
+    pub expand: Expand,
+}
+
+/// Where to open a feed, other than at its top.
+#[derive(Clone, Copy)]
+pub enum Place<'a> {
+    Post(&'a Id),
+    Marker,
 }
 
 impl<'a> Feed<'a> {
     /// What a cursor or head of this feed is bound to.
     pub fn binding(self, purpose: &'a str) -> [&'a str; 4] {
+        let viewer = self.viewer().map_or("", Id::as_str);
         match self {
             Feed::Home { reader } => [purpose, "home", reader, ""],
-            Feed::Author { author, viewer } => [purpose, "posts", author, viewer.map_or("", Id::as_str)],
+            Feed::List { list, .. } => [purpose, "list", list, viewer],
+            Feed::Bookmarks { reader } => [purpose, "bookmarks", reader, ""],
+            Feed::Author { author, .. } => [purpose, "posts", author, viewer],
+            Feed::Group { group, .. } => [purpose, "group", group, viewer],
+            Feed::Topic { topic, .. } => [purpose, "topic", topic.name(), viewer],
         }
+    }
+
+    /// `None` for the key.
+    pub fn viewer(self) -> Option<&'a Id> {
+        match self {
+            Feed::Home { reader } | Feed::List { reader, .. } | Feed::Bookmarks { reader } => Some(reader),
+            Feed::Author { viewer, .. } | Feed::Group { viewer, .. } | Feed::Topic { viewer, .. } => viewer,
+        }
+    }
+
+    /// Looks up the feed's ids, and refuses a feed that does not exist for its viewer.
+    pub fn find(self, view: &View, with_seen_marks: bool) -> Attempt<Result<(Option<Reader<'a>>, Scope)>> {
+        match self {
+            Feed::Author { author, .. } => view.prefetch::<UserId>(author),
+            Feed::Group { group, .. } => view.prefetch::<Option<GroupId>>(group),
+            _ => {}
+        }
+        let reader = |name| {
+            let reader = Reader::named(view, name)?;
+            if with_seen_marks { reader.with_seen_marks(view) } else { Ok(reader) }
+        };
+        let reader = self.viewer().map(reader).transpose()?;
+        let scope = match self {
+            Feed::Home { .. } => Ok(Scope::Home),
+            Feed::Bookmarks { .. } => Ok(Scope::Bookmarks),
+            Feed::Topic { topic, .. } => Ok(Scope::topic(topic.number())),
+            Feed::List { reader, list } => {
+                view.get::<Lists>(&view.user(reader)?)?.find(list).map(Scope::List).ok_or_else(list_not_found)
+            }
+            Feed::Author { author, .. } => {
+                let author = view.user(author)?;
+                if Viewer::new(view, reader)?.is_blocked(author)? {
+                    Err(user_not_found())
+                } else {
+                    Ok(Scope::Author(author))
+                }
+            }
+            Feed::Group { group, .. } => match *view.get::<Option<GroupId>>(group)? {
+                Some(group) if Viewer::new(view, reader)?.reads_group(group)? => Ok(Scope::group(group)),
+                _ => Err(group_not_found()),
+            },
+        };
+        Ok(scope.map(|scope| (reader, scope)))
     }
 }
 
 /// A page's JSON as it is being written.
 pub struct PageWriter {
     out: Vec<u8>,
+    pub expand: Expand,
 }
 
 impl PageWriter {
-    pub fn new(limit: usize) -> PageWriter {
+    pub fn new(limit: usize, expand: Expand) -> PageWriter {
         let mut out = Vec::with_capacity((limit + 1) * TYPICAL_ITEM_BYTES);
         out.extend_from_slice(br#"{"items":["#);
-        PageWriter { out }
+        PageWriter { out, expand }
     }
 
     /// Where the next item's JSON goes.
@@ -58,10 +125,10 @@ impl PageWriter {
     }
 
     /// Each field's value must be JSON already.
-    pub fn finish(mut self, fields: &[(&str, &str)]) -> Vec<u8> {
+    pub fn finish(mut self, fields: impl IntoIterator<Item = (&'static str, String)>) -> Vec<u8> {
         self.out.push(b']');
         for (name, value) in fields {
-            [",\"", name, "\":", value].iter().for_each(|part| self.out.extend_from_slice(part.as_bytes()));
+            [",\"", name, "\":", &value].iter().for_each(|part| self.out.extend_from_slice(part.as_bytes()));
         }
         self.out.push(b'}');
         self.out
@@ -70,7 +137,8 @@ impl PageWriter {
 
 impl Sink for PageWriter {
     fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
-        write_item(self.next_item(), viewer, item)
+        let expand = self.expand;
+        write_item(self.next_item(), viewer, item, expand)
     }
 
     fn checkpoint(&self) -> usize {
@@ -96,35 +164,36 @@ pub fn cursor_json(cursor: Option<String>) -> String {
 impl Feeds {
     pub async fn page(&self, feed: Feed<'_>, request: PageRequest<'_>) -> Result<Vec<u8>> {
         let since = request.since.map(|head| self.open_head(feed, "since", head)).transpose()?;
-        let resumed = request.cursor.map(|cursor| self.resume(feed, cursor, since)).transpose()?;
+        let upwards = request.cursor.and_then(|cursor| self.open_previous(feed, cursor));
+        let resumed = request
+            .cursor
+            .filter(|_| upwards.is_none())
+            .map(|cursor| self.resume(feed, cursor, since))
+            .transpose()?;
         let mut reading = self.node.reading().await?;
-        let reader = |view: &View, name| {
-            let reader = Reader::named(view, name)?;
-            if request.filters.unseen { reader.with_seen_marks(view) } else { Ok(reader) }
-        };
-        let whose = |view: &View| match feed {
-            Feed::Home { reader: name } => Ok(Some((Some(reader(view, name)?), Scope::Home))),
-            Feed::Author { author, viewer } => {
-                view.prefetch::<UserId>(author);
-                let (viewer, author) =
-                    (viewer.map(|name| reader(view, name)).transpose()?, view.user(author)?);
-                Ok((!Viewer::new(view, viewer)?.is_blocked(author)?)
-                    .then_some((viewer, Scope::One(Source::Author(author)))))
-            }
-        };
         // The head is taken with the names, or it could cover the first post of someone found not to exist.
-        let (whose, head) = reading.resolve(|view| Ok((whose(view)?, view.head()))).await?;
-        let (viewer, scope) = whose.ok_or_else(super::lists::user_not_found)?;
-        let walk = resumed.unwrap_or(Walk::begin(head, since));
+        let (found, head) =
+            reading.resolve(|view| Ok((feed.find(view, request.filters.unseen)?, view.head()))).await?;
+        let (viewer, scope) = found?;
+        let walk = resumed.or(upwards).unwrap_or(Walk::begin(head, since));
 
-        let mut page = PageWriter::new(request.limit);
-        let scan = Scan { viewer, scope, filters: &request.filters, walk, limit: request.limit };
-        let scanned = self.scan(&mut reading, scan, &mut page).await?;
-        let next = scanned.next.map(|walk| self.signer.sign(&feed.binding("next"), &walk));
-        Ok(page.finish(&[
-            ("next", &cursor_json(next)),
-            ("head", &cursor_json(Some(self.head(feed, walk.head)))),
-        ]))
+        let mut page = PageWriter::new(request.limit, request.expand);
+        let mut scan = Scan::new(viewer, scope, &request.filters, walk, request.limit);
+        let mut fields = Vec::new();
+        // Boxed, so that a page from the top does not pay for the size of their state.
+        let next = if upwards.is_some() {
+            check_since(since, None)?;
+            Box::pin(self.scan_up(&mut reading, feed, scan, &mut page, &mut fields)).await?
+        } else {
+            if let Some(place) = request.at {
+                scan.walk.below =
+                    Box::pin(self.open_at(&mut reading, feed, &scan, place, &mut fields)).await?;
+            }
+            self.scan(&mut reading, scan, &mut page).await?.next
+        };
+        let next = cursor_json(next.map(|walk| self.signer.sign(&feed.binding("next"), &walk)));
+        let head = cursor_json(Some(self.head(feed, walk.head)));
+        Ok(page.finish([("next", next), ("head", head)].into_iter().chain(fields)))
     }
 
     pub fn head(&self, feed: Feed, position: Position) -> String {

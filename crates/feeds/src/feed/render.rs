@@ -1,62 +1,87 @@
 //! Hydration: an item's bytes, with the parts that depend on who is looking.
 
-use fanline_model::Reach;
+use fanline_model::{Id, Reach};
 
-use super::viewer::Viewer;
-use crate::node::{Attempt, Audience, Item, Reacted};
+use super::{expand::Expand, viewer::Viewer};
+use crate::node::{Attempt, Audience, Item, Reacted, Reposted};
 
 /// A repost of a quote shows the quote and what it quotes. A chain of quotes is cut there.
 pub(super) const ORIGINALS_SHOWN: usize = 2;
 
 /// Writes an item that the viewer sees. After a failure, `out` ends with a part of it.
-pub fn write_item(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attempt<()> {
-    write_nested(out, viewer, item, ORIGINALS_SHOWN)
+pub fn write_item(out: &mut Vec<u8>, viewer: &Viewer, item: &Item, expand: Expand) -> Attempt<()> {
+    write_nested(out, viewer, item, expand, ORIGINALS_SHOWN)
 }
 
-pub fn item_json(viewer: &Viewer, item: &Item) -> Attempt<Vec<u8>> {
+pub fn item_json(viewer: &Viewer, item: &Item, expand: Expand) -> Attempt<Vec<u8>> {
     let mut out = Vec::new();
-    write_item(&mut out, viewer, item).map(|()| out)
+    write_item(&mut out, viewer, item, expand).map(|()| out)
 }
 
 /// A post that has just been made, as its author sees it, without asking the node for anything.
 pub fn new_item_json(item: &Item, original: Option<&[u8]>) -> Vec<u8> {
     let mut out = Vec::new();
     item.write_start(&mut out, None);
-    out.extend_from_slice(br#","own_reactions":["#);
+    out.extend_from_slice(br#","own_reactions":[],"own_repost":null"#);
     write_audience(&mut out, item.audience(), true);
     out.extend_from_slice(original.unwrap_or(b"null"));
     out.push(b'}');
     out
 }
 
-/// The original of a post that is about to be made, for [`new_item_json`].
+/// The original of a quote that is about to be made, for [`new_item_json`].
 pub fn original_json(viewer: &Viewer, original: &Item) -> Attempt<Vec<u8>> {
     let mut out = Vec::new();
-    write_nested(&mut out, viewer, original, ORIGINALS_SHOWN - 1).map(|()| out)
+    write_nested(&mut out, viewer, original, Expand::default(), ORIGINALS_SHOWN - 1).map(|()| out)
 }
 
-fn write_nested(out: &mut Vec<u8>, viewer: &Viewer, item: &Item, originals: usize) -> Attempt<()> {
+fn write_nested(
+    out: &mut Vec<u8>,
+    viewer: &Viewer,
+    item: &Item,
+    expand: Expand,
+    originals: usize,
+) -> Attempt<()> {
     // All are asked before any failure is passed on, so that one load fetches what they lack.
-    let (text, counts) = (viewer.view.require_text(item), viewer.counts(item));
+    let (text, counts, own_repost) =
+        (viewer.view.require_text(item), viewer.counts(item), own_repost(viewer, item));
     let original =
         item.original().filter(|_| originals > 0).map_or(Ok(None), |original| viewer.item(original));
     text?;
     item.write_start(out, counts.as_ref().ok().and_then(Option::as_ref));
+    let expanded = expand.write(out, viewer, item);
     out.extend_from_slice(br#","own_reactions":["#);
-    write_own_reactions(out, viewer, item)?;
-    counts?;
+    let own_reactions = write_own_reactions(out, viewer, item);
+    out.extend_from_slice(br#"],"own_repost":"#);
+    serde_json::to_writer(&mut *out, &own_repost?).expect("an id is JSON");
     write_audience(out, item.audience(), viewer.user().is_none_or(|user| user == item.author));
+    let of_original = if item.reposted().is_some() {
+        expand
+    } else {
+        Expand { author: expand.author, ..Expand::default() }
+    };
     match original? {
-        Some(original) => write_nested(out, viewer, original, originals - 1)?,
+        Some(original) => write_nested(out, viewer, original, of_original, originals - 1)?,
         None => out.extend_from_slice(b"null"),
     }
     out.push(b'}');
-    Ok(())
+    counts.and(expanded).and(own_reactions)
+}
+
+fn own_repost<'v>(viewer: &Viewer<'_, 'v>, item: &Item) -> Attempt<Option<&'v Id>> {
+    let (Some((user, _)), post) = (viewer.living(), item.key.position) else { return Ok(None) };
+    let latest = viewer.view.get::<Reposted>(&(user, None))?;
+    match post > latest.floor {
+        true => Ok(latest.of(post)),
+        false => Ok(viewer
+            .view
+            .get_if(&(user, Some(post)), |one: &Reposted| one.read_at >= latest.read_at)?
+            .of(post)),
+    }
 }
 
 fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attempt<()> {
-    let user = viewer.user().filter(|user| !viewer.view.author(*user).erased);
-    let Some((engagement, user)) = item.engagement().zip(user) else { return Ok(()) };
+    let Some((engagement, (user, _))) = item.engagement().zip(viewer.living()) else { return Ok(()) };
     let write = |(index, kind): (usize, &str)| {
         out.extend((index > 0).then_some(b','));
         serde_json::to_writer(&mut *out, kind).expect("a kind is JSON");
@@ -75,15 +100,16 @@ fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attem
     Ok(())
 }
 
-/// Closes `own_reactions`, and stops where the value of `repost_of` goes.
+/// Stops where the value of `repost_of` goes.
 fn write_audience(out: &mut Vec<u8>, audience: Option<&Audience>, with_lists: bool) {
     let Some(audience) = audience else {
-        return out.extend_from_slice(br#"],"audience":{"to":"public"},"repost_of":"#);
+        return out.extend_from_slice(br#","audience":{"to":"public"},"repost_of":"#);
     };
-    out.extend_from_slice(br#"],"audience":"#);
+    out.extend_from_slice(br#","audience":"#);
     match audience.to {
         _ if with_lists => out.extend_from_slice(audience.json.as_bytes()),
         Reach::Public => out.extend_from_slice(br#"{"to":"public"}"#),
+        Reach::Followers => out.extend_from_slice(br#"{"to":"followers"}"#),
         Reach::Friends => out.extend_from_slice(br#"{"to":"friends"}"#),
         Reach::Only => out.extend_from_slice(br#"{"to":"only"}"#),
     }

@@ -1,14 +1,14 @@
 //! One stretch of a walk: merge, filter, and refill until the page is full or the budget is spent.
 
-use fanline_model::{Key, Position, Result, Source, Strategy, UserId, limits::SCAN_BUDGET};
+use fanline_model::{Key, Position, Result, Source, Strategy, Time, UserId, limits::SCAN_BUDGET};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Feeds,
     coverage::Coverage,
     filter::{Filters, LeftOut, why_left_out},
-    merge::{Candidate, Range, merge},
-    sources::Sources,
+    merge::{Range, merge},
+    sources::{Scope, Sources},
     viewer::{Reader, Viewer, listed},
 };
 use crate::node::{Attempt, Item, Reading, View};
@@ -18,16 +18,6 @@ const MOST_AT_ONCE: usize = 256;
 /// A repeat has no text and is quick to judge, so this many count as one candidate. A page then gets past a post that
 /// everyone whom the reader follows has reposted.
 const REPEATS_LIKE_ONE: usize = 6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope<'a> {
-    /// The viewer's home feed.
-    Home,
-    /// The same without these authors, who are sorted. It is always pulled.
-    HomeWithout(&'a [UserId]),
-    /// All that the viewer may see of one source.
-    One(Source),
-}
 
 /// Where a walk stands: all that a cursor holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +40,11 @@ impl Walk {
 pub struct Scan<'a> {
     /// `None` for the key.
     pub viewer: Option<Reader<'a>>,
-    pub scope: Scope<'a>,
+    pub scope: Scope,
+    /// Authors whose posts outside groups are passed over. Sorted.
+    pub without: &'a [UserId],
+    /// The scan ends below this key, as if the feed did.
+    pub floor: Key,
     pub filters: &'a Filters,
     pub walk: Walk,
     pub limit: usize,
@@ -97,7 +91,7 @@ impl Progress {
     }
 }
 
-enum Verdict<'v> {
+pub(super) enum Verdict<'v> {
     Passes(&'v Item),
     Repeat,
     Rejected,
@@ -119,7 +113,7 @@ impl Feeds {
         let reader = scan
             .viewer
             .map(|reader| reader.user)
-            .filter(|reader| scan.scope == Scope::Home && *reader != UserId::STRANGER);
+            .filter(|reader| scan.is_whole_home() && *reader != UserId::STRANGER);
         let mut progress = Progress {
             walk: scan.walk,
             taken: 0,
@@ -152,7 +146,7 @@ impl Feeds {
             reading.drop_posts();
         }
 
-        if scan.scope == Scope::Home {
+        if scan.is_whole_home() {
             self.metrics.count_read(progress.inbox_served);
         }
         if let Some(reader) = reader.filter(|_| !matches!(inbox, Inbox::NotTried) && !progress.inbox_counts) {
@@ -183,7 +177,35 @@ enum Inbox {
     Found(Coverage),
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    pub fn new(
+        viewer: Option<Reader<'a>>,
+        scope: Scope,
+        filters: &'a Filters,
+        walk: Walk,
+        limit: usize,
+    ) -> Scan<'a> {
+        Scan { viewer, scope, without: &[], floor: Key::MIN, filters, walk, limit }
+    }
+
+    fn is_whole_home(&self) -> bool {
+        self.scope == Scope::Home && self.without.is_empty()
+    }
+
+    /// What to merge next below a key.
+    pub(super) fn range(&self, below: Key, count: usize) -> Range {
+        let Walk { head, since, .. } = self.walk;
+        let (after, before) = match (self.scope, since) {
+            // Bookmarks are in order of commit already, with positions for times.
+            (Scope::Bookmarks, _) => (since.map(Position::time), Some(Time(head.0 + 1))),
+            (_, Some(_)) => return Range { since, floor: Key::MIN, below, count },
+            (_, None) => (self.filters.after, self.filters.before),
+        };
+        let first_at = |created_at| Key { created_at, ..Key::MIN };
+        let floor = after.map_or(self.floor, |after| self.floor.max(first_at(Time(after.0 + 1))));
+        Range { since: None, floor, below: before.map_or(below, |before| below.min(first_at(before))), count }
+    }
+
     /// A pull from warm caches costs less than a round trip, and one that warms them soon pays for itself. If
     /// nothing is lacking, this also does the first stretch.
     async fn is_cheaper_pulled(
@@ -198,13 +220,14 @@ impl Scan<'_> {
             return Ok(true);
         }
         sink.rewind(checkpoint);
-        let range = Range { since: None, below: self.walk.below, count: self.limit + 1 };
+        let range = self.range(self.walk.below, self.limit + 1);
         let choose = |view: &View| match Viewer::new(view, self.viewer) {
             // Not evicted, so new to this node: other nodes may be as cold, and an inbox will serve them all.
             Err(_) if view.has_room_for_readers() => Ok(false),
             viewer => {
-                let sources = viewer?.home_sources();
-                Ok(view.has_room_for_outboxes() || merge(view, sources, None, range).is_ok())
+                let viewer = viewer?;
+                let outboxes = Sources::home(&viewer).outboxes(&viewer, &[])?;
+                Ok(view.has_room_for_outboxes() || merge(view, &outboxes, None, range).is_ok())
             }
         };
         reading.resolve(choose).await
@@ -218,19 +241,8 @@ impl Scan<'_> {
         sink: &mut impl Sink,
     ) -> Attempt<Progress> {
         let viewer = Viewer::new(view, self.viewer)?;
-        let kept: Vec<UserId>;
-        let sources = match self.scope {
-            Scope::Home => viewer.home_sources(),
-            Scope::HomeWithout(left_out) => {
-                let home = viewer.home_sources();
-                kept = home.authors.iter().copied().filter(|author| !listed(left_out, *author)).collect();
-                Sources {
-                    own: if listed(left_out, home.own) { UserId::STRANGER } else { home.own },
-                    authors: &kept,
-                }
-            }
-            Scope::One(source) => Sources::one(source),
-        };
+        let sources = self.scope.sources(&viewer)?;
+        let outboxes = sources.outboxes(&viewer, self.without)?;
         let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
         let inbox = inbox.filter(|it| view.has_current_viewer() && it.counts(view.recent(), follows_changed));
         progress.inbox_counts = inbox.is_some();
@@ -238,18 +250,20 @@ impl Scan<'_> {
         // One more than the page, to learn whether it is the last; and more still where filters are biting.
         let count = (self.limit + 1 - progress.taken + progress.rejected).min(MOST_AT_ONCE)
             + progress.repeats.min(MOST_AT_ONCE * (REPEATS_LIKE_ONE - 1));
-        let Walk { since, below, .. } = progress.walk;
-        let candidates = merge(view, sources, inbox, Range { since, below, count })?;
+        let candidates = merge(view, &outboxes, inbox, self.range(progress.walk.below, count))?;
         progress.end = (candidates.len() < count).then_some(End::OfFeed);
 
         view.warm(candidates.iter().map(|candidate| candidate.key.position), |item| sink.touch(item));
         let mut missing = None;
         for candidate in candidates {
             let is_full = progress.taken == self.limit || sink.is_full();
-            let verdict = self.judge(&viewer, candidate).and_then(|verdict| match verdict {
-                Verdict::Passes(item) if !is_full => sink.push(&viewer, item).map(|()| verdict),
-                _ => Ok(verdict),
-            });
+            let verdict =
+                self.judge(&viewer, &sources, candidate.key, Some(candidate.source)).and_then(|verdict| {
+                    match verdict {
+                        Verdict::Passes(item) if !is_full => sink.push(&viewer, item).map(|()| verdict),
+                        _ => Ok(verdict),
+                    }
+                });
             match verdict.map_err(|lack| missing = Some(lack)) {
                 Ok(Verdict::Rejected) => progress.rejected += 1,
                 Ok(Verdict::Repeat) => progress.repeats += 1,
@@ -270,18 +284,31 @@ impl Scan<'_> {
         missing.map_or(Ok(progress), Err)
     }
 
-    fn judge<'v>(&self, viewer: &Viewer<'_, 'v>, Candidate { key, .. }: Candidate) -> Attempt<Verdict<'v>> {
+    /// `source` is the one that gave the key, if that is known.
+    pub(super) fn judge<'v>(
+        &self,
+        viewer: &Viewer<'_, 'v>,
+        sources: &Sources,
+        key: Key,
+        source: Option<Source>,
+    ) -> Attempt<Verdict<'v>> {
         let Walk { head, since, .. } = self.walk;
         let item = if key.position <= head { viewer.item(key.position)? } else { None };
         // An inbox may still have the place that a post had before it was given another time.
-        let Some(item) = item.filter(|item| since.is_some() || item.key == key) else {
+        let Some(item) =
+            item.filter(|item| item.key == key || since.is_some() || self.scope == Scope::Bookmarks)
+        else {
             return Ok(Verdict::Rejected);
         };
-        if !self.filters.pass(viewer, item)? {
+        let is_held = match (source, item.group()) {
+            (Some(Source::Author(_)), None) if sources.exclusive.is_empty() => true,
+            (_, None) if listed(self.without, item.author) => false,
+            _ => sources.hold(viewer, item)?,
+        };
+        if !is_held || !self.filters.pass(viewer, item)? {
             return Ok(Verdict::Rejected);
         }
-        let left_out =
-            if matches!(self.scope, Scope::One(_)) { None } else { why_left_out(viewer, item, head)? };
+        let left_out = if self.scope.is_mixed() { why_left_out(viewer, sources, item, head)? } else { None };
         Ok(match left_out {
             None => Verdict::Passes(item),
             Some(LeftOut::Repeat) => Verdict::Repeat,

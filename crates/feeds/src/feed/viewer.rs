@@ -2,11 +2,12 @@
 
 use std::{cell::OnceCell, time::Duration};
 
-use fanline_model::{EdgeKind, Id, Position, Reach, Time, UserId};
+use fanline_model::{EdgeKind, GroupId, Id, Position, Reach, Role, Time, UserId, Visibility};
+use fanline_store::read::sight::{Extent, Sight};
 
-use super::sources::Sources;
 use crate::node::{
-    Attempt, EdgeExists, Friends, Item, NameHash, Reacted, Relations, Seen, SeenVersion, View,
+    Attempt, EdgeExists, Friends, Item, Link, NameHash, Profile, Reacted, Relations, Reposted, Seen,
+    SeenVersion, View,
 };
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -33,8 +34,12 @@ pub struct Viewer<'a, 'v> {
 pub enum Hidden {
     AuthorErased,
     Blocked,
+    GroupDeleted,
+    NotMember,
+    PrivateAccount,
     HistoryLimit,
     Excepted,
+    NotFollower,
     NotFriends,
     NotListed,
     /// It reposts one that is hidden or deleted.
@@ -48,7 +53,7 @@ impl<'a> Reader<'a> {
 
     /// For a request that will look at seen marks, so that it asks for their version once, and before any long work.
     pub fn with_seen_marks(self, view: &View) -> Attempt<Reader<'a>> {
-        view.prefetch::<Relations>(&self.user);
+        view.prefetch::<Relations>(&self.user.into());
         view.prefetch::<Seen>(&self.user);
         Ok(Reader { seen_version: Some(view.get::<SeenVersion>(&self.user)?.number), ..self })
     }
@@ -60,8 +65,13 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn new(view: &'a View<'v>, reader: Option<Reader<'a>>) -> Attempt<Self> {
-        // A viewer who must be loaded will soon be shown a post with reactions, so theirs come in the same load.
-        let relations = |user| view.get::<Relations>(&user).inspect_err(|_| view.prefetch::<Reacted>(&user));
+        // A viewer who must be loaded will soon be shown posts, so what they did to any comes in the same load.
+        let relations = |user: UserId| {
+            view.relations(user).inspect_err(|_| {
+                view.prefetch::<Reacted>(&user);
+                view.prefetch::<Reposted>(&(user, None));
+            })
+        };
         let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
         Ok(Viewer { view, reader, now: OnceCell::new(), name_hash: OnceCell::new() })
     }
@@ -85,9 +95,42 @@ impl<'a, 'v> Viewer<'a, 'v> {
         self.relations().is_some_and(|relations| relations.has(kind, other))
     }
 
-    pub fn home_sources(&self) -> Sources<'v> {
+    /// The viewer and their relations, unless they are erased: their edges are hidden before they are removed.
+    pub fn living(&self) -> Option<(UserId, &'v Relations)> {
         self.reader
-            .map_or(Sources::NONE, |(reader, relations)| Sources::home(self.view, reader.user, relations))
+            .map(|(reader, relations)| (reader.user, relations))
+            .filter(|(user, _)| !self.view.author(*user).erased)
+    }
+
+    /// Sorted.
+    pub fn following(&self) -> &'v [UserId] {
+        self.living().map_or(&[], |(_, relations)| relations.of(EdgeKind::Follow))
+    }
+
+    pub fn memberships(&self) -> &'v [Link] {
+        self.living().map_or(&[], |(_, relations)| relations.links(EdgeKind::Member))
+    }
+
+    pub fn role(&self, group: GroupId) -> Option<Role> {
+        Link::find(self.memberships(), group).map(Role::of)
+    }
+
+    /// `None` if it was deleted.
+    pub fn visibility(&self, group: GroupId) -> Attempt<Option<Visibility>> {
+        self.view.get(&group).copied()
+    }
+
+    /// Whether the group's posts and members exist for the viewer.
+    pub fn reads_group(&self, group: GroupId) -> Attempt<bool> {
+        let is_inside = || self.reader.is_none() || self.role(group).is_some();
+        Ok(self.visibility(group)?.is_some_and(|visibility| visibility == Visibility::Public || is_inside()))
+    }
+
+    /// Whether this is a private user who has not let the viewer in.
+    pub fn is_shut_out_by(&self, author: UserId) -> bool {
+        self.view.author(author).private
+            && self.user().is_some_and(|user| user != author)
+            && !listed(self.following(), author)
     }
 
     pub fn has_seen(&self, post: Position) -> Attempt<bool> {
@@ -105,9 +148,24 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn is_blocked(&self, other: UserId) -> Attempt<bool> {
+        Ok(self.has_edge(EdgeKind::Block, other) || self.is_blocked_by(other)?)
+    }
+
+    /// A user's profile, unless they are erased or block the viewer. The viewer may be looking at their own blocks.
+    pub fn write_profile(&self, out: &mut Vec<u8>, user: UserId) -> Attempt<()> {
+        let row = self.view.author(user);
+        if row.erased || self.is_blocked_by(user)? {
+            out.extend_from_slice(b"null");
+        } else {
+            out.extend_from_slice(self.view.get::<Profile>(&user)?.0.as_bytes());
+            out.extend_from_slice(if row.private { b"true}" } else { b"false}" });
+        }
+        Ok(())
+    }
+
+    fn is_blocked_by(&self, other: UserId) -> Attempt<bool> {
         let Some((reader, relations)) = self.reader else { return Ok(false) };
         match relations.blockers() {
-            _ if relations.has(EdgeKind::Block, other) => Ok(true),
             Some(blockers) => Ok(listed(blockers, other)),
             // A block would have ended the follow.
             None if other == reader.user || relations.has(EdgeKind::Follow, other) => Ok(false),
@@ -123,6 +181,11 @@ impl<'a, 'v> Viewer<'a, 'v> {
         if !self.sees_user(item.author)? {
             let is_erased = self.view.author(item.author).erased;
             return Ok(Some(if is_erased { Hidden::AuthorErased } else { Hidden::Blocked }));
+        }
+        if let Some(group) = item.group()
+            && self.visibility(group)?.is_none()
+        {
+            return Ok(Some(Hidden::GroupDeleted));
         }
         match (self.why_outside_audience(item)?, item.reposted()) {
             // An original is never itself a repost, so this goes one deep.
@@ -146,36 +209,62 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     fn why_outside_audience(&self, item: &Item) -> Attempt<Option<Hidden>> {
         let Some(reader) = self.reader().filter(|reader| reader.user != item.author) else { return Ok(None) };
+        match item.group() {
+            Some(group) if !self.reads_group(group)? => return Ok(Some(Hidden::NotMember)),
+            None if self.is_shut_out_by(item.author) => return Ok(Some(Hidden::PrivateAccount)),
+            _ => {}
+        }
         let days = self.view.author(item.author).history_days;
         if days > 0 && self.now.get_or_init(Time::now).since(item.key.created_at) > DAY * days {
             return Ok(Some(Hidden::HistoryLimit));
         }
         let Some(audience) = item.audience() else { return Ok(None) };
-        let name = *self.name_hash.get_or_init(|| NameHash::of(reader.name));
+        let name = || *self.name_hash.get_or_init(|| NameHash::of(reader.name));
         Ok(match audience.to {
-            _ if audience.excepts(name) => Some(Hidden::Excepted),
+            _ if audience.has_exceptions() && audience.excepts(name()) => Some(Hidden::Excepted),
+            Reach::Followers if !listed(self.following(), item.author) => Some(Hidden::NotFollower),
             Reach::Friends if !self.is_friend(item.author)? => Some(Hidden::NotFriends),
-            Reach::Only if !audience.lists(name) => Some(Hidden::NotListed),
-            Reach::Public | Reach::Friends | Reach::Only => None,
+            Reach::Only if !audience.lists(name()) => Some(Hidden::NotListed),
+            Reach::Public | Reach::Followers | Reach::Friends | Reach::Only => None,
         })
     }
 
     pub fn is_friend(&self, other: UserId) -> Attempt<bool> {
-        match self.home_sources() {
-            Sources { authors: [], .. } => Ok(false),
-            Sources { own, .. } => Ok(listed(&self.view.get::<Friends>(&own)?.users, other)),
+        match self.user().filter(|_| !self.following().is_empty()) {
+            Some(user) => Ok(listed(&self.view.get::<Friends>(&user)?.users, other)),
+            None => Ok(false),
         }
     }
 
-    /// Whether the viewer sees this user's reactions and comments on a post that they see.
-    pub fn sees_engagement(&self, item: &Item, by: UserId) -> Attempt<bool> {
-        Ok((!self.sees_only_circle(item) || self.is_in_circle(item, by)?) && self.sees_user(by)?)
+    /// How much the viewer sees of the conversation on a post that they see.
+    pub fn extent(&self, item: &Item) -> Attempt<Extent> {
+        let is_for_few =
+            || item.audience().is_some_and(|audience| matches!(audience.to, Reach::Friends | Reach::Only));
+        Ok(match (self.user(), item.group()) {
+            (Some(user), _) if user != item.author && is_for_few() => Extent::Circle,
+            // An author who has left the post's private group.
+            (Some(user), Some(group)) if user == item.author && !self.reads_group(group)? => Extent::Own,
+            _ => Extent::Whole,
+        })
     }
 
-    /// On a post that is not public, a viewer other than its author sees only what their circle has left.
-    pub(super) fn sees_only_circle(&self, item: &Item) -> bool {
-        let is_public = item.audience().is_none_or(|audience| audience.to == Reach::Public);
-        !is_public && self.user().is_some_and(|user| user != item.author)
+    /// The same rule, for a query.
+    pub fn sight(&self, item: &Item) -> Attempt<Sight> {
+        Ok(Sight {
+            viewer: self.user().unwrap_or(UserId::STRANGER),
+            extent: self.extent(item)?,
+            post_author: item.author,
+        })
+    }
+
+    /// Whether the viewer sees what this user has left on a post, given the [`Viewer::extent`] for it.
+    pub fn sees_engagement(&self, item: &Item, extent: Extent, by: UserId) -> Attempt<bool> {
+        let is_within = match extent {
+            Extent::Whole => true,
+            Extent::Circle => self.is_in_circle(item, by)?,
+            Extent::Own => Some(by) == self.user(),
+        };
+        Ok(is_within && self.sees_user(by)?)
     }
 
     /// The circle is the viewer, their friends and the post's author.

@@ -9,7 +9,8 @@ use std::{
 };
 
 use fanline_model::{
-    Change, Code, Edge, EdgeKind, Id, Position, Result, Source, UserId, limits::STREAMS_FOR_A_USER,
+    Change, Code, Edge, EdgeKind, Filing, GroupId, Id, Position, Result, TopicId, UserId,
+    limits::STREAMS_FOR_A_USER,
 };
 use foldhash::HashMap;
 use tokio::sync::Notify;
@@ -18,6 +19,26 @@ use tokio::sync::Notify;
 const MAILBOX: usize = 256;
 
 pub type Slot = u32;
+
+/// An author or a filing, in eight bytes: a node may list millions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Channel(i64);
+
+impl Channel {
+    pub fn author(author: UserId) -> Channel {
+        Channel(-i64::from(author))
+    }
+
+    /// What an edge brings into its owner's home feed. A new post of a public group is in its open topics at once.
+    pub fn of_edge(kind: EdgeKind, other: i64) -> Option<Channel> {
+        match kind {
+            EdgeKind::Follow => Some(Channel(-other)),
+            EdgeKind::Member => Some(Channel(Filing::group(GroupId(other)).0)),
+            EdgeKind::Topic => Some(Channel(Filing::open_topic(TopicId(other)).0)),
+            _ => None,
+        }
+    }
+}
 
 pub struct Index {
     /// Every change up to here has been applied.
@@ -28,13 +49,13 @@ pub struct Index {
     /// A reader has no number until they are first mentioned.
     by_name: HashMap<Id, Vec<Slot>>,
     by_reader: BTreeSet<(UserId, Slot)>,
-    by_source: BTreeSet<(Source, Slot)>,
+    by_source: BTreeSet<(Channel, Slot)>,
 }
 
 struct Listener {
     by_token: bool,
     reader: Option<UserId>,
-    sources: Vec<Source>,
+    sources: Vec<Channel>,
     mail: Mail,
     wake: Arc<Notify>,
 }
@@ -101,13 +122,13 @@ impl Index {
         if reader != UserId::STRANGER && listener.mail.lost_after.is_none() {
             listener.reader = Some(reader);
             self.by_reader.insert((reader, slot));
-            self.list(slot, Source::Author(reader));
+            self.list(slot, Channel::author(reader));
         }
     }
 
     /// The third, with sources that were read after the second. Every post after the result will reach the
     /// mailbox. `None` if the stream must begin again.
-    pub fn finish_join(&mut self, slot: Slot, sources: &[Source]) -> Option<Position> {
+    pub fn finish_join(&mut self, slot: Slot, sources: &[Channel]) -> Option<Position> {
         let listener = self.listener(slot);
         if listener.mail.lost_after.is_some() {
             return None;
@@ -133,9 +154,19 @@ impl Index {
         }
         let concerned = match change {
             _ if self.listeners.is_empty() => Vec::new(),
-            Change::Posted { author, .. } => slots(&self.by_source, Source::Author(*author)),
+            Change::Posted { author, in_group, filings, .. } => {
+                let channels = filings
+                    .iter()
+                    .map(|filing| Channel(filing.0))
+                    .chain((!in_group).then(|| Channel::author(*author)));
+                let mut concerned: Vec<_> =
+                    channels.flat_map(|channel| slots(&self.by_source, channel)).collect();
+                concerned.sort_unstable();
+                concerned.dedup();
+                concerned
+            }
             Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } if home_source(*edge).is_some() => {
-                slots(&self.by_reader, edge.owner)
+                slots(&self.by_reader, edge.owning_user())
             }
             Change::UserAdded { name, .. } | Change::TokensEnded { name } => {
                 self.by_name.get(name).cloned().unwrap_or_default()
@@ -181,13 +212,13 @@ impl Index {
         }
     }
 
-    fn list(&mut self, slot: Slot, source: Source) {
+    fn list(&mut self, slot: Slot, source: Channel) {
         if self.by_source.insert((source, slot)) {
             self.listener(slot).sources.push(source);
         }
     }
 
-    fn drop_source(&mut self, slot: Slot, source: Source) {
+    fn drop_source(&mut self, slot: Slot, source: Channel) {
         self.by_source.remove(&(source, slot));
         self.listener(slot).sources.retain(|listed| *listed != source);
     }
@@ -204,9 +235,8 @@ impl Index {
     }
 }
 
-/// The source that an edge brings into its owner's home feed.
-fn home_source(edge: Edge) -> Option<Source> {
-    (edge.kind == EdgeKind::Follow).then_some(Source::Author(edge.other))
+fn home_source(edge: Edge) -> Option<Channel> {
+    Channel::of_edge(edge.kind, edge.other)
 }
 
 fn slots<K: Ord + Copy>(pairs: &BTreeSet<(K, Slot)>, key: K) -> Vec<Slot> {

@@ -2,20 +2,24 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fanline_model::{Code, Id, Position, Result, Source, Time};
-use fanline_store::read::arrivals;
+use fanline_model::{Code, Id, Order, Position, Result, Source, Time};
+use fanline_store::read::sources;
 use tokio::sync::Notify;
 
-use super::{Live, index::Slot};
+use super::{
+    Live,
+    index::{Channel, Slot},
+};
 use crate::{
     feed::{
-        filter::{Filters, belongs_at_home},
+        expand::Expand,
+        filter::{Filters, belongs},
         page::Feed,
         render::item_json,
         sources::Sources,
         viewer::Viewer,
     },
-    node::{Attempt, Relations, TokensEnded, View},
+    node::{Attempt, TokensEnded, View},
 };
 
 /// Posts of a gap that are found at a time.
@@ -30,6 +34,7 @@ pub struct Opening {
     /// Without it, the stream starts at the log's end.
     pub after: Option<Position>,
     pub filters: Filters,
+    pub expand: Expand,
     pub opener: Opener,
 }
 
@@ -46,6 +51,7 @@ pub struct Stream {
     /// Looked up at each use: after a restore, a number may be someone else's.
     reader: Id,
     filters: Filters,
+    expand: Expand,
     opener: Opener,
     /// Every post up to here has been sent or left out.
     cursor: Position,
@@ -62,7 +68,7 @@ pub struct Stream {
 
 impl Live {
     pub async fn open(self: &Arc<Self>, opening: Opening) -> Result<Stream> {
-        let Opening { reader, after, filters, opener } = opening;
+        let Opening { reader, after, filters, expand, opener } = opening;
         self.node.catch_up().await?;
         let wake = Arc::new(Notify::new());
         let slot = self.index.lock().add(&reader, matches!(opener, Opener::Token { .. }), wake.clone())?;
@@ -74,6 +80,7 @@ impl Live {
             wake,
             reader,
             filters,
+            expand,
             opener,
             cursor,
             due: Vec::new(),
@@ -155,7 +162,20 @@ impl Stream {
             let reader = live.resolve(|view| view.user(name)).await?;
             live.index.lock().name_reader(*slot, reader);
             let sources = |view: &View| {
-                Ok(Sources::home(view, reader, view.get::<Relations>(&reader)?).iter().collect::<Vec<_>>())
+                let home = Sources::home(&Viewer::named(view, Some(name))?);
+                let filed = home
+                    .groups
+                    .iter()
+                    .chain(home.topics)
+                    .filter_map(|link| Channel::of_edge(link.kind, link.other));
+                Ok(home
+                    .authors
+                    .iter()
+                    .copied()
+                    .chain([home.own])
+                    .map(Channel::author)
+                    .chain(filed)
+                    .collect::<Vec<_>>())
             };
             let sources = live.resolve(sources).await?;
             if let Some(position) = live.index.lock().finish_join(*slot, &sources) {
@@ -174,19 +194,22 @@ impl Stream {
         let (live, after) = (&self.live, self.cursor);
         let _turn = live.replays.acquire().await;
         let active = |view: &View| {
-            let sources = Viewer::named(view, Some(&self.reader))?.home_sources();
-            Ok(sources
+            let viewer = Viewer::named(view, Some(&self.reader))?;
+            let is_quiet = |source: &Source| matches!(source, Source::Author(author) if view.author(*author).last_post <= after);
+            Ok(Sources::home(&viewer)
+                .outboxes(&viewer, &[])?
                 .iter()
-                .filter(|Source::Author(author)| view.author(*author).last_post > after)
+                .filter(|source| !is_quiet(source))
                 .collect::<Vec<_>>())
         };
-        let sources = live.resolve(active).await?;
-        let mut posts = match sources.is_empty() {
-            true => Vec::new(),
-            false => {
-                live.node.store.read(move |db| arrivals::after(db, &sources, after, REPLAY_STEP)).await?
-            }
-        };
+        let (active, mut posts) = (live.resolve(active).await?, Vec::new());
+        if !active.is_empty() {
+            let keys = live
+                .node
+                .store
+                .read(move |db| sources::next_above(db, &active, Order::Committed, after.key(), REPLAY_STEP));
+            posts.extend(keys.await?.iter().map(|key| key.position));
+        }
         self.due_to = posts.get(REPLAY_STEP - 1).map_or(self.joined_at, |last| self.joined_at.min(*last));
         posts.retain(|post| *post <= self.due_to);
         self.due = posts;
@@ -223,10 +246,9 @@ impl Stream {
         let viewer = Viewer::named(view, Some(&self.reader))?;
         let render = |post: Position| {
             let Some(item) = viewer.item(post)? else { return Ok(None) };
-            let belongs = viewer.home_sources().hold(item)
-                && self.filters.pass(&viewer, item)?
-                && belongs_at_home(&viewer, item, view.head())?;
-            belongs.then(|| item_json(&viewer, item)).transpose()
+            let is_sent = self.filters.pass(&viewer, item)?
+                && belongs(&viewer, &Sources::home(&viewer), item, view.head())?;
+            is_sent.then(|| item_json(&viewer, item, self.expand)).transpose()
         };
         let (mut items, mut bytes, mut missing) = (Vec::new(), 0, None);
         for post in self.due.iter().take(CHUNK_POSTS) {

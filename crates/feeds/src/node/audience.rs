@@ -44,6 +44,10 @@ impl Audience {
         self.only.binary_search(&name).is_ok()
     }
 
+    pub fn has_exceptions(&self) -> bool {
+        !self.except.is_empty()
+    }
+
     pub fn excepts(&self, name: NameHash) -> bool {
         self.except.binary_search(&name).is_ok()
     }

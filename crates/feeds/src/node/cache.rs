@@ -19,6 +19,8 @@ impl HeapBytes for UserId {}
 impl HeapBytes for Position {}
 impl HeapBytes for Option<Position> {}
 impl HeapBytes for Edge {}
+impl HeapBytes for i64 {}
+impl HeapBytes for () {}
 
 impl HeapBytes for Id {
     fn heap_bytes(&self) -> usize {

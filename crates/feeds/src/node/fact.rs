@@ -16,6 +16,9 @@ pub struct Snapshot<'a> {
 pub trait Fact: Clone + Send + Sized + 'static {
     type Key: Hash + Eq + Clone + Send;
 
+    /// For values that may be large. A request that lacks more takes further loads, unless its page fills first.
+    const MOST_IN_A_LOAD: usize = usize::MAX;
+
     /// One value for each of these distinct keys, in their order.
     fn load(snapshot: &mut Snapshot, keys: &[Self::Key]) -> Result<Vec<Self>>;
 

@@ -1,19 +1,21 @@
 //! The list of facts, and the three places where each kind is kept: in the node's caches, in what one request has
 //! loaded, and on that request's list of wants.
 
-use fanline_model::{Position, Result, UserId};
+use fanline_model::{GroupId, Position, Result, UserId, Visibility};
 use foldhash::HashMap;
 
 use super::{
     cache::Cache,
     counts::{CountsAmong, Engagers},
     fact::{Fact, Snapshot},
+    groups::{Lists, Refiling},
     item::Item,
+    latest::{LatestComments, LatestReactions},
     reacted::Reacted,
     relations::{EdgeExists, Friends, Relations},
-    reposts::{Reposts, RepostsWithin},
+    reposts::{Reposted, Reposts, RepostsWithin},
     seen::{Seen, SeenVersion},
-    users::{Affinities, TokensEnded},
+    users::{Affinities, Profile, TokensEnded},
 };
 
 /// A fact that is on the list below.
@@ -24,7 +26,7 @@ pub trait Listed: Fact {
 }
 
 macro_rules! facts {
-    ($($field:ident: $fact:ty = $percent:literal,)*) => {
+    ($($field:ident: $fact:ty = $share:literal,)*) => {
         pub struct Caches { $(pub $field: Cache<<$fact as Fact>::Key, $fact>,)* }
 
         #[derive(Default)]
@@ -35,7 +37,7 @@ macro_rules! facts {
 
         impl Caches {
             pub fn new(budget: u64) -> Caches {
-                Caches { $($field: Cache::new(budget / 100 * $percent),)* }
+                Caches { $($field: Cache::new(budget / 1000 * $share),)* }
             }
 
             pub fn bytes(&self) -> u64 {
@@ -77,29 +79,38 @@ macro_rules! facts {
     };
 }
 
-// The numbers are percentages of the caches' budget. Outboxes have the rest.
+// The numbers are thousandths of the caches' budget. Outboxes have the rest.
 facts! {
-    items: Option<Item> = 55,
-    relations: Relations = 8,
-    engagers: Engagers = 4,
-    names: UserId = 3,
-    reacted: Reacted = 3,
-    counts: CountsAmong = 2,
-    friends: Friends = 2,
-    affinities: Affinities = 2,
-    post_ids: Option<Position> = 1,
-    edges: EdgeExists = 1,
-    seen: Seen = 1,
-    seen_versions: SeenVersion = 1,
-    tokens_ended: TokensEnded = 1,
-    reposts: Reposts = 1,
-    reposts_within: RepostsWithin = 1,
+    items: Option<Item> = 480,
+    relations: Relations = 80,
+    engagers: Engagers = 40,
+    names: UserId = 30,
+    profiles: Profile = 30,
+    reacted: Reacted = 25,
+    counts: CountsAmong = 20,
+    friends: Friends = 20,
+    affinities: Affinities = 15,
+    latest_comments: LatestComments = 15,
+    latest_reactions: LatestReactions = 15,
+    reposted: Reposted = 15,
+    post_ids: Option<Position> = 10,
+    edges: EdgeExists = 10,
+    seen: Seen = 10,
+    reposts: Reposts = 10,
+    reposts_within: RepostsWithin = 10,
+    seen_versions: SeenVersion = 5,
+    tokens_ended: TokensEnded = 5,
+    groups: Option<Visibility> = 5,
+    lists: Lists = 5,
+    group_ids: Option<GroupId> = 4,
+    refiling: Refiling = 1,
 }
 
 impl Wants {
     /// Whether the load could be large, as against one reader's lists.
     pub fn are_of_posts(&self) -> bool {
-        !(self.items.is_empty() && self.engagers.is_empty() && self.reposts.is_empty())
+        let of_expansions = self.profiles.len() + self.latest_comments.len() + self.latest_reactions.len();
+        self.items.len() + self.engagers.len() + self.reposts.len() + of_expansions > 0
     }
 }
 
@@ -109,6 +120,9 @@ impl Facts {
         self.engagers.clear();
         self.reposts.clear();
         self.counts.clear();
+        self.profiles.clear();
+        self.latest_comments.clear();
+        self.latest_reactions.clear();
     }
 
     /// Forgets who the viewer is and whom they know, if the log may have changed that since `read_at`, so that
@@ -119,12 +133,16 @@ impl Facts {
         };
         let is_overtaken = self.names.iter().any(was_unknown)
             || self.relations.keys().any(|user| caches.relations.changed_after(user, read_at))
+            || self.groups.keys().any(|group| caches.groups.changed_after(group, read_at))
+            || caches.refiling.changed_after(&(), read_at)
             || self.friends.keys().any(|user| caches.friends.changed_after(user, read_at));
         if is_overtaken {
             self.names.retain(|_, user| *user != UserId::STRANGER);
             self.relations.clear();
             self.friends.clear();
             self.edges.clear();
+            self.groups.clear();
+            self.refiling.clear();
         }
         is_overtaken
     }
@@ -134,7 +152,8 @@ fn load<F: Fact>(snapshot: &mut Snapshot, keys: &[F::Key]) -> Result<HashMap<F::
     if keys.is_empty() {
         return Ok(HashMap::default());
     }
-    let keys: Vec<_> = keys.iter().collect::<foldhash::HashSet<_>>().into_iter().cloned().collect();
+    let mut met = foldhash::HashSet::default();
+    let keys: Vec<_> = keys.iter().filter(|key| met.insert(*key)).take(F::MOST_IN_A_LOAD).cloned().collect();
     let values = F::load(snapshot, &keys)?;
     assert_eq!(keys.len(), values.len(), "a load answers every key, or the read would never end");
     Ok(keys.into_iter().zip(values).collect())

@@ -2,10 +2,13 @@
 
 use std::{collections::VecDeque, io::Write, sync::Arc};
 
-use fanline_model::{AudienceSpec, Id, Key, Position, Post, Result, Tallies, UserId};
-use fanline_store::read::{
-    counts,
-    posts::{self, FoundPost},
+use fanline_model::{AudienceSpec, GroupId, Id, Key, Position, Post, Result, Tallies, TopicId, UserId};
+use fanline_store::{
+    read::{
+        counts,
+        posts::{self, FoundPost},
+    },
+    tables::json,
 };
 
 use super::{
@@ -41,7 +44,7 @@ pub struct Engagement {
     latest: VecDeque<Engaged>,
 }
 
-/// A reaction or a comment came or went.
+/// A reaction, a comment or a repost came or went.
 #[derive(Clone, Copy, Debug)]
 pub struct Engaged {
     pub at: Position,
@@ -55,6 +58,8 @@ struct Unusual {
     audience: Audience,
     repost_of: Option<Position>,
     is_repost: bool,
+    group: Option<GroupId>,
+    topics: Box<[TopicId]>,
     /// The size of what was left out, if the post was loaded only to be judged.
     unread_bytes: Option<usize>,
 }
@@ -92,19 +97,28 @@ impl Item {
         read_at: Position,
         most_bytes: usize,
     ) -> Item {
-        let quoted = |text: &str| serde_json::to_string(text).expect("text is JSON");
-        let edited_at = post.edited_at.map_or("null".into(), |time| format!("\"{time}\""));
         let fields = format!(
-            r#"{{"id":{},"author":{},"kind":{},"text":{},"data":{},"created_at":"{}","edited_at":{edited_at}"#,
-            quoted(&post.id),
-            quoted(&post.author_name),
-            quoted(&post.kind),
+            concat!(
+                r#"{{"id":{},"author":{},"kind":{},"text":{},"data":{},"created_at":"{}","edited_at":{},"#,
+                r#""group":{},"topics":{},"mentions":{},"server_data":{}"#,
+            ),
+            json(&post.id),
+            json(&post.author_name),
+            json(&post.kind),
             post.text_json,
             post.data_json,
             post.key.created_at,
+            json(&post.edited_at),
+            json(&post.group_id),
+            json(&post.topics),
+            post.mentions_json.as_deref().unwrap_or("[]"),
+            post.server_data_json.as_deref().unwrap_or("null"),
         );
-        let is_plain =
-            post.kind == "post" && post.repost_of.is_none() && post.audience == AudienceSpec::default();
+        let is_filed = post.group.is_some() || !post.topics.is_empty();
+        let is_plain = post.kind == "post"
+            && post.repost_of.is_none()
+            && post.audience == AudienceSpec::default()
+            && !is_filed;
         let unusual = (!is_plain || unread_bytes.is_some()).then(|| {
             let mut audience = Audience::new(&post.audience);
             let unread_lists =
@@ -114,6 +128,8 @@ impl Item {
                 audience,
                 repost_of: post.repost_of,
                 is_repost: post.is_repost(),
+                group: post.group,
+                topics: post.topics.iter().map(TopicId::of).collect(),
                 unread_bytes: unread_bytes.into_iter().chain(unread_lists).reduce(|text, lists| text + lists),
             }
         });
@@ -203,6 +219,14 @@ impl Item {
         self.unusual.as_ref().map(|unusual| &unusual.audience)
     }
 
+    pub fn group(&self) -> Option<GroupId> {
+        self.unusual.as_ref()?.group
+    }
+
+    pub fn topics(&self) -> &[TopicId] {
+        self.unusual.as_ref().map_or(&[], |unusual| &unusual.topics)
+    }
+
     /// The post that this one reposts or quotes.
     pub fn original(&self) -> Option<Position> {
         self.unusual.as_ref()?.repost_of
@@ -258,7 +282,8 @@ fn with_counts(mut fields: Vec<u8>, tallies: &Tallies) -> Arc<[u8]> {
 fn write_counts(out: &mut Vec<u8>, tallies: &Tallies) {
     out.extend_from_slice(br#","reactions":"#);
     serde_json::to_writer(&mut *out, &tallies.reactions).expect("counts are JSON");
-    write!(out, r#","comments":{}"#, tallies.comments).expect("a Vec takes any write");
+    write!(out, r#","comments":{},"reposts":{}"#, tallies.comments, tallies.reposts)
+        .expect("a Vec takes any write");
 }
 
 impl HeapBytes for Option<Item> {
@@ -271,6 +296,6 @@ impl HeapBytes for Option<Item> {
                 + engagement.latest.capacity() * size_of::<Engaged>()
         });
         let unusual = item.audience().map_or(0, |audience| size_of::<Unusual>() + 96 + audience.heap_bytes());
-        16 + item.json.len() + engagement + unusual
+        16 + item.json.len() + size_of_val(item.topics()) + engagement + unusual
     }
 }

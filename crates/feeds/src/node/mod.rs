@@ -10,7 +10,9 @@ mod counts;
 mod fact;
 mod facts;
 mod follower;
+mod groups;
 mod item;
+mod latest;
 mod outbox;
 mod reacted;
 mod reading;
@@ -26,6 +28,7 @@ use std::sync::Arc;
 
 pub use audience::{Audience, NameHash};
 pub use counts::{Among, CountsAmong, Engagers};
+pub use facts::Listed;
 use fanline_model::{Commit, Mark, Position, Result, Standing, Time};
 use fanline_store::{
     Observer, Store,
@@ -33,18 +36,20 @@ use fanline_store::{
     write::Committed,
 };
 use follower::Follower;
+pub use groups::{Lists, Refiling};
 pub use item::{Engaged, Engagement, Fields, Item};
+pub use latest::{CommentFields, Entry, Latest, LatestComments, LatestReactions, REACTIONS_SHARED};
 use outbox::OutboxSizes;
 use parking_lot::RwLock;
 pub use reacted::Reacted;
 pub use reading::Reading;
 pub use recent::Recent;
-pub use relations::{EdgeExists, Friends, Relations};
-pub use reposts::{Reposts, RepostsWithin};
+pub use relations::{EdgeExists, Friends, Link, Relations};
+pub use reposts::{Reposted, Reposts, RepostsWithin};
 pub use seen::{Seen, SeenVersion};
 use state::State;
 use tokio::sync::{Semaphore, broadcast};
-pub use users::{Affinities, TokensEnded};
+pub use users::{Affinities, Profile, TokensEnded};
 pub use view::{Attempt, Missing, View, try_all};
 
 use crate::{

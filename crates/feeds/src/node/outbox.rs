@@ -1,7 +1,7 @@
 //! Outboxes: for each source and order, an unbroken window of their newest sort keys.
 
 use fanline_model::{AuthorRow, Key, Order, Position, Source, UserId};
-use fanline_store::read::posts::Stretch;
+use fanline_store::read::sources::Stretch;
 
 use super::cache::{Cache, HeapBytes};
 
@@ -29,7 +29,7 @@ pub struct OutboxSizes {
 
 impl Outbox {
     pub fn loaded(stretch: Stretch, keys: Vec<Key>) -> Outbox {
-        Outbox { below: stretch.below, whole: keys.len() < stretch.limit, keys }
+        Outbox { below: stretch.beyond, whole: keys.len() < stretch.limit, keys }
     }
 
     /// The keys that come next below `key`, and whether they are all that is left. `None` if the window
@@ -57,11 +57,11 @@ impl OutboxSizes {
     ) -> Stretch {
         let limit = needed.max(self.first);
         match cached.map(|window| &window.keys[..]) {
-            None | Some([]) if is_first => Stretch { source, below: Key::MAX, limit },
+            None | Some([]) if is_first => Stretch { source, beyond: Key::MAX, limit },
             Some(keys) if is_first && keys.len() < LONGEST => {
-                Stretch { source, below: keys[0], limit: limit.max(keys.len()) }
+                Stretch { source, beyond: keys[0], limit: limit.max(keys.len()) }
             }
-            _ => Stretch { source, below, limit },
+            _ => Stretch { source, beyond: below, limit },
         }
     }
 }
@@ -111,7 +111,7 @@ impl Outboxes {
 
     pub fn add(&mut self, source: Source, post: Key, at: Position) {
         self.update(source, post, at, |window, key| {
-            let index = window.keys.partition_point(|it| *it < key);
+            let Err(index) = window.keys.binary_search(&key) else { return };
             // Below a window that is not whole there may be keys that it knows nothing of.
             if index > 0 || window.whole {
                 if window.keys.len() == window.keys.capacity() {
@@ -131,6 +131,10 @@ impl Outboxes {
                 window.keys.remove(index);
             }
         });
+    }
+
+    pub fn forget(&mut self, source: Source, at: Position) {
+        self.0.forget(&(source, Order::Created), at);
     }
 
     fn update(&mut self, source: Source, post: Key, at: Position, change: impl Fn(&mut Outbox, Key)) {

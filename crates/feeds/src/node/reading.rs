@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use fanline_model::{Code, Error, Mark, Order, Result};
+use fanline_model::{Code, Error, Mark, Order, Result, Source};
 use fanline_store::{
     Permit, log,
-    read::posts::{self, Stretch},
+    read::sources::{self, Direction, Stretch},
     sql::Connection,
 };
 use tokio::sync::SemaphorePermit;
@@ -88,6 +88,8 @@ impl<'n> Reading<'n> {
         if let Some(loaded) = self.loaded.as_mut().filter(|loaded| loaded.refreshes < MOST_REFRESHES)
             && loaded.read_from.is_some_and(|from| loaded.facts.drop_overtaken(&state.caches, from))
         {
+            // A group may have finished moving its posts into a topic since these were read.
+            loaded.outboxes.retain(|(source, _), _| matches!(source, Source::Author(_)));
             (loaded.read_from, loaded.refreshes) = (None, loaded.refreshes + 1);
         }
         let (loaded, sizes) = (self.loaded.as_deref(), self.node.outbox_sizes);
@@ -132,7 +134,7 @@ fn load_outboxes(db: &mut dyn Connection, wanted: &[(Order, Stretch)]) -> Result
     let mut outboxes = Vec::with_capacity(wanted.len());
     for order in [Order::Created, Order::Committed] {
         let stretches: Vec<_> = wanted.iter().filter(|(it, _)| *it == order).map(|(_, it)| *it).collect();
-        let runs = posts::stretches(db, order, &stretches)?.into_iter().zip(stretches);
+        let runs = sources::stretches(db, order, Direction::Older, &stretches)?.into_iter().zip(stretches);
         outboxes.extend(runs.map(|(keys, stretch)| ((stretch.source, order), Outbox::loaded(stretch, keys))));
     }
     Ok(outboxes)

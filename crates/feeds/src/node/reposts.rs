@@ -1,6 +1,6 @@
-//! A post's reposts, for the rule against repeats.
+//! A post's reposts, for the rule against repeats, and a user's own.
 
-use fanline_model::{Position, Ref, Result};
+use fanline_model::{Id, Position, Ref, Result, UserId};
 use fanline_store::read::posts::{self, RepostWindow};
 
 use super::{
@@ -61,5 +61,52 @@ impl HeapBytes for RepostWindow {}
 impl HeapBytes for RepostsWithin {
     fn heap_bytes(&self) -> usize {
         size_of_val(&*self.reposts)
+    }
+}
+
+/// A user's plain reposts of the latest posts that they have reposted. With a post in the key, it says only whether they
+/// have reposted that one, and is as current as the other if it is no older.
+#[derive(Clone)]
+pub struct Reposted {
+    /// The latest original first.
+    reposts: Box<[(Position, Id)]>,
+    /// Nothing is known of this post and earlier ones.
+    pub floor: Position,
+    pub read_at: Position,
+}
+
+impl Reposted {
+    const KEPT: usize = 256;
+
+    pub fn of(&self, original: Position) -> Option<&Id> {
+        let found = self.reposts.get(self.reposts.partition_point(|(other, _)| *other > original));
+        found.filter(|(other, _)| *other == original).map(|(_, id)| id)
+    }
+}
+
+impl Fact for Reposted {
+    type Key = (UserId, Option<Position>);
+
+    fn load(snapshot: &mut Snapshot, keys: &[Self::Key]) -> Result<Vec<Reposted>> {
+        let ask = |&(user, post): &Self::Key| {
+            post.map_or((user, Position::MAX, Reposted::KEPT), |post| (user, post, 1))
+        };
+        let pack = |reposts: Vec<(Position, Id)>| Reposted {
+            floor: reposts.get(Reposted::KEPT - 1).map_or(Position(0), |(original, _)| *original),
+            reposts: reposts.into(),
+            read_at: snapshot.position,
+        };
+        Ok(posts::reposts_by(snapshot.db, &keys.iter().map(ask).collect::<Vec<_>>())?
+            .into_iter()
+            .map(pack)
+            .collect())
+    }
+}
+
+impl HeapBytes for (UserId, Option<Position>) {}
+
+impl HeapBytes for Reposted {
+    fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.reposts) + self.reposts.iter().map(|(_, id)| id.heap_bytes()).sum::<usize>()
     }
 }

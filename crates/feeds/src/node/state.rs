@@ -155,12 +155,13 @@ impl State {
                 }
                 self.authors.resize(user.0 as usize + 1, AuthorRow::NEW);
             }
-            Change::UserChanged { user, history_days, erased } => {
+            Change::UserChanged { user, history_days, erased, private } => {
+                caches.profiles.forget(&user, at);
                 let row = &mut self.authors[user.0 as usize];
                 if erased && !row.erased {
                     self.being_erased.push((user, at));
                 }
-                (row.history_days, row.erased) = (history_days, erased);
+                (row.history_days, row.erased, row.private) = (history_days, erased, private);
             }
             Change::ErasureFinished { user } => {
                 self.being_erased.retain(|(erased, _)| *erased != user);
@@ -169,17 +170,31 @@ impl State {
             Change::TokensEnded { ref name } => caches.tokens_ended.forget(name, at),
             Change::EdgeSet { edge, flags } => self.apply_edge(edge, Some(flags), at, is_small),
             Change::EdgeRemoved { edge } => self.apply_edge(edge, None, at, is_small),
-            Change::Posted { key, author, pushed, repost_of } => {
-                let row = &mut self.authors[author.0 as usize];
-                if is_small {
-                    self.outboxes.start(author, row, at);
+            Change::Posted { key, author, pushed, repost_of, in_group, ref filings } => {
+                if !in_group {
+                    let row = &mut self.authors[author.0 as usize];
+                    if is_small {
+                        self.outboxes.start(author, row, at);
+                    }
+                    row.record_post(key);
+                    if !pushed {
+                        row.record_unpushed(key, at);
+                    }
+                    self.outboxes.add(Source::Author(author), key, at);
                 }
-                row.record_post(key);
-                if !pushed {
-                    row.record_unpushed(key, at);
+                filings.iter().for_each(|filing| self.outboxes.add(Source::Filed(*filing), key, at));
+                self.forget_reposts(repost_of, author, at);
+            }
+            Change::Refiled { key, ref removed, ref added } => {
+                removed.iter().for_each(|filing| self.outboxes.remove(Source::Filed(*filing), key, at));
+                added.iter().for_each(|filing| self.outboxes.add(Source::Filed(*filing), key, at));
+            }
+            Change::GroupChanged { group, ref id, refiling } => {
+                caches.groups.forget(&group, at);
+                caches.group_ids.forget(id, at);
+                if refiling {
+                    caches.refiling.forget(&(), at);
                 }
-                self.outboxes.add(Source::Author(author), key, at);
-                repost_of.iter().for_each(|original| caches.reposts.forget(original, at));
             }
             Change::Edited { post } => caches.items.forget(&post, at),
             Change::Redated { from, to, author, repost_of } => {
@@ -199,7 +214,7 @@ impl State {
                     .update(&post, at, |item| item.iter_mut().for_each(|item| item.tally(kind, engaged)));
                 caches.engagers.update(&post, at, |engagers| engagers.record(user, kind, added));
                 caches.affinities.forget(&user, at);
-                if kind != Tallies::COMMENT {
+                if Tallies::is_reaction(kind) {
                     caches.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }
             }
@@ -212,26 +227,36 @@ impl State {
     fn apply_edge(&mut self, edge: Edge, flags: Option<Flags>, at: Position, is_small: bool) {
         let caches = &mut self.caches;
         match is_small {
+            _ if !edge.kind.shapes_feeds() => {}
             true => caches.relations.update(&edge.owner, at, |relations| relations.set(edge, flags, at)),
             false => caches.relations.forget(&edge.owner, at),
         }
         match edge.kind {
             EdgeKind::Follow => {
-                [edge.owner, edge.other].iter().for_each(|end| caches.friends.forget(end, at))
+                [edge.owning_user(), edge.other_user()].iter().for_each(|end| caches.friends.forget(end, at))
             }
             EdgeKind::Block => {
                 caches.relations.update(&edge.other, at, |relations| {
-                    relations.set_blocker(edge.owner, flags.is_some(), at)
+                    relations.set_blocker(edge.owning_user(), flags.is_some(), at)
                 });
                 caches.edges.forget(&edge, at);
             }
-            EdgeKind::Mute => {}
+            EdgeKind::List => caches.lists.forget(&edge.owning_user(), at),
+            EdgeKind::Bookmark => self.outboxes.forget(Source::Bookmarks(edge.owning_user()), at),
+            _ => {}
+        }
+    }
+
+    fn forget_reposts(&mut self, original: Option<Position>, reposter: UserId, at: Position) {
+        if let Some(original) = original {
+            self.caches.reposts.forget(&original, at);
+            self.caches.reposted.forget(&(reposter, None), at);
         }
     }
 
     /// Takes a post away from its place.
     fn unfile(&mut self, post: Ref, repost_of: Option<Position>, at: Position) {
-        repost_of.iter().for_each(|original| self.caches.reposts.forget(original, at));
+        self.forget_reposts(repost_of, post.author, at);
         self.outboxes.remove(Source::Author(post.author), post.key, at);
         self.recent.push_delete(at, post);
     }

@@ -1,7 +1,12 @@
 //! Small facts about users.
 
+use std::sync::Arc;
+
 use fanline_model::{Code, Id, Result, Time, UserId};
-use fanline_store::read::{signals, users};
+use fanline_store::{
+    read::{signals, users},
+    tables::{ProfileRow, json},
+};
 
 use super::{
     cache::HeapBytes,
@@ -20,6 +25,34 @@ impl Fact for UserId {
             .into_iter()
             .map(|user| user.unwrap_or(UserId::STRANGER))
             .collect())
+    }
+}
+
+/// A user's `author_profile`, up to the value of `private`.
+#[derive(Clone)]
+pub struct Profile(pub Arc<str>);
+
+impl Fact for Profile {
+    type Key = UserId;
+    const MOST_IN_A_LOAD: usize = 256;
+
+    fn load(snapshot: &mut Snapshot, numbers: &[UserId]) -> Result<Vec<Profile>> {
+        let start = |(id, row): (Id, ProfileRow)| {
+            let (id, server_data) = (json(&id), row.server_data_json.as_deref().unwrap_or("null"));
+            format!(
+                r#"{{"id":{id},"name":{},"data":{},"server_data":{server_data},"private":"#,
+                row.name_json, row.data_json
+            )
+        };
+        let missing = || Code::Unavailable.because("the database was restored during this request");
+        let all = users::profiles(snapshot.db, numbers)?.into_iter();
+        all.map(|found| Ok(Profile(start(found.ok_or_else(missing)?).into()))).collect()
+    }
+}
+
+impl HeapBytes for Profile {
+    fn heap_bytes(&self) -> usize {
+        16 + self.0.len()
     }
 }
 

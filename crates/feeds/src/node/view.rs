@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use fanline_model::{AuthorRow, Id, Key, Order, Position, Source, UserId, limits::PAGE_BYTES};
-use fanline_store::read::posts::Stretch;
+use fanline_store::read::sources::Stretch;
 use foldhash::HashMap;
 
 use super::{
@@ -11,6 +11,7 @@ use super::{
     item::Item,
     outbox::{Outbox, OutboxId, OutboxSizes},
     recent::Recent,
+    relations::Relations,
     state::State,
 };
 
@@ -127,6 +128,11 @@ impl<'a> View<'a> {
     /// [`UserId::STRANGER`] for a name that was never mentioned.
     pub fn user(&self, name: &Id) -> Attempt<UserId> {
         self.get(name).copied()
+    }
+
+    /// Of a user or a list.
+    pub fn relations(&self, owner: impl Into<i64>) -> Attempt<&'a Relations> {
+        self.get(&owner.into())
     }
 
     /// A post, whoever may see it. `None` if it was deleted.

@@ -1,4 +1,4 @@
-//! Ranked feeds: the home feed under `rank=NAME`, and `discover`.
+//! Ranked feeds: the home feed, a group's or a list's under `rank=NAME`, and `discover`.
 //!
 //! ```text
 //! sources ─► pool (features) ─► scorer ─► window, kept as a snapshot ─► diversity ─► judged again ─► page
@@ -27,15 +27,21 @@ pub use sources::Reason;
 use sources::discover::Discover;
 use walk::RankedWalk;
 
-use crate::feed::{Feeds, page::PageRequest};
+use crate::feed::{
+    Feeds,
+    page::{Feed, PageRequest},
+};
 
 /// The ranking that is built in, and that `discover` uses unless it is told another.
 pub const TOP: &str = "top";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RankedFeed {
-    Home,
-    Discover,
+#[derive(Clone, Copy)]
+pub enum RankedFeed<'a> {
+    /// It must have a viewer.
+    Of(Feed<'a>),
+    Discover {
+        reader: &'a Id,
+    },
 }
 
 pub struct Ranker {
@@ -62,8 +68,7 @@ impl Ranker {
     pub async fn page(
         &self,
         feeds: &Feeds,
-        feed: RankedFeed,
-        reader: &Id,
+        feed: RankedFeed<'_>,
         rank: &str,
         request: PageRequest<'_>,
     ) -> Result<Vec<u8>> {
@@ -71,7 +76,13 @@ impl Ranker {
             let known = self.rankings.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
             Code::InvalidParameter.because(format!("rank: there is no ranking {rank:.64?}; there is {known}"))
         })?;
-        let discover = (feed == RankedFeed::Discover).then_some(&self.discover);
-        RankedWalk { feeds, ranking, discover, reader, request }.page().await
+        let (feed, discover) = match feed {
+            RankedFeed::Of(feed) => (feed, None),
+            RankedFeed::Discover { reader } => (Feed::Home { reader }, Some(&self.discover)),
+        };
+        let reader = feed
+            .viewer()
+            .ok_or_else(|| Code::InvalidParameter.because("rank: name the viewer to rank for"))?;
+        RankedWalk { feeds, ranking, feed, discover, reader, request }.page().await
     }
 }

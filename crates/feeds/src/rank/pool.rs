@@ -11,7 +11,7 @@ use super::{
     window::{Entry, write_ranked_item},
 };
 use crate::{
-    feed::{scan::Sink, viewer::Viewer},
+    feed::{expand::Expand, scan::Sink, viewer::Viewer},
     node::{Attempt, Item},
 };
 
@@ -67,7 +67,7 @@ impl<'r> Pool<'r> {
                 formula.score(&self.values)
             }
             Scorer::External(_) => {
-                write_ranked_item(&mut self.batch, viewer, item, reason)?;
+                write_ranked_item(&mut self.batch, viewer, item, reason, Expand::default())?;
                 self.write_features(&subject).map(|()| 0.0)?
             }
         };

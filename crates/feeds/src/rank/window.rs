@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Reason, sources::home::Frontier};
 use crate::{
-    feed::{render::write_item, viewer::Viewer},
+    feed::{expand::Expand, render::write_item, viewer::Viewer},
     node::{Attempt, Item},
 };
 
@@ -100,8 +100,9 @@ pub fn write_ranked_item(
     viewer: &Viewer,
     item: &Item,
     reason: Option<Reason>,
+    expand: Expand,
 ) -> Attempt<()> {
-    write_item(out, viewer, item)?;
+    write_item(out, viewer, item, expand)?;
     if let Some(reason) = reason {
         out.pop();
         [r#","reason":""#, reason.name(), r#""}"#]

@@ -19,9 +19,15 @@ pub fn parse(text: &str) -> Result<AudienceSpec, String> {
     let whole = |to| Ok(AudienceSpec { to, only: None, except: None });
     match text.to_lowercase().as_str() {
         "public" => return whole(Reach::Public),
+        "followers" => return whole(Reach::Followers),
         "friends" => return whole(Reach::Friends),
         _ if text.starts_with('{') => {}
-        _ => return Err(format!("expected public, friends or a JSON object, not {}", excerpt(text))),
+        _ => {
+            return Err(format!(
+                "expected public, followers, friends or a JSON object, not {}",
+                excerpt(text)
+            ));
+        }
     }
     let audience: Audience = json::parse(text)?;
     let users = |field, list: Option<Vec<&RawValue>>| -> Result<Option<Vec<Id>>, String> {

@@ -48,5 +48,8 @@ pub async fn discover(
 ) -> Answer<Response> {
     query.must_be_own(&caller, &reader)?;
     let rank = query.rank.as_deref().unwrap_or(TOP);
-    Ok(json(StatusCode::OK, app.ranked_page(RankedFeed::Discover, &reader, rank, query.request()).await?))
+    Ok(json(
+        StatusCode::OK,
+        app.ranked_page(RankedFeed::Discover { reader: &reader }, rank, query.request(false)?).await?,
+    ))
 }

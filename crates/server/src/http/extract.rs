@@ -4,8 +4,8 @@ use axum::{
     extract::{FromRequestParts, RawPathParams},
     http::request::Parts,
 };
-use fanline_feeds::feed::lists::Paging;
-use fanline_model::{Code, Id, Result, limits};
+use fanline_feeds::feed::{expand::Expand, lists::Paging};
+use fanline_model::{Code, Id, Result, Topic, limits};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
@@ -61,12 +61,50 @@ pub struct ListParameters {
     pub limit: Limit,
     /// The `next` of the page before.
     pub cursor: Option<String>,
+    /// With the key: answers as this user would see it.
+    pub viewer: Option<Id>,
+    /// In a list of users or reactions, `author` adds each user's profile.
+    #[param(value_type = Option<String>)]
+    pub expand: Option<Expand>,
 }
 
 impl ListParameters {
-    pub fn paging(&self) -> Paging<'_> {
-        Paging { limit: self.limit.0, cursor: self.cursor.as_deref() }
+    pub fn paging<'a>(&'a self, caller: &'a Caller) -> Result<Paging<'a>> {
+        let (viewer, with_profiles) = (caller.viewer(self.viewer.as_ref())?, wants_profiles(self.expand)?);
+        Ok(Paging { limit: self.limit.0, cursor: self.cursor.as_deref(), viewer, with_profiles })
     }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ViewerParameter {
+    /// With the key: answers as this user would see it.
+    pub viewer: Option<Id>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ItemParameters {
+    /// With the key: answers as this user would see it.
+    pub viewer: Option<Id>,
+    /// Any of `author`, `comments` and `reactions`, with commas between. A comment takes only `author`.
+    #[param(value_type = Option<String>)]
+    pub expand: Option<Expand>,
+}
+
+/// For anything but posts.
+pub fn wants_profiles(expand: Option<Expand>) -> Result<bool> {
+    match expand.unwrap_or_default() {
+        Expand { author, comments: false, reactions: false } => Ok(author),
+        _ => Err(Code::InvalidParameter.because("expand: only posts take comments and reactions")),
+    }
+}
+
+pub fn as_topic(in_path: Id) -> Result<Topic> {
+    Topic::try_from(in_path.to_string())
+        .map_err(|cause| Code::InvalidParameter.because(format!("topic: {cause}")))
 }
 
 impl Default for Limit {

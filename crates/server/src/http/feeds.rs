@@ -1,26 +1,37 @@
 use axum::{extract::State, http::StatusCode, response::Response};
 use fanline_feeds::{
     feed::{
+        expand::Expand,
         filter::Filters,
-        page::{Feed, PageRequest},
+        page::{Feed, PageRequest, Place},
     },
     rank::RankedFeed,
 };
-use fanline_model::{Code, Id, Result, check_kind};
+use fanline_model::{Code, Id, Result, Time, check_kind};
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
     App,
     auth::Caller,
-    extract::{Call, Ids, Limit},
+    extract::{Call, Ids, Limit, ViewerParameter, as_topic},
     json,
     openapi::Page,
-    posts::ViewerParameter,
     problem::Answer,
 };
 
 const MOST_KINDS: usize = 64;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(home_feed))
+        .routes(routes!(author_feed))
+        .routes(routes!(group_feed))
+        .routes(routes!(topic_feed))
+        .routes(routes!(list_feed))
+        .routes(routes!(bookmarks))
+}
 
 /// Not every feed takes `viewer` and `rank`, so each route that does lists them itself.
 #[derive(Deserialize, IntoParams)]
@@ -30,7 +41,7 @@ pub struct FeedParameters {
     #[serde(default)]
     #[param(value_type = Option<u32>, minimum = 1, maximum = 200, default = 20)]
     limit: Limit,
-    /// The `next` of the page before.
+    /// The `next` or the `previous` of another page.
     cursor: Option<String>,
     /// The `head` of an earlier walk: gives only what was committed after it began.
     since: Option<String>,
@@ -42,6 +53,17 @@ pub struct FeedParameters {
     exclude_kinds: Option<Kinds>,
     /// Leaves out the posts that the viewer has marked as seen.
     unseen: Option<bool>,
+    /// Only posts created after this time.
+    after: Option<Time>,
+    /// Only posts created before this time.
+    before: Option<Time>,
+    /// Begins with this post, or with the next older one. Not for ranked feeds or bookmarks.
+    at: Option<Id>,
+    /// For the home feed: begins at the read marker.
+    at_marker: Option<bool>,
+    /// Any of `author`, `comments` and `reactions`, with commas between.
+    #[param(value_type = Option<String>)]
+    expand: Option<Expand>,
     #[param(ignore)]
     pub viewer: Option<Id>,
     #[param(ignore)]
@@ -80,6 +102,7 @@ pub fn filters(kinds: Option<Kinds>, exclude_kinds: Option<Kinds>, unseen: Optio
         kinds: kinds.map(|kinds| kinds.0),
         exclude_kinds: exclude_kinds.map(|kinds| kinds.0).unwrap_or_default(),
         unseen: unseen.unwrap_or(false),
+        ..Filters::default()
     }
 }
 
@@ -93,49 +116,129 @@ impl FeedParameters {
         }
     }
 
-    pub fn request(&self) -> PageRequest<'_> {
-        PageRequest {
+    /// `can_open_at` says whether the feed, as this request orders it, goes by time.
+    pub fn request(&self, can_open_at: bool) -> Result<PageRequest<'_>> {
+        let (parameter, at) = match (&self.at, self.at_marker == Some(true)) {
+            (Some(_), true) => return refuse("at_marker: send it or at, not both"),
+            (Some(post), false) => ("at", Some(Place::Post(post))),
+            (None, at_marker) => ("at_marker", at_marker.then_some(Place::Marker)),
+        };
+        if at.is_some() && (!can_open_at || self.cursor.is_some() || self.since.is_some()) {
+            return refuse(&format!(
+                "{parameter}: it does not go with cursor, since, a ranking or bookmarks"
+            ));
+        }
+        let filters = filters(self.kinds.clone(), self.exclude_kinds.clone(), self.unseen);
+        Ok(PageRequest {
             limit: self.limit.0,
             cursor: self.cursor.as_deref(),
             since: self.since.as_deref(),
-            filters: filters(self.kinds.clone(), self.exclude_kinds.clone(), self.unseen),
-        }
+            at,
+            filters: Filters { after: self.after, before: self.before, ..filters },
+            expand: self.expand.unwrap_or_default(),
+        })
     }
+
+    async fn page(&self, app: &App, feed: Feed<'_>) -> Answer<Response> {
+        if self.at_marker == Some(true) && !matches!(feed, Feed::Home { .. }) {
+            refuse("at_marker: only the home feed has a marker")?
+        }
+        if feed.viewer().is_none() && self.unseen == Some(true) {
+            refuse("unseen: name the viewer whose marks count")?
+        }
+        let page = match (&self.rank, feed) {
+            (None, _) => app.page(feed, self.request(!matches!(feed, Feed::Bookmarks { .. }))?).await,
+            // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
+            (Some(rank), Feed::Home { .. } | Feed::Group { .. } | Feed::List { .. }) => {
+                Box::pin(app.ranked_page(RankedFeed::Of(feed), rank, self.request(false)?)).await
+            }
+            (Some(_), _) => refuse("rank: this feed is always newest first"),
+        };
+        Ok(json(StatusCode::OK, page?))
+    }
+}
+
+fn refuse<T>(detail: &str) -> Result<T> {
+    Err(Code::InvalidParameter.because(detail))
 }
 
 /// The home feed
 ///
-/// The user's own posts and those of everyone whom they follow: newest first, or as `rank` orders them.
-#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds", params(("user" = Id, Path), FeedParameters, RankParameter),
+/// The user's own posts, those of the users and topics that they follow, and those of their groups: newest first, or as
+/// `rank` orders them.
+#[utoipa::path(get, path = "/v1/users/{user}/feed", tag = "feeds",
+    params(("user" = Id, Path), FeedParameters, RankParameter),
     responses((status = 200, description = "A page", body = Page)))]
-pub async fn home_feed(
+async fn home_feed(
     State(app): State<App>,
     Call(caller, query): Call<FeedParameters>,
-    Ids([reader]): Ids<1>,
+    Ids([user]): Ids<1>,
 ) -> Answer<Response> {
-    query.must_be_own(&caller, &reader)?;
-    let page = match &query.rank {
-        None => app.page(Feed::Home { reader: &reader }, query.request()).await,
-        // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
-        Some(rank) => Box::pin(app.ranked_page(RankedFeed::Home, &reader, rank, query.request())).await,
-    };
-    Ok(json(StatusCode::OK, page?))
+    query.must_be_own(&caller, &user)?;
+    query.page(&app, Feed::Home { reader: &user }).await
 }
 
-/// One author's posts
-#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds", params(("user" = Id, Path), FeedParameters, ViewerParameter),
+/// One author's posts outside groups
+#[utoipa::path(get, path = "/v1/users/{user}/posts", tag = "feeds",
+    params(("user" = Id, Path), FeedParameters, ViewerParameter),
     responses((status = 200, description = "A page", body = Page)))]
-pub async fn author_feed(
+async fn author_feed(
     State(app): State<App>,
     Call(caller, query): Call<FeedParameters>,
-    Ids([author]): Ids<1>,
+    Ids([user]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
-    if query.rank.is_some() {
-        return Err(Code::InvalidParameter.because("rank: an author's posts are always newest first").into());
-    }
-    if viewer.is_none() && query.unseen == Some(true) {
-        return Err(Code::InvalidParameter.because("unseen: name the viewer whose marks count").into());
-    }
-    Ok(json(StatusCode::OK, app.page(Feed::Author { author: &author, viewer }, query.request()).await?))
+    query.page(&app, Feed::Author { author: &user, viewer }).await
+}
+
+/// A group's posts
+#[utoipa::path(get, path = "/v1/groups/{group}/posts", tag = "feeds",
+    params(("group" = Id, Path), FeedParameters, ViewerParameter, RankParameter),
+    responses((status = 200, description = "A page", body = Page)))]
+async fn group_feed(
+    State(app): State<App>,
+    Call(caller, query): Call<FeedParameters>,
+    Ids([group]): Ids<1>,
+) -> Answer<Response> {
+    let viewer = caller.viewer(query.viewer.as_ref())?;
+    query.page(&app, Feed::Group { group: &group, viewer }).await
+}
+
+/// A topic's posts
+#[utoipa::path(get, path = "/v1/topics/{topic}/posts", tag = "feeds",
+    params(("topic" = Id, Path), FeedParameters, ViewerParameter),
+    responses((status = 200, description = "A page", body = Page)))]
+async fn topic_feed(
+    State(app): State<App>,
+    Call(caller, query): Call<FeedParameters>,
+    Ids([topic]): Ids<1>,
+) -> Answer<Response> {
+    let viewer = caller.viewer(query.viewer.as_ref())?;
+    query.page(&app, Feed::Topic { topic: &as_topic(topic)?, viewer }).await
+}
+
+/// The posts of a list's users, topics and groups
+#[utoipa::path(get, path = "/v1/users/{user}/lists/{list}/feed", tag = "feeds",
+    params(("user" = Id, Path), ("list" = Id, Path), FeedParameters, RankParameter),
+    responses((status = 200, description = "A page", body = Page)))]
+async fn list_feed(
+    State(app): State<App>,
+    Call(caller, query): Call<FeedParameters>,
+    Ids([user, list]): Ids<2>,
+) -> Answer<Response> {
+    query.must_be_own(&caller, &user)?;
+    query.page(&app, Feed::List { reader: &user, list: &list }).await
+}
+
+/// A user's saved posts, latest saved first
+#[utoipa::path(get, path = "/v1/users/{user}/bookmarks", tag = "feeds",
+    params(("user" = Id, Path), FeedParameters),
+    responses((status = 200, description = "A page", body = Page)))]
+async fn bookmarks(
+    State(app): State<App>,
+    Call(caller, query): Call<FeedParameters>,
+    Ids([user]): Ids<1>,
+) -> Answer<Response> {
+    query.must_be_own(&caller, &user)?;
+    query.page(&app, Feed::Bookmarks { reader: &user }).await
 }

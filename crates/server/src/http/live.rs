@@ -11,7 +11,7 @@ use axum::{
 };
 use bytes::Bytes;
 use fanline_feeds::{
-    feed::page::Feed,
+    feed::{expand::Expand, page::Feed},
     live::{self, Opener, Opening},
 };
 use fanline_model::{Code, Id, Result, Time};
@@ -51,6 +51,9 @@ pub struct LiveParameters {
     exclude_kinds: Option<Kinds>,
     /// Leaves out the posts that the reader has marked as seen.
     unseen: Option<bool>,
+    /// Any of `author`, `comments` and `reactions`, with commas between.
+    #[param(value_type = Option<String>)]
+    expand: Option<Expand>,
     /// A user token, for a client that cannot send `Authorization`. Never the API key.
     #[serde(rename = "access_token")]
     _access_token: Option<String>,
@@ -106,7 +109,7 @@ fn read_request(
         Caller::Key => (Opener::Key, None),
         Caller::User(token) => (Opener::Token { issued: token.issued }, Some(token.expires)),
     };
-    Ok((Opening { reader, after, filters, opener }, expires))
+    Ok((Opening { reader, after, filters, expand: query.expand.unwrap_or_default(), opener }, expires))
 }
 
 /// Addresses end up in proxies' logs and browsers' histories, so the key is never taken from one.

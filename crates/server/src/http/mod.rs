@@ -6,24 +6,28 @@ mod batch;
 mod body;
 mod budget;
 mod check;
+mod comments;
 mod connection;
 mod console;
 mod cors;
 mod discover;
 mod dump;
-mod engagement;
 mod explain;
 mod extract;
 mod feeds;
+mod groups;
 mod health;
+mod lists;
 mod live;
 mod observe;
 mod openapi;
 mod posts;
 mod problem;
+mod reactions;
 mod reading;
 mod relations;
 mod stats;
+mod topics;
 mod unsent;
 mod users;
 mod watch;
@@ -34,12 +38,14 @@ use axum::{
     Router,
     http::{HeaderValue, StatusCode, header},
     middleware,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 pub use connection::serve;
-use fanline_feeds::engine::Engine;
+use fanline_feeds::engine::{Admission, Engine};
 use fanline_model::Code;
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::{budget::Budget, problem::Failure};
@@ -76,21 +82,23 @@ impl Deref for App {
 
 pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: CancellationToken) -> Router {
     let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
-        .routes(routes!(feeds::home_feed))
+        .merge(feeds::routes())
         .routes(routes!(live::live_feed))
         .routes(routes!(explain::explain))
         .routes(routes!(explain::explain_many))
-        .routes(routes!(feeds::author_feed))
         .routes(routes!(discover::discover))
         .routes(routes!(posts::create_post, posts::get_posts))
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
         .routes(routes!(users::put_user, users::get_user, users::erase_user))
         .routes(routes!(users::end_tokens))
         .merge(relations::routes())
-        .routes(routes!(engagement::react, engagement::unreact))
-        .routes(routes!(engagement::list_reactions))
-        .routes(routes!(engagement::create_comment, engagement::list_comments))
-        .routes(routes!(engagement::delete_comment))
+        .routes(routes!(users::get_users))
+        .merge(groups::routes())
+        .merge(topics::routes())
+        .merge(lists::routes())
+        .merge(reactions::routes())
+        .merge(comments::routes())
+        .routes(routes!(reading::bookmark, reading::remove_bookmark))
         .routes(routes!(reading::mark_seen))
         .routes(routes!(reading::put_marker, reading::get_marker))
         .routes(routes!(batch::batch))
@@ -132,4 +140,25 @@ pub fn json(status: StatusCode, body: Vec<u8>) -> Response {
 
 fn created_or_ok(is_new: bool) -> StatusCode {
     if is_new { StatusCode::CREATED } else { StatusCode::OK }
+}
+
+/// A list that has no further pages.
+#[derive(Serialize, ToSchema)]
+pub struct Items<T> {
+    items: Vec<T>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Requested {
+    /// Always `requested`.
+    state: &'static str,
+}
+
+fn admitted(admission: Admission) -> Response {
+    match admission {
+        Admission::Granted => StatusCode::NO_CONTENT.into_response(),
+        Admission::Requested => {
+            (StatusCode::ACCEPTED, axum::Json(Requested { state: "requested" })).into_response()
+        }
+    }
 }

@@ -9,6 +9,7 @@ use axum::{
     routing::get,
 };
 use bytes::Bytes;
+use fanline_feeds::{feed::conversation::Reaction, node::CommentFields};
 use fanline_model::{AudienceSpec, Code, Id, Json, Time};
 use utoipa::{
     OpenApi, ToSchema,
@@ -22,7 +23,7 @@ use utoipa_swagger_ui::Config;
 
 use super::{App, extract::Ids, problem, problem::Answer};
 
-// Items are spliced from stored bytes, so the three types below only describe them.
+// Items are spliced from stored bytes, so the types below only describe them.
 
 #[derive(ToSchema)]
 #[expect(dead_code)]
@@ -35,14 +36,50 @@ pub struct Post {
     created_at: Time,
     #[schema(required = true)]
     edited_at: Option<Time>,
+    #[schema(required = true)]
+    group: Option<Id>,
+    topics: Vec<Id>,
+    mentions: Vec<Id>,
+    server_data: Json,
     /// The number of each kind, among those that the viewer may see.
     reactions: BTreeMap<String, u64>,
     comments: u64,
+    reposts: u64,
     own_reactions: Vec<String>,
+    /// The id of the viewer's plain repost of it.
+    #[schema(required = true)]
+    own_repost: Option<Id>,
+    /// Only with `expand=author`.
+    author_profile: Option<Profile>,
+    /// Only with `expand=comments`.
+    #[schema(nullable = false)]
+    latest_comments: Option<Vec<LatestComment>>,
+    /// Only with `expand=reactions`.
+    #[schema(nullable = false)]
+    latest_reactions: Option<Vec<Reaction>>,
     audience: AudienceSpec,
     /// The original of a repost or quote, if the viewer may see it.
     #[schema(required = true, no_recursion)]
     repost_of: Option<Box<Post>>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code)]
+struct Profile {
+    id: Id,
+    #[schema(required = true)]
+    name: Option<String>,
+    data: Json,
+    server_data: Json,
+    private: bool,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code)]
+struct LatestComment {
+    #[serde(flatten)]
+    comment: CommentFields,
+    author_profile: Profile,
 }
 
 #[derive(ToSchema)]
@@ -60,6 +97,10 @@ pub struct Page {
     next: Option<String>,
     /// As `since`, gives the posts committed after this walk began.
     head: String,
+    /// Only on a page that was opened in the middle, or above one: the `cursor` of the posts just above.
+    previous: Option<String>,
+    /// Only with `at_marker`: the number of posts above the marker, up to 100.
+    newer: Option<u64>,
     /// Only under `rank`: the scorer failed, and the page is chronological.
     #[schema(nullable = false)]
     degraded: Option<bool>,

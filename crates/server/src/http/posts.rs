@@ -1,30 +1,20 @@
 use axum::{extract::State, http::StatusCode, response::Response};
 use fanline_model::{Id, NewPost, PostEdit};
-use serde::Deserialize;
-use utoipa::IntoParams;
 
 use super::{
     App,
     body::Body,
     created_or_ok,
-    extract::{Call, Ids, Pairs},
+    extract::{Call, Ids, ItemParameters, Pairs},
     json,
     openapi::{Post, Posts},
     problem::Answer,
 };
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct ViewerParameter {
-    /// With the key: answers as this user would see it.
-    viewer: Option<Id>,
-}
-
 /// Create a post, repost or quote
 #[utoipa::path(post, path = "/v1/posts", tag = "posts", request_body = NewPost, responses(
     (status = 201, description = "The new post", body = Post),
-    (status = 200, description = "The same request made this post before", body = Post)))]
+    (status = 200, description = "The same request made this post before, or the author had already reposted that one", body = Post)))]
 pub async fn create_post(
     State(app): State<App>,
     Call(caller, _): Call,
@@ -35,7 +25,10 @@ pub async fn create_post(
     if new.created_at.is_some() {
         caller.must_be_key("created_at")?;
     }
-    let (post, is_new) = app.create_post(new).await?;
+    if !new.server_data.is_null() {
+        caller.must_be_key("server_data")?;
+    }
+    let (post, is_new) = app.create_post(new, caller.user()).await?;
     Ok(json(created_or_ok(is_new), post))
 }
 
@@ -43,22 +36,28 @@ pub async fn create_post(
 ///
 /// Leaves out those that do not exist and those that the viewer may not see.
 #[utoipa::path(get, path = "/v1/posts", tag = "posts",
-    params(("id" = Vec<Id>, Query, min_items = 1, max_items = 200), ViewerParameter),
+    params(("id" = Vec<Id>, Query, min_items = 1, max_items = 200), ItemParameters),
     responses((status = 200, description = "The posts, in the order asked for", body = Posts)))]
 pub async fn get_posts(State(app): State<App>, Call(caller, pairs): Call<Pairs>) -> Answer<Response> {
-    let (ids, query) = pairs.repeated_ids::<ViewerParameter>("id")?;
-    Ok(json(StatusCode::OK, app.posts(&ids, caller.viewer(query.viewer.as_ref())?).await?))
+    let (ids, query) = pairs.repeated_ids::<ItemParameters>("id")?;
+    Ok(json(
+        StatusCode::OK,
+        app.posts(&ids, caller.viewer(query.viewer.as_ref())?, query.expand.unwrap_or_default()).await?,
+    ))
 }
 
 /// One post
-#[utoipa::path(get, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path), ViewerParameter),
+#[utoipa::path(get, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path), ItemParameters),
     responses((status = 200, description = "The post", body = Post)))]
 pub async fn get_post(
     State(app): State<App>,
-    Call(caller, query): Call<ViewerParameter>,
+    Call(caller, query): Call<ItemParameters>,
     Ids([id]): Ids<1>,
 ) -> Answer<Response> {
-    Ok(json(StatusCode::OK, app.post(&id, caller.viewer(query.viewer.as_ref())?).await?))
+    Ok(json(
+        StatusCode::OK,
+        app.post(&id, caller.viewer(query.viewer.as_ref())?, query.expand.unwrap_or_default()).await?,
+    ))
 }
 
 /// Edit a post
@@ -74,6 +73,9 @@ pub async fn edit_post(
 ) -> Answer<Response> {
     if edit.created_at.is_some() {
         caller.must_be_key("created_at")?;
+    }
+    if edit.server_data.is_some() {
+        caller.must_be_key("server_data")?;
     }
     Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
 }

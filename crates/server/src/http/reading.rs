@@ -1,4 +1,4 @@
-//! Seen marks and the read marker.
+//! Seen marks, the read marker and bookmarks.
 
 use axum::{Json, extract::State, http::StatusCode};
 use fanline_feeds::engine::Marker;
@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{
     App,
     body::Body,
-    extract::{Call, Ids},
+    extract::{Call, Ids, NoParameters},
     problem::Answer,
 };
 
@@ -66,4 +66,33 @@ pub async fn get_marker(
 ) -> Answer<Json<Marker>> {
     caller.must_be("user", &user)?;
     Ok(Json(app.marker(&user).await?))
+}
+
+/// Save a post
+#[utoipa::path(put, path = "/v1/users/{user}/bookmarks/{post}", tag = "feeds",
+    params(("user" = Id, Path), ("post" = Id, Path)),
+    responses((status = 204, description = "It is so")))]
+pub async fn bookmark(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, post]): Ids<2>,
+    _: Body<NoParameters>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.bookmark([user, post]).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Forget a saved post
+#[utoipa::path(delete, path = "/v1/users/{user}/bookmarks/{post}", tag = "feeds",
+    params(("user" = Id, Path), ("post" = Id, Path)),
+    responses((status = 204, description = "It is so")))]
+pub async fn remove_bookmark(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user, post]): Ids<2>,
+) -> Answer<StatusCode> {
+    caller.must_be("user", &user)?;
+    app.remove_bookmark([user, post]).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

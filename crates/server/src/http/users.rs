@@ -3,9 +3,9 @@ use fanline_feeds::engine::User;
 use fanline_model::{Id, ProfileEdit};
 
 use super::{
-    App,
+    App, Items,
     body::Body,
-    extract::{Call, Ids},
+    extract::{Call, Ids, Pairs, ViewerParameter},
     problem::Answer,
 };
 
@@ -21,9 +21,15 @@ pub async fn put_user(
     Body(edit, _charge): Body<ProfileEdit>,
 ) -> Answer<Json<User>> {
     caller.must_be("user", &user)?;
-    if edit.delivery.is_some() {
-        caller.must_be_key("delivery")?;
-    }
+    let for_the_key = [
+        ("delivery", edit.delivery.is_some()),
+        ("server_data", edit.server_data.is_some()),
+        ("public_follows", edit.public_follows.is_some()),
+    ];
+    for_the_key
+        .iter()
+        .filter(|(_, is_named)| *is_named)
+        .try_for_each(|(field, _)| caller.must_be_key(field))?;
     Ok(Json(app.put_user(&user, edit, caller.user().is_none()).await?))
 }
 
@@ -36,6 +42,20 @@ pub async fn get_user(
     Ids([user]): Ids<1>,
 ) -> Answer<Json<User>> {
     Ok(Json(app.user(&user, caller.user()).await?))
+}
+
+/// Several users by id
+///
+/// Leaves out those that do not exist for the viewer.
+#[utoipa::path(get, path = "/v1/users", tag = "users",
+    params(("id" = Vec<Id>, Query, min_items = 1, max_items = 200), ViewerParameter),
+    responses((status = 200, description = "The users, in the order asked for", body = Items<User>)))]
+pub async fn get_users(
+    State(app): State<App>,
+    Call(caller, query): Call<Pairs>,
+) -> Answer<Json<Items<User>>> {
+    let (ids, query) = query.repeated_ids::<ViewerParameter>("id")?;
+    Ok(Json(Items { items: app.users(&ids, caller.viewer(query.viewer.as_ref())?).await? }))
 }
 
 /// Erase a user

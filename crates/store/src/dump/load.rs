@@ -19,6 +19,12 @@ const COUNT_EDGES: &str =
         SELECT kind, owner AS number, 1 AS outgoing FROM edges WHERE kind > 0
         UNION ALL SELECT kind, other, 0 FROM edges WHERE kind > 0
     ) AS ends GROUP BY kind, number";
+/// Version 1 did not count reposts.
+const COUNT_REPOSTS: &str = r#"
+    UPDATE posts SET is_counted = 1 WHERE repost_of IS NOT NULL AND text_json = '""' AND audience_json IS NULL;
+    INSERT INTO tallies SELECT repost_of, ',repost', count(*) FROM posts AS repost
+    WHERE repost_of IS NOT NULL AND is_counted = 1 AND EXISTS (SELECT 1 FROM posts WHERE position = repost.repost_of)
+    GROUP BY repost_of"#;
 const BYTES_IN_AN_INSERT: usize = 256 << 10;
 
 pub fn check_empty(db: &mut dyn Connection) -> Result<()> {
@@ -47,12 +53,15 @@ pub fn load(transaction: &mut Transaction, reader: &mut Reader<impl BufRead>) ->
         }
     }
     db.execute(COUNT_EDGES, &[])?;
+    if reader.version == 1 {
+        db.script(COUNT_REPOSTS)?;
+    }
     transaction.record_reload(reader.position);
     reader.finish()
 }
 
 fn insert(db: &mut dyn Connection, dumped: &Dumped, values: &[Value]) -> Result<()> {
-    const EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags"];
+    const EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags", "label"];
     let table = match dumped.place {
         Place::Table { kept } => Table { name: dumped.name, columns: &dumped.columns[..kept] },
         Place::Edges(_) => Table { name: "edges", columns: &EDGE_COLUMNS[..=dumped.columns.len()] },
@@ -86,9 +95,9 @@ fn parse_row(dumped: &Dumped, line: &[u8], values: &mut Vec<Value<'static>>) -> 
 fn parse_value(kind: Kind, json: &str) -> Option<Value<'static>> {
     Some(match (kind, json) {
         (Kind::OptionalInt, "null") => Value::Int(None),
-        (Kind::OptionalJson, "null") => Value::Text(None),
+        (Kind::OptionalJson | Kind::OptionalId, "null") => Value::Text(None),
         (Kind::Int | Kind::OptionalInt, _) => json.parse::<i64>().ok()?.into(),
-        (Kind::Id, _) => serde_json::from_str::<Id>(json).ok()?.to_string().into(),
+        (Kind::Id | Kind::OptionalId, _) => serde_json::from_str::<Id>(json).ok()?.to_string().into(),
         (Kind::Text, _) => serde_json::from_str::<String>(json).ok()?.into(),
         (Kind::Json | Kind::OptionalJson, _) => json.to_owned().into(),
     })

@@ -22,6 +22,7 @@ pub struct Reader<R> {
     counts: Vec<u64>,
     ended: bool,
     tables: &'static [Dumped],
+    pub(super) version: usize,
     /// The end of the log when the dump was made.
     pub(super) position: Position,
 }
@@ -30,8 +31,17 @@ impl<R: BufRead> Reader<R> {
     /// Reads the first line.
     pub fn new(input: R) -> Result<Reader<R>> {
         let (line, counts, position) = (Vec::new(), Vec::new(), Position(0));
-        let mut reader =
-            Reader { input, line, number: 0, crc: Crc::new(), counts, ended: false, tables: &[], position };
+        let mut reader = Reader {
+            input,
+            line,
+            number: 0,
+            crc: Crc::new(),
+            counts,
+            ended: false,
+            tables: &[],
+            version: 0,
+            position,
+        };
         reader.read_more()?;
         // The version is looked at first, since another one may lay out the rest differently.
         let opening: serde_json::Value = serde_json::from_slice(&reader.line).unwrap_or_default();
@@ -46,7 +56,7 @@ impl<R: BufRead> Reader<R> {
             return Err(reader.bad("this is not the start of a dump made by `fanline export`"));
         };
         reader.crc.update(&reader.line);
-        Ok(Reader { position, tables, ..reader })
+        Ok(Reader { position, tables, version, ..reader })
     }
 
     /// Moves to the next row, and gives its table. `None` once the end has been read and found right.

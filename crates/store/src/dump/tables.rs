@@ -3,14 +3,15 @@
 
 use std::sync::LazyLock;
 
-use Kind::{Id, Int, Json, OptionalInt, OptionalJson, Text};
-use fanline_model::EdgeKind;
+use Kind::{Id, Int, Json, OptionalId, OptionalInt, OptionalJson, Text};
+use fanline_model::{EdgeKind, End};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Int,
     OptionalInt,
     Id,
+    OptionalId,
     Text,
     /// Stored as text, and dumped as the JSON that it is.
     Json,
@@ -68,16 +69,25 @@ fn version_2() -> Vec<Dumped> {
     let mut tables = vec![
         table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
             history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
-            follows_changed Int, following Int, posts Int, introduced Int),
+            follows_changed Int, following Int, posts Int, introduced Int, private Int),
         table!(erasures [owner Int]),
         table!(ended_tokens [name Id] ended_at Int),
-        table!(profiles [owner Int] name_json Json, data_json Json),
+        table!(profiles [owner Int] name_json Json, data_json Json, server_data_json OptionalJson,
+            public_follows OptionalInt),
+        table!(groups [number Int] id Id, visibility Int, joining Int, posting Int, refiled_to OptionalInt,
+            name_json Json, data_json Json, server_data_json Json),
+        table!(lists [owner Int, id Id] number Int, name_json Json),
         table!(posts [position Int] id Id, author Int, created_at Int, edited_at OptionalInt, repost_of OptionalInt,
-            fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json),
+            fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json,
+            group_number OptionalInt, is_counted Int, topics_json OptionalJson, mentions_json OptionalJson,
+            server_data_json OptionalJson),
+        table!(filings [source Int, position Int] created_at Int, open_topic OptionalId),
         table!(deleted_posts [id Id] author OptionalInt),
         table!(purges [post Int]),
         table!(reactions [post Int, reactor Int, kind Text] created_at Int),
-        table!(comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json),
+        table!(comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json,
+            reply_to OptionalInt, depth Int, had_replies Int, edited_at OptionalInt, fingerprint OptionalInt,
+            data_json OptionalJson, mentions_json OptionalJson),
         table!(deleted_comments [id Id] author OptionalInt),
         table!(tallies [post Int, kind Text] total Int),
         table!(seen [reader Int, post Int] position Int),
@@ -86,7 +96,12 @@ fn version_2() -> Vec<Dumped> {
     tables.extend(EdgeKind::ALL.map(|kind| Dumped {
         name: kind.rule().plural,
         place: Place::Edges(kind),
-        ..table!(edges [owner Int, other Int] created_at OptionalInt, flags Int)
+        ..match kind.rule().ends {
+            [_, End::Topic] => {
+                table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, label Id)
+            }
+            _ => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int),
+        }
     }));
     tables
 }

@@ -67,7 +67,7 @@ fn write_row(line: &mut Vec<u8>, kinds: &[Kind], row: &dyn Row) {
         line.push(if at == 0 { b'[' } else { b',' });
         match kind {
             Kind::Int | Kind::OptionalInt => write_json(line, &row.optional_int(at)),
-            Kind::Id | Kind::Text => write_json(line, &row.text(at)),
+            Kind::Id | Kind::OptionalId | Kind::Text => write_json(line, &row.optional_text(at)),
             Kind::Json | Kind::OptionalJson => {
                 line.extend_from_slice(row.optional_text(at).unwrap_or("null").as_bytes())
             }

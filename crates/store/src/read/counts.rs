@@ -1,9 +1,13 @@
-//! Counts of a post's reactions and comments among some users, however many there are of either. Each query takes one
+//! Counts of what is left on a post or a comment by some users, however many there are of either. Each query takes one
 //! round trip for any number of posts.
 
 use fanline_model::{Position, Result, Tallies, UserId};
 
-use super::edges::{BLOCK, friends_query};
+use super::{
+    edges::{BLOCK, friends_query},
+    engagement::all_on,
+    sight::{Extent, Sight, is_blocked},
+};
 use crate::{
     sql::{Connection, Integer, params},
     tables::EdgeTotalsRow,
@@ -27,7 +31,9 @@ pub fn by_one(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Ve
 /// There is no block between friends, nor with the author of a post that the viewer sees.
 pub fn by_circle(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {
     let circle = format!(
-        "SELECT other FROM ({} UNION SELECT $1 UNION SELECT author FROM posts WHERE position = $2) AS circle
+        "SELECT other FROM ({} UNION SELECT $1 
+                            UNION SELECT author FROM posts
+                                  WHERE position = coalesce((SELECT post FROM comments WHERE position = $2), $2)) AS circle
          WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = circle.other)",
         friends_query()
     );
@@ -53,8 +59,9 @@ pub fn by_blocked(
     let viewers: Vec<_> = keys.iter().map(|(viewer, _)| *viewer).collect();
     let rows: Vec<EdgeTotalsRow> =
         db.records(&format!("WHERE kind = {BLOCK} AND number = ANY($1)"), &params![&viewers[..]])?;
-    let blocks =
-        |viewer| rows.iter().find(|row| row.number == viewer).map_or(0, |row| row.outgoing + row.incoming);
+    let blocks = |viewer: UserId| {
+        rows.iter().find(|row| row.number == viewer.integer()).map_or(0, |row| row.outgoing + row.incoming)
+    };
     let (from_blocks, from_post): (Vec<_>, Vec<_>) =
         (0..keys.len()).partition(|index| blocks(keys[*index].0) <= totals[*index]);
 
@@ -64,11 +71,10 @@ pub fn by_blocked(
          WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = blocked.other)"
     );
     let of_post = format!(
-        "SELECT kind, count(*) FROM (SELECT reactor AS actor, kind FROM reactions WHERE post = $2
-                                     UNION ALL SELECT author, '' FROM comments WHERE post = $2) AS engaged
-         WHERE ((SELECT 1 FROM edges WHERE edges.kind = {BLOCK} AND owner = $1 AND other = actor) IS NOT NULL
-                OR (SELECT 1 FROM edges WHERE edges.kind = {BLOCK} AND owner = actor AND other = $1) IS NOT NULL)
-         AND NOT EXISTS (SELECT 1 FROM erasures WHERE owner = actor) GROUP BY kind"
+        "SELECT kind, count(*) FROM ({}) AS engaged
+         WHERE {} AND NOT EXISTS (SELECT 1 FROM erasures WHERE owner = actor) GROUP BY kind",
+        all_on("$2"),
+        is_blocked("$1", "actor"),
     );
     let mut all = vec![Tallies::default(); keys.len()];
     for (indexes, sql) in [(from_blocks, of_users(&blocked)), (from_post, of_post)] {
@@ -80,12 +86,37 @@ pub fn by_blocked(
 
 /// Counts what the users in the column `other` of a query have left on the post `$2`, with a lookup for each.
 fn of_users(users: &str) -> String {
+    let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
+    let sum =
+        |rows: &str| format!("CAST(sum((SELECT count(*) FROM {rows} AND author = chosen.other)) AS BIGINT)");
+    let (comments, reposts) =
+        (sum("comments WHERE post = $2"), sum("posts WHERE repost_of = $2 AND is_counted = 1"));
     format!(
         "SELECT kind, count(*) FROM ({users}) AS chosen CROSS JOIN reactions
          WHERE post = $2 AND reactor = chosen.other GROUP BY kind
-         UNION ALL SELECT '', CAST(sum((SELECT count(*) FROM comments WHERE author = chosen.other AND post = $2)) AS BIGINT)
-         FROM ({users}) AS chosen"
+         UNION ALL SELECT '{comment}', {comments} FROM ({users}) AS chosen WHERE other > 0
+         UNION ALL SELECT '{repost}', {reposts} FROM ({users}) AS chosen"
     )
+}
+
+/// For each comment of one post, the reactions that are seen, and the viewer's own.
+pub fn seen(db: &mut dyn Connection, sight: Sight, comments: &[Position]) -> Result<Vec<[Tallies; 2]>> {
+    let everyone = comments.iter().copied().zip(tallies(db, comments)?);
+    let (engaged, mut counts): (Vec<_>, Vec<_>) = everyone.filter(|(_, tallies)| tallies.total() > 0).unzip();
+    let keys: Vec<_> = engaged.iter().map(|comment| (sight.viewer, *comment)).collect();
+    let own = by_one(db, &keys)?;
+    match sight.extent {
+        Extent::Own => counts.clone_from(&own),
+        Extent::Circle => counts = by_circle(db, &keys)?,
+        Extent::Whole => {
+            let totals: Vec<_> = counts.iter().map(|tallies| tallies.total() as u64).collect();
+            for hidden in [by_blocked(db, &keys, &totals)?, by_erased(db, &engaged)?] {
+                counts.iter_mut().zip(&hidden).for_each(|(counts, hidden)| counts.subtract(hidden));
+            }
+        }
+    }
+    let found = engaged.into_iter().zip(counts.into_iter().zip(own).map(<[Tallies; 2]>::from));
+    Ok(super::in_order(comments, found.collect()).into_iter().map(Option::unwrap_or_default).collect())
 }
 
 fn count(db: &mut dyn Connection, sql: &str, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {

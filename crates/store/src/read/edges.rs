@@ -1,53 +1,60 @@
 //! Edges of every kind. Queries name a kind by its number, as in `kind = {FOLLOW}`.
 
-use fanline_model::{Edge, EdgeKind, Flags, Id, Position, Result, UserId, limits::PARTITIONS};
+use fanline_model::{Edge, EdgeKind, End, Flags, Id, Position, Result, UserId, limits::PARTITIONS};
 
-use super::integers;
+use super::{
+    integers,
+    sight::{has_edge, is_blocked},
+};
 use crate::{
     record::Record,
-    sql::{Connection, Integer, params},
+    sql::{Connection, Integer, Row, params},
     tables::EdgeRow,
 };
 
 pub const FOLLOW: i64 = EdgeKind::Follow as i64;
 pub const BLOCK: i64 = EdgeKind::Block as i64;
 
-/// The edges that decide what one reader sees.
+/// The edges that decide what one reader sees, or what one list has.
 pub struct ReaderEdges {
     /// All that the reader owns, and some blocks of the reader by others.
     pub edges: Vec<(Edge, Flags)>,
     pub follows_changed: Position,
 }
 
-/// A list of users at one end of a user's edges.
+/// The things at the far end of one user's, list's or group's edges of a kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UserList {
-    Following,
-    Followers,
+pub enum EdgeList {
+    Owned(EdgeKind),
+    Received(EdgeKind),
+    /// Follows that are returned.
     Friends,
-    Blocks,
-    Mutes,
 }
 
-impl UserList {
-    pub fn name(self) -> &'static str {
+impl EdgeList {
+    pub fn kind_and_far_end(self) -> (EdgeKind, End) {
         match self {
-            UserList::Following => "following",
-            UserList::Followers => "followers",
-            UserList::Friends => "friends",
-            UserList::Blocks => "blocks",
-            UserList::Mutes => "mutes",
+            EdgeList::Friends => (EdgeKind::Follow, End::User),
+            EdgeList::Owned(kind) => (kind, kind.rule().ends[1]),
+            EdgeList::Received(kind) => (kind, kind.rule().ends[0]),
         }
     }
 }
 
+pub struct FarEnd {
+    pub number: i64,
+    pub id: Id,
+    pub flags: Flags,
+}
+
 /// Takes up to `blockers` of the blocks that others have made, since nothing limits their number.
-pub fn of_readers(db: &mut dyn Connection, readers: &[UserId], blockers: usize) -> Result<Vec<ReaderEdges>> {
-    let kinds = EdgeKind::ALL.map(|kind| (kind as i64).to_string()).join(", ");
+pub fn of_readers(db: &mut dyn Connection, readers: &[i64], blockers: usize) -> Result<Vec<ReaderEdges>> {
+    let kinds = EdgeKind::ALL.into_iter().filter(|kind| kind.shapes_feeds());
+    let kinds = kinds.map(|kind| (kind as i64).to_string()).collect::<Vec<_>>().join(", ");
     let sql = format!(
         "{select} WHERE kind IN ({kinds}) AND owner = $1
          UNION ALL SELECT * FROM ({select} WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS blockers
-         UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL FROM users WHERE id = $1",
+         UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL, NULL FROM users WHERE id = $1",
         select = EdgeRow::SELECT
     );
     let mut all: Vec<_> =
@@ -72,7 +79,7 @@ pub fn find(db: &mut dyn Connection, edges: &[Edge]) -> Result<Vec<Option<Flags>
 }
 
 pub(crate) fn keys(edges: &[Edge]) -> Vec<i64> {
-    edges.iter().flat_map(|edge| [edge.kind as i64, edge.owner.integer(), edge.other.integer()]).collect()
+    edges.iter().flat_map(|edge| [edge.kind as i64, edge.owner, edge.other]).collect()
 }
 
 /// A query for the friends of the user `$1`. It starts from their follows, which are bounded, and not from their
@@ -105,32 +112,36 @@ pub fn followers_in(
     db.all_each(&sql, 2, &params, |row| row.user(0))
 }
 
-/// A stretch of a list, by user number. Erased users are left out, unless the edge outlives them.
+/// A stretch of a list, by number. It leaves out deleted groups, users across a block from the `viewer`, and erased users
+/// unless the edge outlives them.
 pub fn list(
     db: &mut dyn Connection,
-    list: UserList,
-    user: UserId,
-    after: UserId,
+    list: EdgeList,
+    near: i64,
+    viewer: UserId,
+    after: i64,
     limit: usize,
-) -> Result<Vec<(UserId, Id)>> {
-    let (kind, own_end, listed_end) = match list {
-        UserList::Following | UserList::Friends => (EdgeKind::Follow, "owner", "other"),
-        UserList::Followers => (EdgeKind::Follow, "other", "owner"),
-        UserList::Blocks => (EdgeKind::Block, "owner", "other"),
-        UserList::Mutes => (EdgeKind::Mute, "owner", "other"),
+) -> Result<Vec<FarEnd>> {
+    let (kind, sort) = list.kind_and_far_end();
+    let [near_end, far_end] =
+        if let EdgeList::Received(_) = list { ["other", "owner"] } else { ["owner", "other"] };
+    let far = format!("edge.{far_end}");
+    let id = match sort {
+        End::User if kind.outlives_other() => format!("(SELECT name FROM users WHERE id = {far})"),
+        End::User => format!("(SELECT name FROM users WHERE id = {far} AND erased = 0)"),
+        End::Group => format!("(SELECT id FROM groups WHERE number = {far})"),
+        End::Topic => "label".into(),
+        End::List | End::Post => unreachable!("lists and bookmarks have pages of their own"),
     };
-    let living = if kind.rule().outlives_other { "" } else { "AND erased = 0" };
-    let mutual = match list {
-        UserList::Friends => format!(
-            "AND EXISTS (SELECT 1 FROM edges WHERE kind = {FOLLOW} AND owner = users.id AND other = $1)"
-        ),
-        _ => String::new(),
-    };
+    let mutual = if list == EdgeList::Friends { has_edge(FOLLOW, &far, "$1") } else { "1 = 1".into() };
     let sql = format!(
-        "SELECT id, name FROM edges AS edge CROSS JOIN users
-         WHERE id = edge.{listed_end} AND edge.kind = {} AND edge.{own_end} BETWEEN $1 AND $1 AND edge.{listed_end} > $2
-         {living} {mutual} ORDER BY edge.{own_end}, edge.{listed_end} LIMIT $3",
-        kind as i64
+        "SELECT {far}, {id}, flags FROM edges AS edge
+         WHERE edge.kind = {} AND edge.{near_end} BETWEEN $1 AND $1 AND {far} > $2
+         AND {id} IS NOT NULL AND {mutual} AND ($4 = 0 OR NOT {})
+         ORDER BY edge.{near_end}, {far} LIMIT $3",
+        kind as i64,
+        is_blocked("$4", &far),
     );
-    db.all(&sql, &params![user, after, limit], |row| (row.user(0), row.id(1)))
+    let read = |row: &dyn Row| FarEnd { number: row.int(0), id: row.id(1), flags: Flags(row.int(2) as u32) };
+    db.all(&sql, &params![near, after, limit, viewer], read)
 }

@@ -1,38 +1,56 @@
-//! Reactions and comments.
+//! Reactions, and all that has been left on a post.
 
-use fanline_model::{Comment, Id, Key, Position, Result, Time, UserId, limits::PAGE_BYTES};
+use fanline_model::{Id, Position, Result, Tallies, Time, UserId};
 
-use super::each_with;
-use crate::sql::{Connection, Row, params};
+use super::{
+    each_with,
+    edges::FOLLOW,
+    sight::{Sight, sees},
+};
+use crate::sql::{Connection, Row, Value};
 
-/// A post, and a kind of reaction to it.
+/// A post or a comment, and a kind of reaction to it.
 pub type OwnReaction = (Position, Box<str>);
 
-pub struct ListedReaction {
+#[derive(Clone)]
+pub struct FoundReaction {
     pub user: UserId,
     pub name: Id,
     pub kind: String,
     pub created_at: Time,
 }
 
-pub struct ListedComment {
-    pub key: Key,
-    pub author: UserId,
-    pub post: Position,
-    pub comment: Comment,
+const COLUMNS: &str =
+    "reactor, (SELECT name FROM users WHERE id = reactor) AS name, reactions.kind, reactions.created_at";
+
+fn reaction(row: &dyn Row) -> FoundReaction {
+    FoundReaction {
+        user: row.user(0),
+        name: row.id(1),
+        kind: row.text(2).to_owned(),
+        created_at: row.time(3),
+    }
 }
 
-/// Up to `limit` of each post's reactions and comments, as a user and a kind. A comment's kind is
-/// [`Tallies::COMMENT`](fanline_model::Tallies::COMMENT).
+/// A query for all that is counted on the post in this parameter, as the columns `actor` and `kind`.
+pub(super) fn all_on(post: &str) -> String {
+    let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
+    format!(
+        "SELECT reactor AS actor, kind FROM reactions WHERE post = {post}
+         UNION ALL SELECT author, '{comment}' FROM comments WHERE post = {post} AND author > 0
+         UNION ALL SELECT author, '{repost}' FROM posts WHERE repost_of = {post} AND is_counted = 1"
+    )
+}
+
+/// Up to `limit` of what each post's tallies count, as a user and a kind.
 pub fn on(
     db: &mut dyn Connection,
     posts: &[Position],
     limit: usize,
     each: &mut dyn FnMut(usize, UserId, &str),
 ) -> Result<()> {
-    let sql = "SELECT reactor, kind FROM reactions WHERE post = $1
-               UNION ALL SELECT author, '' FROM comments WHERE post = $1 LIMIT $2";
-    db.query_each(sql, 2, &each_with(posts, limit), &mut |run, row| each(run, row.user(0), row.text(1)))
+    let sql = all_on("$1") + " LIMIT $2";
+    db.query_each(&sql, 2, &each_with(posts, limit), &mut |run, row| each(run, row.user(0), row.text(1)))
 }
 
 /// Each user's reactions to the latest posts that they reacted to: up to `limit`, sorted.
@@ -45,60 +63,47 @@ pub fn by(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec
     Ok(runs)
 }
 
+/// The next reactions to a post or a comment, by user and kind, each with whether it is seen.
 pub fn reactions(
     db: &mut dyn Connection,
-    post: Position,
-    after: &(UserId, String),
+    sight: Sight,
+    target: Position,
+    (user, kind): &(UserId, String),
     limit: usize,
-) -> Result<Vec<ListedReaction>> {
-    let sql = "SELECT reactor, name, kind, created_at FROM reactions CROSS JOIN users
-               WHERE id = reactor AND post = $1 AND (reactor, kind) > ($2, $3) ORDER BY reactor, kind LIMIT $4";
-    db.all(sql, &params![post, after.0, after.1.as_str(), limit], |row| ListedReaction {
-        user: row.user(0),
-        name: row.id(1),
-        kind: row.text(2).to_owned(),
-        created_at: row.time(3),
-    })
-}
-
-const COMMENTS: &str = "SELECT c.created_at, c.position, c.author, c.post, c.id, posts.id, name, c.text_json
-                        FROM comments AS c CROSS JOIN posts CROSS JOIN users
-                        WHERE posts.position = c.post AND users.id = c.author";
-
-/// Oldest first. Also says whether they are all that is left: they stop early once they would fill a page.
-pub fn comments(
-    db: &mut dyn Connection,
-    post: Position,
-    after: Key,
-    limit: usize,
-) -> Result<(Vec<ListedComment>, bool)> {
+) -> Result<Vec<(FoundReaction, bool)>> {
     let sql = format!(
-        "{COMMENTS} AND c.post = $1 AND (c.created_at, c.position) > ($2, $3)
-         ORDER BY c.created_at, c.position LIMIT $4"
+        "SELECT {COLUMNS}, CASE WHEN {} THEN 1 END FROM reactions
+         WHERE post = $4 AND (reactor, kind) > ($5, $6) ORDER BY reactor, kind LIMIT $7",
+        sees("reactor")
     );
-    let (mut comments, mut rows, mut bytes) = (Vec::new(), 0, 0);
-    db.query(&sql, &params![post, after.created_at, after.position, limit], &mut |row| {
-        rows += 1;
-        if bytes < PAGE_BYTES {
-            bytes += row.text(7).len();
-            comments.push(comment_row(row));
-        }
-    })?;
-    let at_end = rows < limit && rows == comments.len();
-    Ok((comments, at_end))
+    let mut params = Vec::from(sight.params().map(Value::from));
+    params.extend([target.into(), (*user).into(), kind.as_str().into(), limit.into()]);
+    db.all(&sql, &params, |row| (reaction(row), row.flag(4)))
 }
 
-/// `None` also if its post is gone.
-pub fn comment(db: &mut dyn Connection, id: &Id) -> Result<Option<ListedComment>> {
-    db.one(&format!("{COMMENTS} AND c.id = $1"), &params![id], comment_row)
+/// Each post's newest `limit` reactions, whoever may see them, in no order.
+pub fn newest(db: &mut dyn Connection, posts: &[Position], limit: usize) -> Result<Vec<Vec<FoundReaction>>> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM reactions WHERE post = $1 ORDER BY created_at DESC, reactor DESC LIMIT $2"
+    );
+    db.all_each(&sql, 2, &each_with(posts, limit), reaction)
 }
 
-fn comment_row(row: &dyn Row) -> ListedComment {
-    let text = serde_json::from_str(row.text(7)).expect("stored text is JSON");
-    ListedComment {
-        key: super::posts::reference(row).key,
-        author: row.user(2),
-        post: row.position(3),
-        comment: Comment { id: row.id(4), post: row.id(5), author: row.id(6), text, created_at: row.time(0) },
-    }
+/// The newest `limit` that are seen, and the newest `limit` by those whom the viewer follows, in no order.
+pub fn newest_seen(
+    db: &mut dyn Connection,
+    keys: &[(Position, Sight)],
+    limit: usize,
+) -> Result<Vec<Vec<FoundReaction>>> {
+    let (seen, first) = (sees("reactor"), "ORDER BY reactions.created_at DESC, reactor DESC LIMIT $5");
+    let sql = format!(
+        "SELECT * FROM (SELECT {COLUMNS} FROM reactions WHERE post = $4 AND {seen} {first}) AS anyone
+         UNION SELECT * FROM (
+             SELECT {COLUMNS} FROM (SELECT other FROM edges WHERE kind = {FOLLOW} AND owner = $1) AS followed
+             CROSS JOIN reactions WHERE post = $4 AND reactor = followed.other AND {seen}
+             ORDER BY reactions.created_at + 0 DESC, reactor DESC LIMIT $5) AS followed"
+    );
+    let params =
+        keys.iter().flat_map(|(post, sight)| sight.params().into_iter().chain([post.0, limit as i64]));
+    db.all_each(&sql, 5, &params.collect::<Vec<_>>(), reaction)
 }

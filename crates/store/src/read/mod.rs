@@ -1,12 +1,16 @@
 //! Queries that change nothing. Those that take many keys answer in the keys' order.
 
-pub mod arrivals;
+pub mod comments;
 pub mod counts;
 pub mod edges;
 pub mod engagement;
+pub mod groups;
 pub mod marks;
 pub mod posts;
+pub mod sight;
 pub mod signals;
+pub mod sources;
+pub mod topics;
 pub mod users;
 
 use std::hash::Hash;

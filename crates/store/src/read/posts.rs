@@ -1,4 +1,6 @@
-use fanline_model::{EdgeKind, Flags, Id, Key, Order, Position, Post, Ref, Result, Source, Time, UserId};
+use std::cmp::Reverse;
+
+use fanline_model::{EdgeKind, Flags, Id, Key, ListId, Position, Post, Ref, Result, Time, UserId};
 
 use super::{each_with, edges::FOLLOW, in_order};
 use crate::{
@@ -7,20 +9,14 @@ use crate::{
     tables::PostRow,
 };
 
-/// Asks for the newest `limit` sort keys of a source that are less than `below`.
-#[derive(Clone, Copy, Debug)]
-pub struct Stretch {
-    pub source: Source,
-    pub below: Key,
-    pub limit: usize,
-}
-
 /// Asks for the first or the last `limit` reposts of one post, within a span of time, by a reader and by those whose
 /// reposts they take.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RepostWindow {
     pub original: Position,
     pub reader: UserId,
+    /// Its users then stand in for those whom the reader follows.
+    pub list: Option<ListId>,
     pub from: Time,
     pub until: Time,
     pub latest_first: bool,
@@ -48,57 +44,27 @@ pub fn at(
     positions: &[Position],
     most_bytes: usize,
 ) -> Result<Vec<Option<FoundPost>>> {
-    const BYTES: &str = "octet_length(text_json) + octet_length(data_json)";
+    const BYTES: &str = "octet_length(text_json) + octet_length(data_json)
+                         + coalesce(octet_length(mentions_json), 0) + coalesce(octet_length(server_data_json), 0)";
     // A repost is known by its empty text, so that is always read.
     let sql = format!(
         r#"SELECT position, posts.id, author, created_at, edited_at, repost_of, fingerprint, kind, audience_json,
                   CASE WHEN {BYTES} <= $2 OR octet_length(text_json) = 2 THEN text_json ELSE '' END,
-                  CASE WHEN {BYTES} <= $2 THEN data_json ELSE '' END, name, {BYTES}
+                  CASE WHEN {BYTES} <= $2 THEN data_json ELSE '' END, group_number, is_counted, topics_json,
+                  CASE WHEN {BYTES} <= $2 THEN mentions_json END, CASE WHEN {BYTES} <= $2 THEN server_data_json END,
+                  name, (SELECT id FROM groups WHERE number = group_number), {BYTES}
            FROM posts CROSS JOIN users WHERE users.id = author AND position = ANY($1)"#
     );
     let read = |row: &dyn Row| {
-        let (name, bytes) = (PostRow::TABLE.columns.len(), PostRow::TABLE.columns.len() + 1);
+        let [name, group, bytes] = [0, 1, 2].map(|more| PostRow::TABLE.columns.len() + more);
         let unread_bytes = Some(row.int(bytes) as usize).filter(|bytes| *bytes > most_bytes);
-        let post = PostRow::read(row)?.into_post(row.id(name));
+        let post = PostRow::read(row)?.into_post(row.id(name), row.optional_text(group).map(Id::trusted));
         Ok((post.key.position, FoundPost { post, unread_bytes }))
     };
     Ok(in_order(
         positions,
         db.all(&sql, &params![positions, most_bytes], read)?.into_iter().collect::<Result<_>>()?,
     ))
-}
-
-/// Each stretch's sort keys, oldest first, from an index alone.
-pub fn stretches(db: &mut dyn Connection, order: Order, stretches: &[Stretch]) -> Result<Vec<Vec<Key>>> {
-    let (sql, width) = match order {
-        // Two ranges, since SQLite would seek a row comparison by time alone and then walk through every tie.
-        Order::Created => (
-            "SELECT * FROM (SELECT created_at, position FROM posts
-                            WHERE author = $1 AND created_at = $4 AND position < $3
-                            ORDER BY position DESC LIMIT $2) AS ties
-             UNION ALL
-             SELECT * FROM (SELECT created_at, position FROM posts WHERE author = $1 AND created_at < $4
-                            ORDER BY created_at DESC, position DESC LIMIT $2) AS older",
-            4,
-        ),
-        Order::Committed => (
-            "SELECT position AS created_at, position FROM posts WHERE author BETWEEN $1 AND $1 AND position < $3
-             ORDER BY author DESC, position DESC LIMIT $2",
-            3,
-        ),
-    };
-    let params = |Stretch { source, below, limit }: &Stretch| {
-        let Source::Author(author) = source;
-        [author.integer(), *limit as i64, below.position.0, below.created_at.0].into_iter().take(width)
-    };
-    let params: Vec<i64> = stretches.iter().flat_map(params).collect();
-    let key = |row: &dyn Row| Key { created_at: row.time(0), position: row.position(1) };
-    let mut runs = db.all_each(sql, width, &params, key)?;
-    for (keys, stretch) in runs.iter_mut().zip(stretches) {
-        keys.sort_unstable();
-        keys.drain(..keys.len().saturating_sub(stretch.limit));
-    }
-    Ok(runs)
 }
 
 /// Up to `limit` of each post's reposts and quotes, in no order.
@@ -110,31 +76,52 @@ pub fn reposts(db: &mut dyn Connection, originals: &[Position], limit: usize) ->
 /// Each window's reposts, in the order that it asks for. The work follows the reader's follows, and not the post's fame.
 pub fn reposts_within(db: &mut dyn Connection, windows: &[RepostWindow]) -> Result<Vec<Vec<Ref>>> {
     let (without_reposts, mute) = (Flags::WITHOUT_REPOSTS.0, EdgeKind::Mute as i64);
+    // Not a join, which PostgreSQL could start from the reposts.
     let sql = format!(
-        "SELECT created_at, position, author FROM (
-             SELECT other FROM edges AS follow WHERE kind = {FOLLOW} AND owner = $2 AND flags & {without_reposts} = 0
-             AND NOT EXISTS (SELECT 1 FROM edges WHERE kind = {mute} AND owner = $2 AND other = follow.other)
-             UNION ALL SELECT $2
-         ) AS reposter CROSS JOIN posts
-         WHERE repost_of = $1 AND author = reposter.other AND created_at >= $3 AND created_at < $4
+        "SELECT created_at, position, author FROM posts WHERE repost_of = $1 AND created_at >= $3 AND created_at < $4
+         AND author IN (SELECT other FROM edges AS taken WHERE kind = $7 AND owner = $8 AND flags & {without_reposts} = 0
+                        AND (SELECT 1 FROM edges WHERE kind = {mute} AND owner = $2 AND other = taken.other) IS NULL
+                        UNION SELECT $2)
          ORDER BY created_at * $5, position * $5 LIMIT $6"
     );
     let params = |window: &RepostWindow| {
-        let direction = if window.latest_first { -1 } else { 1 };
+        let (reader, direction) = (window.reader.integer(), if window.latest_first { -1 } else { 1 });
+        let (kind, owner) = window.list.map_or((FOLLOW, reader), |list| (EdgeKind::ListUser as i64, list.0));
         [
             window.original.0,
-            window.reader.integer(),
+            reader,
             window.from.0,
             window.until.0,
             direction,
             window.limit as i64,
+            kind,
+            owner,
         ]
     };
-    let mut runs = db.all_each(&sql, 6, &windows.iter().flat_map(params).collect::<Vec<_>>(), reference)?;
+    let mut runs = db.all_each(&sql, 8, &windows.iter().flat_map(params).collect::<Vec<_>>(), reference)?;
     for (reposts, window) in runs.iter_mut().zip(windows) {
         reposts.sort_unstable_by(|a, b| if window.latest_first { b.cmp(a) } else { a.cmp(b) });
     }
     Ok(runs)
+}
+
+/// For each user and post, their plain reposts of it and of earlier ones: up to `limit`, as an original and the repost's
+/// id, the latest original first.
+pub fn reposts_by(
+    db: &mut dyn Connection,
+    keys: &[(UserId, Position, usize)],
+) -> Result<Vec<Vec<(Position, Id)>>> {
+    let sql = r#"SELECT repost_of, position, id FROM posts
+                 WHERE author BETWEEN $1 AND $1 AND repost_of <= $2 AND repost_of IS NOT NULL AND text_json = '""'
+                 ORDER BY author DESC, repost_of DESC LIMIT $3"#;
+    let params: Vec<_> =
+        keys.iter().flat_map(|(user, post, limit)| [user.integer(), post.0, *limit as i64]).collect();
+    let sorted = |mut run: Vec<(Position, Position, Id)>| {
+        run.sort_unstable_by_key(|(original, repost, _)| (Reverse(*original), *repost));
+        run.into_iter().map(|(original, _, id)| (original, id)).collect()
+    };
+    let runs = db.all_each(sql, 3, &params, |row| (row.position(0), row.position(1), row.id(2)))?;
+    Ok(runs.into_iter().map(sorted).collect())
 }
 
 /// From the columns `created_at, position, author`.

@@ -46,7 +46,7 @@ pub fn latest_engagement(
                        ORDER BY created_at DESC LIMIT $2) AS reacted
                    UNION ALL SELECT post, author, created_at, 2 FROM (
                        SELECT post, author, created_at FROM comments ORDER BY position DESC LIMIT $3) AS commented
-                   WHERE created_at > $1
+                   WHERE created_at > $1 AND author > 0
                ) AS engaged WHERE actor <> (SELECT author FROM posts WHERE position = post)";
     db.all(sql, &params![from, reactions, comments], |row| Engaged {
         post: row.position(0),
@@ -56,9 +56,11 @@ pub fn latest_engagement(
     })
 }
 
-/// The author of each of the last `limit` posts committed.
+/// The author of each of the last `limit` posts committed, if it is outside groups.
 pub fn latest_authors(db: &mut dyn Connection, limit: usize) -> Result<Vec<UserId>> {
-    db.all("SELECT author FROM posts ORDER BY position DESC LIMIT $1", &params![limit], |row| row.user(0))
+    let sql = "SELECT author FROM (SELECT author, group_number FROM posts ORDER BY position DESC LIMIT $1) AS latest
+               WHERE group_number IS NULL";
+    db.all(sql, &params![limit], |row| row.user(0))
 }
 
 /// For each user, the distinct posts among their `limit` reactions to the latest posts.
@@ -72,7 +74,7 @@ pub fn reacted_to(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Re
 /// The reposts and quotes among each user's newest `limit` posts.
 pub fn reposts_by(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Position>> {
     let sql = "SELECT position FROM (
-                   SELECT position, repost_of FROM posts WHERE author = $1
+                   SELECT position, repost_of FROM posts WHERE author = $1 AND group_number IS NULL
                    ORDER BY created_at DESC, position DESC LIMIT $2
                ) AS newest WHERE repost_of IS NOT NULL";
     Ok(db.all_each(sql, 2, &each_with(users, limit), |row| row.position(0))?.concat())

@@ -1,4 +1,4 @@
-use fanline_model::{AuthorRow, Id, Json, Result, Time, UserId};
+use fanline_model::{AuthorRow, Id, Result, Time, UserId};
 
 use super::in_order;
 use crate::{
@@ -6,21 +6,6 @@ use crate::{
     sql::{Connection, Row, Value, params},
     tables::{EndedTokensRow, ProfileRow, UserRow},
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct Profile {
-    pub name: Option<String>,
-    pub data: Json,
-}
-
-impl From<&ProfileRow> for Profile {
-    fn from(row: &ProfileRow) -> Profile {
-        Profile {
-            name: serde_json::from_str(&row.name_json).expect("a stored name is JSON"),
-            data: Json::parse(&row.data_json).expect("stored data is JSON"),
-        }
-    }
-}
 
 pub fn numbers(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<Option<UserId>>> {
     let sql = "SELECT name, id FROM users WHERE name = ANY($1)";
@@ -41,12 +26,13 @@ pub fn last_number(db: &mut dyn Connection) -> Result<UserId> {
     Ok(db.one("SELECT max(id) FROM users", &[], |row| row.user(0))?.unwrap_or(UserId::STRANGER))
 }
 
-pub fn profile(db: &mut dyn Connection, user: UserId) -> Result<Profile> {
-    Ok(db
-        .records::<ProfileRow>("WHERE owner = $1", &params![user])?
-        .first()
-        .map(Profile::from)
-        .unwrap_or_default())
+/// Each user's id and profile. `None` for a number that nobody has.
+pub fn profiles(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Option<(Id, ProfileRow)>>> {
+    let sql = "SELECT id, coalesce(name_json, 'null'), coalesce(data_json, 'null'), server_data_json, public_follows, name
+               FROM users LEFT JOIN profiles ON owner = id WHERE id = ANY($1)";
+    let read =
+        |row: &dyn Row| Ok((row.user(0), (row.id(ProfileRow::TABLE.columns.len()), ProfileRow::read(row)?)));
+    Ok(in_order(users, db.all(sql, &params![users], read)?.into_iter().collect::<Result<_>>()?))
 }
 
 /// For each user, the time up to which their tokens were ended.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use fanline_model::{Batch, BatchCounts, BatchReport, Code, EdgeKind, Flags, Id, Time};
+use fanline_model::{Batch, BatchCounts, BatchListMember, BatchReport, Code, EdgeKind, Flags, MemberEdit};
 
-use super::{Decision, Stop, Transaction};
+use super::{Decision, ListMember, Stop, Target, Transaction, edges::Details};
 
 /// The posts of a larger batch are an import: nobody is waiting for them, and they are not pushed.
 const MOST_POSTS_PUSHED: usize = 100;
@@ -29,57 +29,71 @@ impl Transaction<'_> {
     ) -> Decision<BatchReport> {
         let (mut progress, mut report) = (Progress { stretch, offset: 0, is_missing: false }, report.clone());
         let imported = batch.posts.len() > MOST_POSTS_PUSHED;
-        progress.write(self, "follows", &batch.follows, &mut report.follows, |transaction, follow| {
-            let ends = [&follow.follower, &follow.followee];
-            match transaction.add_past_edge(EdgeKind::Follow, ends, Flags::of_follow(follow.reposts), None) {
+        // Each list has the same name in the batch, in its report and in an error.
+        macro_rules! each {
+            ($list:ident, $add:expr) => {
+                progress.write(self, stringify!($list), &batch.$list, &mut report.$list, $add)?
+            };
+        }
+        each!(groups, |transaction, group| {
+            let is_new = transaction.find_group(&group.id)?.is_none();
+            Ok(is_new.then(|| transaction.create_group(&group.id, &group.edit())).is_some())
+        });
+        each!(members, |transaction, member| {
+            let edit = MemberEdit { role: member.role, home: member.home };
+            transaction.add_member(&member.group, &member.user, edit, member.created_at)
+        });
+        each!(follows, |transaction, follow| {
+            let edge = transaction.name_edge(EdgeKind::Follow, [&follow.follower, &follow.followee], None)?;
+            match transaction.add_follow(edge, Flags::of_follow(follow.reposts).into()) {
                 // The block would have ended it.
                 Err(Stop::Refused(error)) if error.code == Code::Blocked => Ok(false),
                 outcome => outcome,
             }
-        })?;
-        progress.write(self, "posts", &batch.posts, &mut report.posts, |transaction, post| {
-            Ok(transaction.add_post(post, imported)?.is_none())
-        })?;
-        progress.write(
-            self,
-            "reactions",
-            &batch.reactions,
-            &mut report.reactions,
-            |transaction, reaction| {
-                transaction.react(&reaction.post, &reaction.user, &reaction.kind, reaction.created_at)
-            },
-        )?;
-        progress.write(self, "comments", &batch.comments, &mut report.comments, |transaction, comment| {
+        });
+        each!(posts, |transaction, post| Ok(transaction.add_post(post, imported)?.is_none()));
+        each!(reactions, |transaction, reaction| {
+            transaction.react(
+                &Target::Post(reaction.post.clone()),
+                &reaction.user,
+                &reaction.kind,
+                reaction.created_at,
+            )
+        });
+        each!(comments, |transaction, comment| {
             Ok(transaction.comment(&comment.post, &comment.comment(), comment.created_at)?.1)
-        })?;
-        progress.write(self, "blocks", &batch.blocks, &mut report.blocks, |transaction, block| {
-            transaction.add_past_edge(
-                EdgeKind::Block,
-                [&block.blocker, &block.blocked],
-                Flags::NONE,
-                block.created_at,
-            )
-        })?;
-        progress.write(self, "mutes", &batch.mutes, &mut report.mutes, |transaction, mute| {
-            transaction.add_past_edge(
-                EdgeKind::Mute,
-                [&mute.muter, &mute.muted],
-                Flags::NONE,
-                mute.created_at,
-            )
-        })?;
+        });
+        each!(blocks, |transaction, block| {
+            let edge = transaction.name_edge(EdgeKind::Block, [&block.blocker, &block.blocked], None)?;
+            transaction.add_shunning(edge, Details { created_at: block.created_at, ..Details::default() })
+        });
+        each!(mutes, |transaction, mute| {
+            let edge = transaction.name_edge(EdgeKind::Mute, [&mute.muter, &mute.muted], None)?;
+            transaction.add_shunning(edge, Details { created_at: mute.created_at, ..Details::default() })
+        });
+        each!(topics, |transaction, follow| transaction.follow_topic(&follow.user, &follow.topic));
+        each!(lists, |transaction, list| match transaction.find_list(&list.owner, &list.id)? {
+            Some(_) => Ok(false),
+            None => transaction.put_list(&list.owner, &list.id, &list.edit()).map(|_| true),
+        });
+        each!(list_members, |transaction, member| {
+            transaction.add_to_list([&member.owner, &member.list], &list_member(member)?, None)
+        });
+        each!(bookmarks, |transaction, bookmark| transaction.bookmark(&bookmark.user, &bookmark.post));
+        each!(comment_reactions, |transaction, reaction| {
+            let target = Target::Comment(reaction.comment.clone());
+            transaction.react(&target, &reaction.user, &reaction.kind, reaction.created_at)
+        });
         if progress.is_missing { Err(Stop::Missing) } else { Ok(report) }
     }
+}
 
-    fn add_past_edge(
-        &mut self,
-        kind: EdgeKind,
-        [owner, other]: [&Id; 2],
-        flags: Flags,
-        at: Option<Time>,
-    ) -> Decision<bool> {
-        let edge = self.name_edge(kind, owner, other)?;
-        self.add_edge(edge, flags, at)
+fn list_member(member: &BatchListMember) -> Decision<ListMember> {
+    match (&member.user, &member.topic, &member.group) {
+        (Some(user), None, None) => Ok(ListMember::User(user.clone())),
+        (None, Some(topic), None) => Ok(ListMember::Topic(topic.clone())),
+        (None, None, Some(group)) => Ok(ListMember::Group(group.clone())),
+        _ => Err(Code::InvalidField.because("user: name exactly one of user, topic and group").into()),
     }
 }
 

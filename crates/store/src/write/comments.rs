@@ -1,50 +1,108 @@
-//! Making and deleting comments.
+//! Making, editing and deleting comments.
 
-use fanline_model::{Code, Comment, Error, Id, NewComment, Tallies, Time, UserId};
+use fanline_model::{
+    Change, Code, CommentEdit, Error, Id, NewComment, Position, Tallies, Time, UserId, limits::REPLY_DEPTH,
+};
 
-use super::{Actor, Decision, Transaction, tables::IdUse};
-use crate::tables::{CommentRow, CommentTombstone, json};
+use super::{
+    Actor, Decision, Transaction,
+    tables::{DeletedComment, IdUse},
+};
+use crate::tables::{CommentRow, CommentTombstone, ids_json, json, optional_json, read_text};
 
-pub fn comment_not_found() -> Error {
-    Code::NotFound.because("id: no such comment")
+/// The same for a comment that is hidden and for one that never was.
+pub fn comment_not_found(field: &str) -> Error {
+    Code::NotFound.because(format!("{field}: no such comment"))
 }
 
 impl Transaction<'_> {
+    /// The comment that a request names in `field`.
+    pub(super) fn named_comment(&self, field: &str, id: &Id) -> Decision<&CommentRow> {
+        match self.tables.comments.get(id)? {
+            Some(IdUse::Taken(row)) if self.post_at(row.post)?.is_some() => Ok(row),
+            Some(_) => Err(Code::IdDeleted.because(format!("{field}: the comment was deleted")).into()),
+            None => Err(comment_not_found(field).into()),
+        }
+    }
+
     /// Gives the comment, and whether it is new.
-    pub fn comment(&mut self, post_id: &Id, new: &NewComment, at: Option<Time>) -> Decision<(Comment, bool)> {
+    pub fn comment(
+        &mut self,
+        post_id: &Id,
+        new: &NewComment,
+        at: Option<Time>,
+    ) -> Decision<(CommentRow, bool)> {
         self.prefetch_comment(post_id, new);
         let post = self.named_post("post", post_id)?;
         self.find_living_user("author", &new.author)?;
         if let Some(earlier) = self.earlier_comment(post_id, new)? {
             return Ok((earlier, false));
         }
+        let parent = new.reply_to.as_ref().map(|id| self.reply_to(id, post)).transpose()?;
         let author = self.mention("author", &new.author)?;
         let (position, now) = self.tick();
-        let id = new.id.clone().unwrap_or_else(|| Id::generate(position.0));
-        let created_at = at.unwrap_or(now).min(now);
-        let row = CommentRow { position, id, post, author, created_at, text_json: json(&new.text) };
-        let comment = as_requested(&row, post_id, new);
-        self.tables.comments.set(row.id.clone(), IdUse::Taken(row));
+        let row = CommentRow {
+            position,
+            id: new.id.clone().unwrap_or_else(|| Id::generate(position.0)),
+            post,
+            author,
+            created_at: at.unwrap_or(now).min(now),
+            text_json: json(&new.text),
+            reply_to: parent.map(|(parent, _)| parent),
+            depth: parent.map_or(0, |(_, depth)| depth + 1),
+            had_replies: false,
+            edited_at: None,
+            fingerprint: None,
+            data_json: optional_json(&new.data),
+            mentions_json: ids_json(&new.mentions),
+        };
+        self.tables.comments.set(row.id.clone(), IdUse::Taken(row.clone()));
+        self.tables.comment_places.set(position, position);
         self.count_engagement(post, author, Tallies::COMMENT, true)?;
-        Ok((comment, true))
+        Ok((row, true))
+    }
+
+    /// Gives the parent's position and depth.
+    fn reply_to(&mut self, id: &Id, post: Position) -> Decision<(Position, u32)> {
+        let parent = self.named_comment("reply_to", id)?;
+        let place = (parent.position, parent.depth);
+        if parent.post != post {
+            return Err(Code::InvalidField.because("reply_to: it is a comment of another post").into());
+        }
+        if parent.depth >= REPLY_DEPTH {
+            return Err(Code::LimitReached
+                .because(format!("reply_to: replies nest at most {REPLY_DEPTH} deep"))
+                .into());
+        }
+        if !parent.had_replies {
+            self.tables
+                .comments
+                .set(id.clone(), IdUse::Taken(CommentRow { had_replies: true, ..parent.clone() }));
+        }
+        Ok(place)
     }
 
     /// Answers a request whose id has been used before.
-    pub fn earlier_comment(&self, post_id: &Id, new: &NewComment) -> Decision<Option<Comment>> {
+    pub fn earlier_comment(&self, post_id: &Id, new: &NewComment) -> Decision<Option<CommentRow>> {
         self.prefetch_comment(post_id, new);
-        let Some(id_use) = new.id.as_ref().map(|id| self.tables.comments.get(id)).transpose()?.flatten()
-        else {
+        let Some(id) = &new.id else { return Ok(None) };
+        if self.tables.comments.get(id)?.is_none() {
             return Ok(None);
-        };
-        let row = match id_use {
-            IdUse::Taken(row) if self.post_at(row.post)?.is_some() => row,
-            _ => return Err(Code::IdDeleted.because("id: the comment was deleted").into()),
-        };
-        let is_same = self.find_post(post_id)? == Some(row.post)
+        }
+        let row = self.named_comment("id", id)?;
+        let has_same_parent =
+            match new.reply_to.as_ref().map(|id| self.tables.comments.get(id)).transpose()? {
+                None => row.reply_to.is_none(),
+                Some(Some(IdUse::Taken(parent))) => row.reply_to == Some(parent.position),
+                Some(deleted) => deleted.is_some() && row.reply_to.is_some(),
+            };
+        let is_same = has_same_parent
+            && self.find_post(post_id)? == Some(row.post)
             && self.find_user(&new.author)? == Some(row.author)
-            && row.text_json == json(&new.text);
+            && row.first_fingerprint()
+                == NewComment::fingerprint(&new.text, new.data.as_str(), &new.mentions);
         match is_same {
-            true => Ok(Some(as_requested(row, post_id, new))),
+            true => Ok(Some(row.clone())),
             false => Err(Code::IdConflict.because("id: this is a comment with other content").into()),
         }
     }
@@ -52,7 +110,23 @@ impl Transaction<'_> {
     fn prefetch_comment(&self, post_id: &Id, new: &NewComment) {
         self.tables.post_ids.prefetch(post_id);
         self.tables.names.prefetch(&new.author);
-        new.id.iter().for_each(|id| self.tables.comments.prefetch(id));
+        new.id.iter().chain(&new.reply_to).for_each(|id| self.tables.comments.prefetch(id));
+    }
+
+    /// The caller has checked who is asking.
+    pub fn edit_comment(&mut self, id: &Id, edit: &CommentEdit) -> Decision<()> {
+        let Some(IdUse::Taken(row)) = self.tables.comments.get(id)? else {
+            return Err(comment_not_found("id").into());
+        };
+        edit.check(&read_text::<String>(&row.text_json), row.data_json.as_deref().unwrap_or("null"))?;
+        let mut row = CommentRow { fingerprint: Some(row.first_fingerprint()), ..row.clone() };
+        row.text_json = edit.text.as_ref().map_or(row.text_json, json);
+        row.data_json = edit.data.as_ref().map_or(row.data_json, optional_json);
+        row.mentions_json = edit.mentions.as_deref().map_or(row.mentions_json, ids_json);
+        self.record(Change::Edited { post: row.post });
+        row.edited_at = Some(self.counters.last_time);
+        self.tables.comments.set(id.clone(), IdUse::Taken(row));
+        Ok(())
     }
 
     pub fn delete_comment(&mut self, id: &Id, actor: Actor) -> Decision<()> {
@@ -60,40 +134,38 @@ impl Transaction<'_> {
         let acting_user = actor.map(|name| self.find_user(name)).transpose()?.flatten();
         let is_actor = |user: Option<UserId>| actor.is_none() || user.is_some() && user == acting_user;
         let (post, author) = match self.tables.comments.get(id)? {
-            Some(IdUse::Taken(row)) => (self.post_at(row.post)?, row.author),
-            Some(IdUse::Deleted(tombstone)) if is_actor(tombstone.author) => return Ok(()),
+            Some(IdUse::Taken(row)) => (row.post, row.author),
+            Some(IdUse::Deleted(deleted)) if is_actor(deleted.tombstone.author) => return Ok(()),
             // So that a create which arrives late is refused.
             None if actor.is_none() => {
-                self.tables
-                    .comments
-                    .set(id.clone(), IdUse::Deleted(CommentTombstone { id: id.clone(), author: None }));
+                self.bury_comment(id, None, None);
                 return Ok(());
             }
-            _ => return Err(comment_not_found().into()),
+            _ => return Err(comment_not_found("id").into()),
         };
-        match post {
-            _ if is_actor(Some(author)) => self.remove_comment(id),
-            Some(post) if is_actor(Some(post.author)) && !self.loaded_user(post.author).is_erased() => {
-                self.remove_comment(id)
-            }
-            _ => Err(Code::Forbidden
-                .because("id: only the comment's author or the post's may delete it")
-                .into()),
-        }
+        let is_allowed = match actor.filter(|_| !is_actor(Some(author))) {
+            None => true,
+            Some(name) => match self.living_post(post)? {
+                Some(post) if is_actor(Some(post.author)) => !self.is_shut_out(name, post.group)?,
+                Some(post) => self.moderates(name, post.group)?,
+                None => false,
+            },
+        };
+        let refusal = "id: only the comment's author, the post's, or a moderator of its group may delete it";
+        if is_allowed { self.remove_comment(id) } else { Err(Code::Forbidden.because(refusal).into()) }
     }
 
     pub(super) fn remove_comment(&mut self, id: &Id) -> Decision<()> {
-        let Some(&IdUse::Taken(CommentRow { post, author, .. })) = self.tables.comments.get(id)? else {
-            return Ok(());
-        };
-        self.tables
-            .comments
-            .set(id.clone(), IdUse::Deleted(CommentTombstone { id: id.clone(), author: Some(author) }));
+        let Some(IdUse::Taken(row)) = self.tables.comments.get(id)? else { return Ok(()) };
+        let &CommentRow { position, post, author, .. } = row;
+        let placeholder = self.post_at(post)?.and_then(|_| row.clone().into_placeholder());
+        self.bury_comment(id, Some(author), placeholder);
+        self.tables.comment_places.remove(&position);
         self.count_engagement(post, author, Tallies::COMMENT, false)
     }
-}
 
-fn as_requested(row: &CommentRow, post: &Id, new: &NewComment) -> Comment {
-    let (author, text) = (new.author.clone(), new.text.clone());
-    Comment { id: row.id.clone(), post: post.clone(), author, text, created_at: row.created_at }
+    fn bury_comment(&mut self, id: &Id, author: Option<UserId>, placeholder: Option<CommentRow>) {
+        let tombstone = CommentTombstone { id: id.clone(), author };
+        self.tables.comments.set(id.clone(), IdUse::Deleted(DeletedComment { tombstone, placeholder }));
+    }
 }

@@ -1,37 +1,85 @@
-//! Making and removing edges of every kind, with the few rules that are one kind's own.
+//! Making and removing edges of every kind.
 
 use fanline_model::{
-    Change, Code, Edge, EdgeKind, EdgeLimit, Flags, Id, Position, Time, UserId, limits::USERS_INTRODUCED,
+    Change, Code, Edge, EdgeKind, End, Flags, Id, Position, Time, UserId, limits::USERS_INTRODUCED,
 };
 
 use super::{Actor, Decision, Transaction};
 use crate::tables::{EdgeRow, EdgeTotalsRow};
 
+/// What an edge may have besides its ends.
+#[derive(Clone, Copy, Default)]
+pub struct Details<'a> {
+    pub flags: Flags,
+    /// By default, now.
+    pub created_at: Option<Time>,
+    pub label: Option<&'a Id>,
+}
+
+impl From<Flags> for Details<'_> {
+    fn from(flags: Flags) -> Self {
+        Details { flags, ..Details::default() }
+    }
+}
+
 impl Transaction<'_> {
-    /// Makes the edge, or gives it these flags.
-    pub fn put_edge(
+    /// An edge between two users, who exist from now on.
+    pub(super) fn name_edge(
         &mut self,
         kind: EdgeKind,
         [owner, other]: [&Id; 2],
-        flags: Flags,
         actor: Actor,
-    ) -> Decision<()> {
-        self.tables.names.prefetch(owner);
-        let introduces = actor.is_some() && self.find_user(other)?.is_none();
-        let edge = self.name_edge(kind, owner, other)?;
-        if introduces
-            && self.change_user(edge.owner, |row| {
-                row.introduced += 1;
-                row.introduced
-            }) > USERS_INTRODUCED
-        {
-            let detail = format!(
-                "{}: there is no such user, and this user's tokens have already named {USERS_INTRODUCED} who did not exist",
-                kind.rule().other
-            );
-            return Err(Code::LimitReached.because(detail).into());
+    ) -> Decision<Edge> {
+        let [owner_field, other_field] = kind.rule().fields;
+        if owner == other {
+            let detail =
+                format!("{other_field}: {:?} is also the {owner_field}, and cannot be both", owner.as_str());
+            return Err(Code::InvalidField.because(detail).into());
         }
-        if !self.add_edge(edge, flags, None)?
+        self.tables.names.prefetch(other);
+        let owner = self.mention(owner_field, owner)?;
+        Ok(kind.between(owner, self.introduce(other_field, other, actor.map(|_| owner))?))
+    }
+
+    /// Mentions a user. If they are new, that counts against the user whose token named them.
+    pub(super) fn introduce(&mut self, field: &str, name: &Id, by: Option<UserId>) -> Decision<UserId> {
+        if let (Some(by), None) = (by, self.find_user(name)?) {
+            if self.loaded_user(by).introduced >= USERS_INTRODUCED {
+                let detail = format!(
+                    "{field}: there is no such user, and this user's tokens have already named {USERS_INTRODUCED} who did not exist"
+                );
+                return Err(Code::LimitReached.because(detail).into());
+            }
+            self.change_user(by, |row| row.introduced += 1);
+        }
+        self.mention(field, name)
+    }
+
+    /// Says whether the edge is new. One that is there already keeps its flags and its time.
+    pub(super) fn add_edge(
+        &mut self,
+        edge: Edge,
+        Details { flags, created_at, label }: Details,
+    ) -> Decision<bool> {
+        self.prefetch_edge(edge);
+        if self.edge_flags(edge)?.is_some() {
+            return Ok(false);
+        }
+        self.check_limit(edge)?;
+        let position = self.record(Change::EdgeSet { edge, flags });
+        let created_at = match edge.kind {
+            EdgeKind::Bookmark => position.time(),
+            _ => created_at.unwrap_or(self.now).min(self.now),
+        };
+        let Edge { kind, owner, other } = edge;
+        let row = EdgeRow { kind, owner, other, created_at: Some(created_at), flags, label: label.cloned() };
+        self.tables.edges.set(edge, row);
+        self.count_edge(edge, 1, position).map(|()| true)
+    }
+
+    /// Makes the edge, or gives it these flags.
+    pub(super) fn set_edge(&mut self, edge: Edge, flags: Flags) -> Decision<()> {
+        if !self.add_edge(edge, flags.into())?
             && let Some(row) = self.edge(edge)?.filter(|row| row.flags != flags)
         {
             self.tables.edges.set(edge, EdgeRow { flags, ..row.clone() });
@@ -40,67 +88,9 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// The other user may have been erased: blocks and mutes outlast that.
-    pub fn end_edge(&mut self, kind: EdgeKind, [owner, other]: [&Id; 2]) -> Decision<()> {
-        self.tables.names.prefetch(other);
-        match (self.find_living_user(kind.rule().owner, owner)?, self.find_user(other)?) {
-            (Some(owner), Some(other)) => self.remove_edge(kind.between(owner, other)),
-            _ => Ok(()),
-        }
-    }
-
-    pub(super) fn name_edge(&mut self, kind: EdgeKind, owner: &Id, other: &Id) -> Decision<Edge> {
-        let rule = kind.rule();
-        if owner == other {
-            let detail = format!(
-                "{}: {:?} is also the {}, and cannot be both",
-                rule.other,
-                owner.as_str(),
-                rule.owner
-            );
-            return Err(Code::InvalidField.because(detail).into());
-        }
-        self.tables.names.prefetch(other);
-        Ok(kind.between(self.mention(rule.owner, owner)?, self.mention(rule.other, other)?))
-    }
-
-    /// Says whether the edge is new. One that is there already keeps its flags and its time.
-    pub(super) fn add_edge(&mut self, edge: Edge, flags: Flags, at: Option<Time>) -> Decision<bool> {
-        let (follow, block) =
-            (Edge { kind: EdgeKind::Follow, ..edge }, Edge { kind: EdgeKind::Block, ..edge });
-        // Each is asked for before any can stop the write, so that one load fetches them all.
-        let (existing, count) =
-            (self.edge(edge).map(|row| row.is_some()), self.edges_owned(edge.kind, edge.owner));
-        let is_blocked = match edge.kind {
-            EdgeKind::Follow => self.is_either_way(block),
-            EdgeKind::Block => self.is_either_way(follow).map(|_| false),
-            EdgeKind::Mute => Ok(false),
-        };
-        self.prefetch_totals(edge);
-        if is_blocked? {
-            return Err(Code::Blocked.because("followee: one of the two blocks the other").into());
-        }
-        if existing? {
-            return Ok(false);
-        }
-        self.check_limit(edge.kind, count?)?;
-
-        let created_at = Some(at.unwrap_or(self.now).min(self.now));
-        self.tables
-            .edges
-            .set(edge, EdgeRow { kind: edge.kind, owner: edge.owner, other: edge.other, created_at, flags });
-        let position = self.record(Change::EdgeSet { edge, flags });
-        self.count_edge(edge, 1, position)?;
-        if edge.kind == EdgeKind::Block {
-            self.remove_edge(follow)?;
-            self.remove_edge(follow.reversed())?;
-        }
-        Ok(true)
-    }
-
     pub(super) fn remove_edge(&mut self, edge: Edge) -> Decision<()> {
-        self.prefetch_totals(edge);
         if self.edge(edge)?.is_some() {
+            self.prefetch_edge(edge);
             self.tables.edges.remove(&edge);
             let position = self.record(Change::EdgeRemoved { edge });
             self.count_edge(edge, -1, position)?;
@@ -108,75 +98,81 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// `None` if there is no such edge.
+    pub(super) fn edge_flags(&self, edge: Edge) -> Decision<Option<Flags>> {
+        Ok(self.edge(edge)?.map(|row| row.flags))
+    }
+
+    /// Has the next load include all that adding or removing the edge needs.
+    pub(super) fn prefetch_edge(&self, edge: Edge) {
+        let _ = self.edge(edge);
+        let _ = [0, 1].map(|end| self.totals(edge, end));
+    }
+
     fn edge(&self, edge: Edge) -> Decision<Option<&EdgeRow>> {
-        match self.is_new_user(edge.owner) || self.is_new_user(edge.other) {
+        match self.is_new_end(edge, 0) || self.is_new_end(edge, 1) {
             true => Ok(self.tables.edges.peek(&edge)),
             false => self.tables.edges.get(&edge),
         }
     }
 
-    fn is_either_way(&self, edge: Edge) -> Decision<bool> {
-        let (forward, back) = (self.edge(edge), self.edge(edge.reversed()));
-        Ok(forward?.or(back?).is_some())
+    /// Whether this transaction made the owner, which is end 0, or the other end. It then has no rows to load.
+    fn is_new_end(&self, edge: Edge, end: usize) -> bool {
+        let number = [edge.owner, edge.other][end];
+        match edge.kind.rule().ends[end] {
+            End::User => self.is_new_user(UserId(number as u32)),
+            End::Group | End::List | End::Post => number > self.previous.position.0,
+            End::Topic => false,
+        }
     }
 
-    fn check_limit(&self, kind: EdgeKind, count: u64) -> Decision<()> {
-        let rule = kind.rule();
-        let (most, setting) = match rule.limit {
-            EdgeLimit::MaxFollows => (self.options.max_follows, ", which is --max-follows"),
-            EdgeLimit::Fixed(most) => (most, ""),
-        };
-        if count < most {
+    fn check_limit(&self, edge: Edge) -> Decision<()> {
+        let rule = edge.kind.rule();
+        let (most, setting) =
+            rule.limit.map_or((self.options.max_follows, ", which is --max-follows"), |most| (most, ""));
+        if self.totals(edge, 0)?.outgoing < most {
             return Ok(());
         }
-        let detail = format!("{}: a user can have at most {most} {}{setting}", rule.owner, rule.plural);
+        let (owner, things) =
+            (if rule.ends[0] == End::List { "list" } else { "user" }, rule.plural.replace('_', " "));
+        let detail = format!("{}: a {owner} can have at most {most} {things}{setting}", rule.fields[0]);
         Err(Code::LimitReached.because(detail).into())
     }
 
     // Follows are counted in the users' rows, which every follow rewrites anyway. Other kinds have `edge_totals`.
 
-    fn edges_owned(&self, kind: EdgeKind, owner: UserId) -> Decision<u64> {
-        match kind {
-            EdgeKind::Follow => Ok(self.user(owner)?.following),
-            _ => Ok(self.totals(kind, owner)?.outgoing),
+    fn totals(&self, edge: Edge, end: usize) -> Decision<EdgeTotalsRow> {
+        let (kind, number) = (edge.kind, [edge.owner, edge.other][end]);
+        if kind == EdgeKind::Follow {
+            let user = self.user(UserId(number as u32))?;
+            return Ok(EdgeTotalsRow { kind, number, outgoing: user.following, incoming: user.followers });
         }
-    }
-
-    fn prefetch_totals(&self, edge: Edge) {
-        for end in [edge.owner, edge.other] {
-            let _ = self.edges_owned(edge.kind, end);
-        }
-    }
-
-    fn totals(&self, kind: EdgeKind, number: UserId) -> Decision<EdgeTotalsRow> {
         let (totals, key) = (&self.tables.edge_totals, (kind, number));
-        let stored = if self.is_new_user(number) { totals.peek(&key) } else { totals.get(&key)? };
+        let stored = if self.is_new_end(edge, end) { totals.peek(&key) } else { totals.get(&key)? };
         Ok(stored.cloned().unwrap_or(EdgeTotalsRow { kind, number, outgoing: 0, incoming: 0 }))
     }
 
-    fn count_edge(
-        &mut self,
-        Edge { kind, owner, other }: Edge,
-        step: i64,
-        position: Position,
-    ) -> Decision<()> {
-        if kind == EdgeKind::Follow {
-            self.user(owner).and(self.user(other))?;
-            self.change_user(owner, |row| {
-                (row.following, row.follows_changed) = (row.following.saturating_add_signed(step), position);
+    fn count_edge(&mut self, edge: Edge, step: i64, position: Position) -> Decision<()> {
+        let (mut owner, mut other) = (self.totals(edge, 0)?, self.totals(edge, 1)?);
+        owner.outgoing = owner.outgoing.saturating_add_signed(step);
+        other.incoming = other.incoming.saturating_add_signed(step);
+        if edge.kind == EdgeKind::Follow {
+            self.change_user(edge.owning_user(), |row| {
+                (row.following, row.follows_changed) = (owner.outgoing, position)
             });
             let (tiers, now) = (self.options.tiers, self.now);
-            self.change_user(other, |row| {
-                row.followers = row.followers.saturating_add_signed(step);
+            self.change_user(edge.other_user(), |row| {
+                row.followers = other.incoming;
                 row.change_standing(|standing| tiers.settle(standing, now));
             });
             return Ok(());
         }
-        for (number, outgoing, incoming) in [(owner, step, 0), (other, 0, step)] {
-            let mut totals = self.totals(kind, number)?;
-            totals.outgoing = totals.outgoing.saturating_add_signed(outgoing);
-            totals.incoming = totals.incoming.saturating_add_signed(incoming);
-            self.tables.edge_totals.set((kind, number), totals);
+        for totals in [owner, other] {
+            let key = (totals.kind, totals.number);
+            match totals.outgoing + totals.incoming {
+                0 => _ = self.tables.edge_totals.remove(&key),
+                _ => self.tables.edge_totals.set(key, totals),
+            }
         }
         Ok(())
     }

@@ -9,10 +9,17 @@ mod batch;
 mod comments;
 mod edges;
 mod erasure;
+mod filings;
+mod follows;
+mod groups;
+mod lists;
+mod load;
 mod marks;
 mod posts;
+mod purge;
 mod reactions;
 mod rows;
+mod save;
 mod tables;
 mod users;
 
@@ -21,8 +28,11 @@ use std::time::Duration;
 pub use comments::comment_not_found;
 pub use erasure::has_work as has_erasure_work;
 use fanline_model::{Change, Commit, Id, Mark, Position, Result, Standing, Time, UserId};
+pub use groups::group_not_found;
+pub use lists::{ListMember, list_not_found};
 pub use marks::Marked;
 pub use posts::{Created, post_not_found};
+pub use reactions::Target;
 pub use rows::{Decision, Stop};
 pub use tables::Saved;
 use tables::{Savepoint as TablesSavepoint, Tables};
@@ -39,6 +49,13 @@ const CLOCK_JITTER: Duration = Duration::from_secs(10);
 
 /// The user whose token asks for a write, or `None` for the key.
 pub type Actor<'a> = Option<&'a Id>;
+
+/// What came of asking to follow or to join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Granted,
+    Requested,
+}
 
 pub struct Committed {
     /// The log's end before this commit, and the commit's entry. Marks alone make no entry.

@@ -1,16 +1,21 @@
 //! Creating, editing and deleting posts.
 
-use fanline_model::{AudienceSpec, Change, Code, Error, Id, Key, NewPost, Position, Post, PostEdit, Time};
+use fanline_model::{
+    AudienceSpec, Change, Code, Error, Id, Key, NewPost, Position, Post, PostEdit, Reach, Tallies, Time,
+    Topic, UserId,
+};
 
 use super::{
     Actor, Decision, Transaction,
     tables::{IdUse, PostSummary},
 };
-use crate::tables::{PostRow, PostTombstone, audience_json, json, read_audience};
+use crate::tables::{
+    PostRow, PostTombstone, audience_json, ids_json, json, optional_json, read_audience, read_text,
+};
 
 pub enum Created {
     New(Box<Post>),
-    /// The same request made this post before.
+    /// The same request made this post before, or its author had already reposted that original.
     Earlier(Position),
 }
 
@@ -24,10 +29,12 @@ impl Transaction<'_> {
         self.tables.posts.get(&position)
     }
 
-    /// A post whose author has been erased is already gone, as far as anyone can tell.
-    fn living_post(&self, position: Position) -> Decision<Option<&PostSummary>> {
+    /// A post whose author has been erased, or whose group deleted, is already gone, as far as anyone can tell.
+    pub(super) fn living_post(&self, position: Position) -> Decision<Option<&PostSummary>> {
         let Some(post) = self.post_at(position)? else { return Ok(None) };
-        Ok((!self.user(post.author)?.is_erased()).then_some(post))
+        let has_place =
+            post.group.map_or(Ok(true), |group| self.tables.groups.get(&group).map(|row| row.is_some()));
+        Ok((!self.user(post.author)?.is_erased() && has_place?).then_some(post))
     }
 
     pub(super) fn find_post(&self, id: &Id) -> Decision<Option<Position>> {
@@ -53,6 +60,9 @@ impl Transaction<'_> {
         let (code, cause) = match self.tables.post_ids.get(id)? {
             None => return Ok(None),
             Some(IdUse::Taken(position)) => match self.post_at(*position)? {
+                Some(post) if post.group.is_some() && self.living_post(*position)?.is_none() => {
+                    (Code::IdDeleted, format!("the post {:?} was deleted", id.as_str()))
+                }
                 Some(post) if post.fingerprint == new.fingerprint() => return Ok(Some(*position)),
                 _ => (Code::IdConflict, format!("{:?} is a post with other content", id.as_str())),
             },
@@ -61,79 +71,147 @@ impl Transaction<'_> {
         Err(code.because(format!("id: {cause}")).into())
     }
 
-    pub fn create_post(&mut self, new: &NewPost) -> Decision<Created> {
+    pub fn create_post(&mut self, new: &NewPost, actor: Actor) -> Decision<Created> {
+        self.prefetch_post(new);
+        if let Some(group) = &new.group
+            && self.find_living_user("author", &new.author).and(self.earlier_post(new))?.is_none()
+        {
+            self.check_may_post(group, &new.author, actor)?;
+        }
         Ok(match self.add_post(new, false)? {
             Some(earlier) => Created::Earlier(earlier),
             None => Created::New(Box::new(self.tables.fresh_posts.last().expect("it was just made").clone())),
         })
     }
 
-    /// Gives the post that the same request made before, if there is one. An `imported` post is never pushed or
+    fn prefetch_post(&self, new: &NewPost) {
+        new.id.iter().chain(&new.repost_of).for_each(|id| self.tables.post_ids.prefetch(id));
+        new.group.iter().for_each(|id| self.tables.group_ids.prefetch(id));
+        self.tables.names.prefetch(&new.author);
+    }
+
+    /// Gives the earlier post that answers the request, if there is one. An `imported` post is never pushed or
     /// cached: nobody is waiting for it.
     pub(super) fn add_post(&mut self, new: &NewPost, imported: bool) -> Decision<Option<Position>> {
-        new.id.iter().chain(&new.repost_of).for_each(|id| self.tables.post_ids.prefetch(id));
+        self.prefetch_post(new);
         self.find_living_user("author", &new.author)?;
         if let Some(position) = self.earlier_post(new)? {
             return Ok(Some(position));
         }
+        let group =
+            new.group.as_ref().map(|id| self.known_group(id, None)).transpose()?.map(|(row, _)| row.number);
         let repost_of = new.repost_of.as_ref().map(|id| self.original(id)).transpose()?;
-        let default = AudienceSpec { to: self.options.default_audience, ..AudienceSpec::default() };
+        let to = if group.is_some() { Reach::Public } else { self.options.default_audience };
+        let default = AudienceSpec { to, ..AudienceSpec::default() };
         let audience = new.audience.as_ref().unwrap_or(&default);
         let author = self.mention("author", &new.author)?;
+        let reposted = repost_of.filter(|_| new.is_repost());
+        if let Some(earlier) =
+            reposted.map(|original| self.own_repost(original, author)).transpose()?.flatten()
+        {
+            return Ok(Some(earlier));
+        }
 
         let (position, now) = self.tick();
-        let key = Key { created_at: new.created_at.unwrap_or(now).min(now), position };
-        let tiers = self.options.tiers;
-        let pushed = self.change_user(author, |row| {
-            let pushed = !imported && row.change_standing(|standing| tiers.admit(standing, key));
-            row.posts += 1;
-            row.change_author(|author| {
-                author.record_post(key);
-                if !pushed {
-                    author.record_unpushed(key, position);
-                }
-            });
-            pushed
-        });
-        self.tables.changes.push((position, Change::Posted { key, author, pushed, repost_of }));
+        let mut post = PostSummary {
+            key: Key { created_at: new.created_at.unwrap_or(now).min(now), position },
+            id: new.id.clone().unwrap_or_else(|| Id::generate(position.0)),
+            author,
+            repost_of,
+            fingerprint: new.fingerprint(),
+            has_text: !new.text().is_empty(),
+            is_open: audience.is_open(),
+            is_counted: false,
+            group,
+            topics: distinct_names(&new.topics),
+        };
+        let (key, in_group, filings) = (post.key, group.is_some(), self.file(&post)?);
+        self.change_user(author, |row| row.posts += 1);
+        let pushed = !in_group && self.add_to_own_source(author, key, !imported);
+        self.tables
+            .changes
+            .push((position, Change::Posted { key, author, pushed, repost_of, in_group, filings }));
+        self.settle_repost_count(&mut post)?;
+        reposted.into_iter().for_each(|original| self.tables.reposts.set((original, author), vec![position]));
 
-        let (id, fingerprint) =
-            (new.id.clone().unwrap_or_else(|| Id::generate(position.0)), new.fingerprint());
-        let (has_text, is_open) = (!new.text().is_empty(), audience.is_open());
-        self.tables.post_ids.set(id.clone(), IdUse::Taken(position));
-        self.tables.posts.set(
-            position,
-            PostSummary { key, id: id.clone(), author, repost_of, fingerprint, has_text, is_open },
-        );
         let row = PostRow {
             position,
-            id,
+            id: post.id.clone(),
             author,
             created_at: key.created_at,
             edited_at: None,
             repost_of,
-            fingerprint,
+            fingerprint: post.fingerprint,
             kind: new.kind().to_owned(),
             audience_json: audience_json(audience),
             text_json: json(new.text()),
             data_json: new.data.as_str().to_owned(),
+            group_number: group,
+            is_counted: post.is_counted,
+            topics_json: ids_json(&post.topics),
+            mentions_json: ids_json(&new.mentions),
+            server_data_json: optional_json(&new.server_data),
         };
         if !imported {
-            self.tables.fresh_posts.push(row.clone().into_post(new.author.clone()));
+            self.tables.fresh_posts.push(row.clone().into_post(new.author.clone(), new.group.clone()));
         }
+        self.tables.post_ids.set(post.id.clone(), IdUse::Taken(position));
+        self.tables.posts.set(position, post);
         self.tables.whole_posts.set(position, row);
         Ok(None)
+    }
+
+    /// Says whether the post is pushed.
+    fn add_to_own_source(&mut self, author: UserId, key: Key, may_push: bool) -> bool {
+        let tiers = self.options.tiers;
+        self.change_user(author, |row| {
+            let pushed = may_push && row.change_standing(|standing| tiers.admit(standing, key));
+            row.change_author(|author| {
+                author.record_post(key);
+                if !pushed {
+                    author.record_unpushed(key, key.position);
+                }
+            });
+            pushed
+        })
+    }
+
+    /// Data from format 1 may have several, and this is then the first.
+    fn own_repost(&self, original: Position, author: UserId) -> Decision<Option<Position>> {
+        let (reposts, key) = (&self.tables.reposts, (original, author));
+        let is_new = original > self.previous.position || self.is_new_user(author);
+        let mut living = Vec::new();
+        for repost in if is_new { reposts.peek(&key) } else { reposts.get(&key)? }.into_iter().flatten() {
+            living.extend(self.post_at(*repost)?.map(|_| *repost));
+        }
+        Ok(living.into_iter().min())
+    }
+
+    /// A repost counts only if anyone may see it, or the count would give it away.
+    fn settle_repost_count(&mut self, post: &mut PostSummary) -> Decision<()> {
+        let counts = post.is_open && !self.loaded_user(post.author).private;
+        match post.reposted().filter(|_| counts != post.is_counted) {
+            Some(original) => {
+                post.is_counted = counts;
+                self.count_engagement(original, post.author, Tallies::REPOST, counts)
+            }
+            None => Ok(()),
+        }
     }
 
     /// What a repost or quote of `id` points at. `IdDeleted` if that is gone.
     fn original(&self, id: &Id) -> Decision<Position> {
         let gone = || post_was_deleted("repost_of");
         let named = self.living_post(self.named_post("repost_of", id)?)?.ok_or_else(gone)?;
-        let original = match named.repost_of.filter(|_| !named.has_text) {
-            Some(original) => self.post_at(original)?.ok_or_else(gone)?,
-            None => named,
+        let original = named
+            .reposted()
+            .map_or(Ok(Some(named)), |original| self.living_post(original))?
+            .ok_or_else(gone)?;
+        let is_in_the_open = match original.group {
+            Some(group) => self.is_public_group(group)?,
+            None => !self.loaded_user(original.author).private,
         };
-        match original.is_open {
+        match original.is_open && is_in_the_open {
             true => Ok(original.key.position),
             false => Err(Code::InvalidField
                 .because("repost_of: only a post that is open to all can be reposted")
@@ -145,12 +223,15 @@ impl Transaction<'_> {
         actor.iter().for_each(|name| self.tables.names.prefetch(name));
         let position = self.find_post(id)?.ok_or_else(|| post_not_found("id"))?;
         self.tables.whole_posts.prefetch(&position);
-        let mut post = self.living_post(position)?.ok_or_else(|| post_not_found("id"))?.clone();
-        self.check_author(&post, actor)?;
+        let before = self.living_post(position)?.ok_or_else(|| post_not_found("id"))?.clone();
+        self.check_author(&before, actor)?;
+        if actor.map_or(Ok(false), |name| self.is_shut_out(name, before.group))? {
+            return Err(Code::Forbidden.because("id: its author is no longer in its private group").into());
+        }
         let mut row = self.tables.whole_posts.get(&position)?.ok_or_else(|| post_not_found("id"))?.clone();
+        let mut post = before.clone();
 
-        let text: String = serde_json::from_str(&row.text_json).expect("stored text is JSON");
-        edit.check(&text, &row.data_json)?;
+        edit.check(&read_text::<String>(&row.text_json), &row.data_json, post.reposted().is_some())?;
         if let Some(text) = &edit.text {
             if post.repost_of.is_some() && post.has_text == text.is_empty() {
                 let detail = "text: an edit cannot turn a repost into a quote, or a quote into a repost";
@@ -160,15 +241,25 @@ impl Transaction<'_> {
         }
         row.audience_json = edit.audience.as_ref().map_or(row.audience_json, audience_json);
         row.data_json = edit.data.as_ref().map_or(row.data_json, |data| data.as_str().to_owned());
+        row.kind = edit.kind.clone().unwrap_or(row.kind);
+        row.mentions_json = edit.mentions.as_deref().map_or(row.mentions_json, ids_json);
+        row.server_data_json = edit.server_data.as_ref().map_or(row.server_data_json, optional_json);
+        post.topics = edit.topics.as_deref().map_or(post.topics, distinct_names);
+        post.is_open = read_audience(row.audience_json.as_deref()).is_open();
+        self.record(Change::Edited { post: position });
         if edit.changes_content() {
-            self.record(Change::Edited { post: position });
             row.edited_at = Some(self.counters.last_time);
+            self.settle_repost_count(&mut post)?;
         }
         if let Some(time) = edit.created_at.filter(|time| *time != row.created_at) {
             self.redate(&post, time)?;
-            (row.created_at, post.key.created_at) = (time, time);
+            post.key.created_at = time;
         }
-        post.is_open = read_audience(row.audience_json.as_deref()).is_open();
+        if (post.key, &post.topics) != (before.key, &before.topics) {
+            self.refile(&before, Some(&post))?;
+        }
+        (row.created_at, row.is_counted, row.topics_json) =
+            (post.key.created_at, post.is_counted, ids_json(&post.topics));
         self.tables.posts.set(position, post);
         self.tables.whole_posts.set(position, row);
         Ok(position)
@@ -180,6 +271,9 @@ impl Transaction<'_> {
         if created_at > stored_at {
             let detail = format!("created_at: it cannot be after {stored_at}, when the post was stored");
             return Err(Code::InvalidField.because(detail).into());
+        }
+        if post.group.is_some() {
+            return Ok(());
         }
         let (from, to) = (post.key, Key { created_at, ..post.key });
         let position =
@@ -193,7 +287,9 @@ impl Transaction<'_> {
         let deleted_by = match self.tables.post_ids.get(id)? {
             Some(IdUse::Taken(position)) => match self.living_post(*position)? {
                 Some(post) => {
-                    self.check_author(post, actor)?;
+                    if !actor.map_or(Ok(true), |name| self.moderates(name, post.group))? {
+                        self.check_author(post, actor)?;
+                    }
                     return self.remove_post(*position);
                 }
                 None => None,
@@ -216,10 +312,19 @@ impl Transaction<'_> {
         }
     }
 
-    /// The post's summary and its author's row must be loaded.
+    /// The post's summary must be loaded.
     pub(super) fn remove_post(&mut self, position: Position) -> Decision<()> {
-        let removed = self.tables.posts.remove(&position).expect("the post is loaded");
-        let PostSummary { key, id, author, repost_of, .. } = removed.clone();
+        let post = self.tables.posts.remove(&position).expect("the post is loaded").clone();
+        post.repost_of
+            .iter()
+            .filter(|_| post.is_counted)
+            .for_each(|original| self.tables.posts.prefetch(original));
+        self.user(post.author)?;
+        if let Some(original) = post.repost_of.filter(|_| post.is_counted) {
+            self.count_engagement(original, post.author, Tallies::REPOST, false)?;
+        }
+        self.refile(&post, None)?;
+        let PostSummary { key, id, author, repost_of, .. } = post;
         self.tables.whole_posts.remove(&position);
         self.tables.post_ids.set(id.clone(), IdUse::Deleted(PostTombstone { id, author: Some(author) }));
         self.change_user(author, |row| row.posts = row.posts.saturating_sub(1));
@@ -239,4 +344,9 @@ impl Transaction<'_> {
 
 fn post_was_deleted(field: &str) -> Error {
     Code::IdDeleted.because(format!("{field}: the post was deleted"))
+}
+
+fn distinct_names(topics: &[Topic]) -> Vec<Id> {
+    let firsts = topics.iter().enumerate().filter(|(at, topic)| !topics[..*at].contains(topic));
+    firsts.map(|(_, topic)| topic.name().clone()).collect()
 }

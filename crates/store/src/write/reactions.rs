@@ -1,19 +1,40 @@
-//! Reactions, and the tallies that count them and comments.
+//! Reactions, and the tallies that count them, comments and reposts.
 
-use fanline_model::{Change, Code, Id, Position, Time, UserId};
+use fanline_model::{Change, Code, Id, Position, Tallies, Time, UserId};
 
-use super::{Decision, Transaction};
+use super::{Decision, Stop, Transaction};
 use crate::tables::ReactionRow;
 
 /// Keyboards differ in whether they put this after an emoji.
 const EMOJI_SELECTOR: char = '\u{fe0f}';
 
+/// What a reaction is to.
+#[derive(Clone)]
+pub enum Target {
+    Post(Id),
+    Comment(Id),
+}
+
 impl<'a> Transaction<'a> {
+    fn named_target(&self, target: &Target) -> Decision<Position> {
+        match target {
+            Target::Post(id) => self.named_post("post", id),
+            Target::Comment(id) => Ok(self.named_comment("comment", id)?.position),
+        }
+    }
+
+    fn find_target(&self, target: &Target) -> Decision<Option<Position>> {
+        match self.named_target(target) {
+            Err(Stop::Refused(_)) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
     /// Says whether the reaction is new.
-    pub fn react(&mut self, post: &Id, name: &Id, kind: &str, at: Option<Time>) -> Decision<bool> {
+    pub fn react(&mut self, target: &Target, name: &Id, kind: &str, at: Option<Time>) -> Decision<bool> {
         let kind = self.configured_kind(kind)?;
         self.tables.names.prefetch(name);
-        let post = self.named_post("post", post)?;
+        let post = self.named_target(target)?;
         let reactor = self.mention("user", name)?;
         let mut reactions = self.reactions(post, reactor)?.to_vec();
         if reactions.iter().any(|reaction| is_same_kind(&reaction.kind, kind)) {
@@ -25,20 +46,20 @@ impl<'a> Transaction<'a> {
         self.count_engagement(post, reactor, kind, true).map(|()| true)
     }
 
-    pub fn has_reaction(&self, post: &Id, name: &Id, kind: &str) -> Decision<bool> {
+    pub fn has_reaction(&self, target: &Target, name: &Id, kind: &str) -> Decision<bool> {
         self.tables.names.prefetch(name);
-        let Some((post, user)) = self.find_post(post)?.zip(self.find_living_user("user", name)?) else {
+        let Some((post, user)) = self.find_target(target)?.zip(self.find_living_user("user", name)?) else {
             return Ok(false);
         };
         Ok(self.reactions(post, user)?.iter().any(|reaction| is_same_kind(&reaction.kind, kind)))
     }
 
     /// Says whether there was one. That may be of a kind which is no longer configured.
-    pub fn unreact(&mut self, post: &Id, name: &Id, kind: &str) -> Decision<bool> {
-        if !self.has_reaction(post, name, kind)? {
+    pub fn unreact(&mut self, target: &Target, name: &Id, kind: &str) -> Decision<bool> {
+        if !self.has_reaction(target, name, kind)? {
             return self.configured_kind(kind).map(|_| false);
         }
-        let (post, user) = (self.named_post("post", post)?, self.mention("user", name)?);
+        let (post, user) = (self.named_target(target)?, self.mention("user", name)?);
         self.remove_reactions(post, user, |stored| is_same_kind(stored, kind)).map(|()| true)
     }
 
@@ -54,7 +75,7 @@ impl<'a> Transaction<'a> {
         gone.iter().try_for_each(|reaction| self.count_engagement(post, user, &reaction.kind, false))
     }
 
-    /// A deleted post has no tallies left, and nothing can reach what it leaves, so that is not logged.
+    /// A deleted post or comment has no tallies left, and nothing can reach what it leaves, so that is not logged.
     pub(super) fn count_engagement(
         &mut self,
         post: Position,
@@ -62,7 +83,11 @@ impl<'a> Transaction<'a> {
         kind: &str,
         added: bool,
     ) -> Decision<()> {
-        if self.post_at(post)?.is_some() {
+        let is_comment = || -> Decision<bool> {
+            Ok(Tallies::is_reaction(kind) && self.tables.comment_places.get(&post)?.is_some())
+        };
+        if self.tables.comment_places.peek(&post).is_some() || self.post_at(post)?.is_some() || is_comment()?
+        {
             self.tables.tallies.push((post, kind.to_owned(), if added { 1 } else { -1 }));
             self.record(Change::Engaged { post, user, kind: kind.to_owned(), added });
         }

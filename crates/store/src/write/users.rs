@@ -3,10 +3,7 @@
 use fanline_model::{Change, Code, Id, ProfileEdit, Time, UserId};
 
 use super::{Decision, Transaction};
-use crate::{
-    read::users::Profile,
-    tables::{EndedTokensRow, Erasure, ProfileRow, UserRow, json},
-};
+use crate::tables::{EndedTokensRow, Erasure, ProfileRow, UserRow, json, optional_json};
 
 impl Transaction<'_> {
     pub(super) fn find_user(&self, name: &Id) -> Decision<Option<UserId>> {
@@ -63,7 +60,12 @@ impl Transaction<'_> {
 
     pub(super) fn record_user_change(&mut self, user: UserId) {
         let row = self.loaded_user(user);
-        self.record(Change::UserChanged { user, history_days: row.history_days, erased: row.is_erased() });
+        self.record(Change::UserChanged {
+            user,
+            history_days: row.history_days,
+            erased: row.is_erased(),
+            private: row.private,
+        });
     }
 
     /// With `revive`, brings back an erased user. That gives `None` while their old rows are being removed.
@@ -72,7 +74,7 @@ impl Transaction<'_> {
         name: &Id,
         edit: &ProfileEdit,
         revive: bool,
-    ) -> Decision<Option<(UserRow, Profile)>> {
+    ) -> Decision<Option<(UserRow, ProfileRow)>> {
         if let Some(user) = self.find_user(name)?.filter(|_| revive) {
             match self.loaded_user(user).erased {
                 Erasure::Underway => return Ok(None),
@@ -86,19 +88,18 @@ impl Transaction<'_> {
         } else {
             self.tables.profiles.get(&user)?
         };
-        let mut profile = stored.map(Profile::from).unwrap_or_default();
-        if edit.name.is_some() || edit.data.is_some() {
-            profile.name = edit.name.clone().unwrap_or(profile.name);
-            profile.data = edit.data.clone().unwrap_or(profile.data);
-            let row = ProfileRow {
-                owner: user,
-                name_json: json(&profile.name),
-                data_json: profile.data.as_str().into(),
-            };
-            self.tables.profiles.set(user, row);
+        let before = stored.cloned().unwrap_or_else(|| ProfileRow::empty(user));
+        let mut profile = before.clone();
+        profile.name_json = edit.name.as_ref().map_or(profile.name_json, json);
+        profile.data_json = edit.data.as_ref().map_or(profile.data_json, json);
+        profile.server_data_json = edit.server_data.as_ref().map_or(profile.server_data_json, optional_json);
+        profile.public_follows = edit.public_follows.unwrap_or(profile.public_follows);
+        if profile != before {
+            self.tables.profiles.set(user, profile.clone());
         }
         self.change_user(user, |row| {
             row.delivery = edit.delivery.unwrap_or(row.delivery);
+            row.private = edit.private.unwrap_or(row.private);
             row.history_days = edit.history_days.map_or(row.history_days, |days| days.unwrap_or(0));
         });
         self.record_user_change(user);

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::{
     feed::{Feeds, coverage::Coverage},
-    node::{Reading, Relations, View},
+    node::{Reading, View},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -36,6 +36,17 @@ enum Reason {
     AwaitingDelivery,
     OlderThanInbox,
     NotPushed,
+    GroupOrTopic,
+}
+
+impl Delivery {
+    pub(super) fn of_filed_post() -> Delivery {
+        Delivery {
+            by: Tier::Pull,
+            reason: Reason::GroupOrTopic,
+            detail: format!("{}.", Reason::GroupOrTopic.words()),
+        }
+    }
 }
 
 struct Inbox {
@@ -96,7 +107,7 @@ impl Feeds {
         self.node.reach(watermark.seen.position).await?;
         let coverage = Coverage::of(slice);
         let counts =
-            |view: &View| Ok(coverage.counts(view.recent(), view.get::<Relations>(&reader)?.follows_changed));
+            |view: &View| Ok(coverage.counts(view.recent(), view.relations(reader)?.follows_changed));
         Ok(match reading.resolve(counts).await? {
             true => Ok(Inbox { coverage, built: header.built, delivered: watermark.position }),
             false => Err(Reason::StaleInbox),
@@ -132,6 +143,7 @@ impl Reason {
             }
             Reason::AwaitingDelivery => "Delivery has not reached the post yet, so for now it is pulled",
             Reason::OlderThanInbox => "The post is older than what the reader's inbox holds",
+            Reason::GroupOrTopic => "Groups and topics are always pulled, so that their size costs nothing",
             Reason::NotPushed => {
                 "It was imported or back-dated, or written while its author was pulled or delivery was too busy"
             }

@@ -13,13 +13,16 @@ fn joined(index: &mut Index, reader: UserId, follows: &[UserId]) -> Slot {
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.begin_join(slot);
     index.name_reader(slot, reader);
-    index.finish_join(slot, &follows.iter().copied().map(Source::Author).collect::<Vec<_>>()).unwrap();
+    index.finish_join(slot, &follows.iter().copied().map(Channel::author).collect::<Vec<_>>()).unwrap();
     slot
 }
 
 fn post(index: &mut Index, at: i64, author: UserId) -> usize {
     let key = Position(at).key();
-    index.apply(key.position, &Change::Posted { key, author, pushed: true, repost_of: None })
+    index.apply(
+        key.position,
+        &Change::Posted { key, author, pushed: true, repost_of: None, in_group: false, filings: Vec::new() },
+    )
 }
 
 fn change_follow(index: &mut Index, at: i64, follows: bool) {
@@ -75,7 +78,7 @@ fn missed_commits_undo_a_join_that_was_under_way_and_no_later_post_hides_the_gap
     let slot = index.add(&name(), false, Arc::default()).unwrap();
     index.restart_at(Position(9));
     index.apply(Position(10), &Change::UserAdded { user: READER, name: name() });
-    assert_eq!(index.finish_join(slot, &[Source::Author(AUTHOR)]), None);
+    assert_eq!(index.finish_join(slot, &[Channel::author(AUTHOR)]), None);
     assert_eq!(post(&mut index, 11, READER), 0);
     assert_eq!(index.take(slot).1, Position(5));
 }

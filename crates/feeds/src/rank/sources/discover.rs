@@ -1,11 +1,11 @@
 //! Recall from beyond the reader's follows: every source at once, each with a quota and a deadline.
 
-use fanline_model::{Position, Reach, Result};
+use fanline_model::{Position, Reach, Result, Visibility};
 use futures_util::future::join_all;
 
 use super::{Reason, Recall, friends_of_friends, liked, pulse::PulseCache, recent, reposted, trending};
 use crate::{
-    feed::{filter::is_muted, scan::Sink, viewer::Viewer},
+    feed::{filter::is_muted, scan::Sink, sources::Sources, viewer::Viewer},
     node::{Attempt, Item, Reading, View},
     rank::{pool::Pool, settings::DiscoverSettings},
 };
@@ -17,9 +17,15 @@ pub struct Discover {
 
 /// Whether a post that the reader may see belongs in `discover`. A repost does not: its original may.
 pub fn is_discoverable(viewer: &Viewer, item: &Item) -> Attempt<bool> {
-    Ok(item.audience().is_none_or(|audience| audience.to == Reach::Public)
+    let is_in_the_open = match item.group() {
+        Some(group) => viewer.visibility(group)? == Some(Visibility::Public),
+        None => !viewer.view.author(item.author).private,
+    };
+    Ok(is_in_the_open
+        && viewer.user() != Some(item.author)
+        && item.audience().is_none_or(|audience| audience.to == Reach::Public)
         && item.reposted().is_none()
-        && !viewer.home_sources().hold(item)
+        && Sources::home(viewer).way(viewer, item)?.is_none()
         && !is_muted(viewer, item)?
         && !viewer.has_seen(item.key.position)?)
 }

@@ -1,19 +1,21 @@
-//! Recall from the home feed, window after window, until each post has been taken once.
+//! Recall from a chronological feed, window after window, until each post has been taken once.
 //!
 //! A window begins as the next stretch of the chronological feed. An author who fills too much of it is *held*:
 //! recall goes on down without them, to reach the posts that they would bury. Later windows take up a held
-//! author's posts from where they were left, until they have caught up with everyone else's.
+//! author's posts from where they were left, until they have caught up with everyone else's. Posts in
+//! groups are never held, since they are not in their author's own source.
 
 use std::cmp::Reverse;
 
-use fanline_model::{Key, Position, Result, Source, UserId, limits::SCAN_BUDGET};
+use fanline_model::{Key, Position, Result, UserId, limits::SCAN_BUDGET};
 use serde::{Deserialize, Serialize};
 
 use super::Recall;
 use crate::{
     feed::{
-        filter::belongs_at_home,
-        scan::{Scan, Scanned, Scope, Sink, Walk},
+        filter::belongs,
+        scan::{Scan, Sink, Walk},
+        sources::Scope,
         viewer::Viewer,
     },
     node::{Attempt, Item, Reading},
@@ -38,11 +40,6 @@ pub struct Frontier {
 struct Held {
     author: UserId,
     below: Key,
-}
-
-/// Whether a post that the reader may see belongs in their home feed.
-pub fn is_at_home(viewer: &Viewer, item: &Item, head: Position) -> Attempt<bool> {
-    Ok(viewer.home_sources().hold(item) && belongs_at_home(viewer, item, head)?)
 }
 
 impl Frontier {
@@ -83,8 +80,8 @@ impl Frontier {
             let Some(walk) = self.rest else { break };
             let mut held: Vec<_> = self.held.iter().map(|held| held.author).collect();
             held.sort_unstable();
-            let scope = if held.is_empty() { Scope::Home } else { Scope::HomeWithout(&held) };
-            let scanned = recall.scan(reading, scope, walk, limit, pool).await?;
+            let scan = Scan { without: &held, ..recall.scan(recall.scope, walk, limit) };
+            let scanned = recall.feeds.scan(reading, scan, pool).await?;
             (self.rest, limit) = (scanned.next, size / 4);
             rejected += scanned.rejected;
             if extensions_left == 0 || rejected >= SCAN_BUDGET || !self.hold(crowding(pool, size / SHARE)) {
@@ -120,15 +117,19 @@ impl Frontier {
         limit: usize,
     ) -> Result<usize> {
         self.held.retain(|held| held.author != author);
-        let is_followed = reading.resolve(|view| Ok(recall.viewer(view)?.home_sources().has_author(author)));
-        if !is_followed.await? {
+        let may_have_more = reading.resolve(|view| {
+            let viewer = recall.viewer(view)?;
+            let sources = recall.scope.sources(&viewer)?;
+            Ok(sources.has_author(author) || !sources.topics.is_empty())
+        });
+        if !may_have_more.await? {
             return Ok(1);
         }
         let (floor, before) = (self.rest.map_or(Key::MIN, |rest| rest.below), pool.checkpoint());
         let walk = Walk { below, ..Walk::begin(recall.head, recall.since) };
-        let mut sink = AboveFloor { pool, floor, head: recall.head };
+        let mut sink = AboveFloor { pool, floor, scope: recall.scope, head: recall.head };
         let scanned =
-            recall.scan(reading, Scope::One(Source::Author(author)), walk, limit, &mut sink).await?;
+            recall.feeds.scan(reading, recall.scan(Scope::Author(author), walk, limit), &mut sink).await?;
         let left = scanned.next.filter(|next| next.below > floor);
         self.held.extend(left.map(|next| Held { author, below: next.below }));
         // An author who had nothing left counts too, so that a request's work is bounded however many are held.
@@ -144,17 +145,9 @@ fn crowding(pool: &Pool, share: usize) -> Vec<UserId> {
     authors.chunk_by(UserId::eq).filter(|posts| posts.len() > share).map(|posts| posts[0]).collect()
 }
 
-impl Recall<'_> {
-    async fn scan(
-        self,
-        reading: &mut Reading<'_>,
-        scope: Scope<'_>,
-        walk: Walk,
-        limit: usize,
-        sink: &mut impl Sink,
-    ) -> Result<Scanned> {
-        let scan = Scan { viewer: Some(self.reader), scope, filters: self.filters, walk, limit };
-        self.feeds.scan(reading, scan, sink).await
+impl<'a> Recall<'a> {
+    fn scan(self, scope: Scope, walk: Walk, limit: usize) -> Scan<'a> {
+        Scan::new(Some(self.reader), scope, self.filters, walk, limit)
     }
 }
 
@@ -162,12 +155,15 @@ impl Recall<'_> {
 struct AboveFloor<'p, 'r> {
     pool: &'p mut Pool<'r>,
     floor: Key,
+    scope: Scope,
     head: Position,
 }
 
 impl Sink for AboveFloor<'_, '_> {
     fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
-        match self.pool.sort_key(item) >= self.floor && is_at_home(viewer, item, self.head)? {
+        match self.pool.sort_key(item) >= self.floor
+            && belongs(viewer, &self.scope.sources(viewer)?, item, self.head)?
+        {
             true => self.pool.add(viewer, item, None),
             false => Ok(()),
         }

@@ -1,4 +1,4 @@
-//! Where candidates come from: `home` for a ranked home feed, and the rest for `discover`.
+//! Where candidates come from: `home` for a ranked feed, and the rest for `discover`.
 
 pub mod discover;
 mod friends_of_friends;
@@ -14,13 +14,14 @@ use fanline_model::Position;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::feed::{Feeds, filter::Filters, viewer::Reader};
+use crate::feed::{Feeds, filter::Filters, sources::Scope, viewer::Reader};
 
 /// Whose candidates are wanted, and for which walk.
 #[derive(Clone, Copy)]
 pub struct Recall<'a> {
     pub feeds: &'a Feeds,
     pub reader: Reader<'a>,
+    pub scope: Scope,
     pub head: Position,
     pub since: Option<Position>,
     pub filters: &'a Filters,

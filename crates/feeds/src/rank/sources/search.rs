@@ -7,7 +7,7 @@ use rand::seq::IteratorRandom;
 
 use super::{Recall, discover::is_discoverable};
 use crate::{
-    feed::viewer::Viewer,
+    feed::{sources::Sources, viewer::Viewer},
     node::{Attempt, View, try_all},
 };
 
@@ -30,7 +30,7 @@ impl Recall<'_> {
     /// Some of those whom the reader follows and has not muted.
     pub async fn some_follows(&self) -> Result<Vec<UserId>> {
         self.look(|viewer| {
-            Ok(heeded(viewer, viewer.home_sources().authors.iter().copied())?
+            Ok(heeded(viewer, viewer.following().iter().copied())?
                 .into_iter()
                 .sample(&mut rand::rng(), FOLLOWS_ASKED))
         })
@@ -79,10 +79,14 @@ fn heeded(viewer: &Viewer, users: impl Iterator<Item = UserId>) -> Attempt<Vec<U
 
 /// Those of these authors of whom `discover` could show a post.
 pub fn strangers_with_posts(viewer: &Viewer, authors: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
-    let sources = viewer.home_sources();
+    let (sources, view) = (Sources::home(viewer), viewer.view);
     heeded(
         viewer,
-        authors.filter(|author| viewer.view.author(*author).last_post.0 > 0 && !sources.has_author(*author)),
+        authors.filter(|author| {
+            view.author(*author).last_post.0 > 0
+                && !view.author(*author).private
+                && !sources.has_author(*author)
+        }),
     )
 }
 
