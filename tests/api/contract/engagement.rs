@@ -129,8 +129,8 @@ async fn reactions_that_share_a_commit_see_each_other() {
     let server = TestServer::start().await;
     server.publish("ada", "p").await;
     server.react("p", "like", "cy").await;
-    let target = Target::Post(post);
     let [post, bo, cy] = ["p", "bo", "cy"].map(|id| id.parse::<Id>().unwrap());
+    let target = Target::Post(post);
     let write = move |it: &mut Transaction| {
         Ok([
             it.react(&target, &cy, "like", None)?,
