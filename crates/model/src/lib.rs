@@ -5,6 +5,7 @@ mod batch;
 mod change;
 mod edge;
 mod error;
+mod flags;
 mod group;
 mod id;
 mod json;
@@ -24,8 +25,9 @@ pub use batch::{
     BatchGroup, BatchList, BatchListMember, BatchMember, BatchMute, BatchReaction, BatchReport, BatchTopic,
 };
 pub use change::{Change, Commit};
-pub use edge::{Edge, EdgeKind, EdgeRule, End, Flags};
+pub use edge::{Edge, EdgeKind, EdgeRule, End};
 pub use error::{Code, Error, Result};
+pub use flags::Flags;
 pub use group::{GroupEdit, GroupId, Joining, ListEdit, ListId, MemberEdit, Posting, Role, Visibility};
 pub use id::{Id, UserId};
 pub use json::Json;

@@ -28,7 +28,7 @@ pub const BOOKMARKS: u64 = 100_000;
 pub const TOPICS_OF_A_POST: usize = 20;
 pub const MENTIONS: usize = 50;
 pub const REPLY_DEPTH: u32 = 100;
-/// Users whom nobody had mentioned, that one user's tokens may ever follow, block or mute. Each stays on every node.
+/// Groups, and users whom nobody had mentioned, that one user's tokens may ever bring into being.
 pub const USERS_INTRODUCED: u64 = 1_000;
 /// Seen marks kept for one user; the oldest marks make room for new ones.
 pub const SEEN_MARKS: usize = 5_000;

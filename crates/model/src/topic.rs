@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use unicase::UniCase;
+use unicode_normalization::UnicodeNormalization;
 use utoipa::ToSchema;
 
 use crate::Id;
 
-/// A leading `#` is dropped and letter case is folded. What is left must be an id.
+/// A leading `#` is dropped, letter case is folded and accents are composed. What is left must be an id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
 #[schema(value_type = String, min_length = 1, example = "rust")]
@@ -40,8 +41,13 @@ impl TryFrom<String> for Topic {
     type Error = String;
 
     fn try_from(text: String) -> Result<Topic, String> {
-        let folded = UniCase::new(text.trim_start_matches('#')).to_folded_case();
-        folded.try_into().map(Topic).map_err(|cause| format!("a topic is an id, and {cause}"))
+        let folded = UniCase::new(text.trim_start_matches('#').nfd().collect::<String>()).to_folded_case();
+        folded
+            .nfc()
+            .collect::<String>()
+            .try_into()
+            .map(Topic)
+            .map_err(|cause| format!("a topic is an id, and {cause}"))
     }
 }
 
@@ -55,6 +61,7 @@ mod tests {
         assert_eq!(topic("#RUST").unwrap().name().as_str(), "rust");
         assert_eq!(topic("Straße"), topic("STRASSE"));
         assert_eq!(topic("Rust").unwrap().number(), TopicId(6893570586759733074));
+        assert_eq!(topic("CAFE\u{301}").unwrap().name().as_str(), "caf\u{e9}");
         assert!(topic("#").is_err());
     }
 }

@@ -168,6 +168,23 @@ record! {
 }
 
 record! {
+    RecountRow in "recounts" by 1 {
+        owner: UserId,
+    }
+}
+
+/// Whether a post is in its original's count of reposts. Only one that anyone may see is, or the count would give it away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counting {
+    No = 0,
+    Yes = 1,
+    /// It would be if its author were not private.
+    OncePublic = 2,
+}
+
+enum_column!(Counting, [Counting::No, Counting::Yes, Counting::OncePublic]);
+
+record! {
     EndedTokensRow in "ended_tokens" by 1 {
         name: Id,
         ended_at: Time,
@@ -216,7 +233,7 @@ record! {
         text_json: String,
         data_json: String,
         group_number: Option<GroupId>,
-        is_counted: bool,
+        counting: Counting,
         topics_json: Option<String>,
         mentions_json: Option<String>,
         server_data_json: Option<String>,

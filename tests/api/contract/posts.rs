@@ -127,7 +127,7 @@ async fn an_edit_replaces_the_named_fields_whole_and_keeps_the_posts_place() {
     let cleared = server.patch("/v1/posts/old", json!({"text": "Second", "data": null})).await.is(200);
     assert_has(&cleared, json!({"text": "Second", "data": null}));
 
-    for fixed in ["author", "kind", "created_at", "id", "repost_of"] {
+    for fixed in ["author", "group", "created_at", "id", "repost_of"] {
         server.patch("/v1/posts/old", json!({fixed: "x"})).await.bad_input(fixed);
     }
     server.patch("/v1/posts/unknown", json!({"text": "Hi"})).await.problem(404);

@@ -133,14 +133,12 @@ async fn a_repost_that_the_reader_is_not_shown_makes_no_other_a_repeat() {
 }
 
 #[tokio::test]
-async fn the_rule_against_repeats_takes_no_notice_of_kinds_or_unseen() {
+async fn the_rule_against_repeats_takes_no_notice_of_unseen() {
     let Scene { server, .. } = Scene::new().await;
-    server.publish_with("x", "x", json!({"repost_of": "original", "kind": "share"})).await;
+    server.repost("x", "x", "original").await;
     server.repost("y", "y", "original").await;
     server.post("/v1/users/r/seen", json!({"posts": ["x"]})).await.is(204);
-    for query in ["kinds=post", "exclude_kinds=share", "unseen=true"] {
-        assert_eq!(server.feed_with("r", query).await, NOTHING, "{query}");
-    }
+    assert_eq!(server.feed_with("r", "unseen=true").await, NOTHING);
 }
 
 #[tokio::test]
@@ -183,8 +181,12 @@ async fn repeats_of_a_much_reposted_post_are_judged_as_the_plain_rule_does_acros
     }
     let request = |(id, at, is_public): &(String, i64, bool)| {
         let audience = if *is_public { json!({"to": "public"}) } else { json!({"to": "only", "only": []}) };
-        json!({"id": id, "author": "x", "repost_of": "original", "created_at": time(*at), "audience": audience})
+        json!({"id": id, "author": id, "repost_of": "original", "created_at": time(*at), "audience": audience})
     };
+    scene
+        .server
+        .batch("follows", reposts.iter().map(|(id, ..)| json!({"follower": "r", "followee": id})))
+        .await;
     scene.server.batch("posts", reposts.iter().map(request)).await;
 
     let public: Vec<_> = reposts.iter().filter(|(.., is_public)| *is_public).collect();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{after, assert_diverse, configured, fill, like};
-use crate::support::{Client, DAY, HOUR, Setup, TestServer, ago, encode, field, ids};
+use crate::support::{Client, DAY, HOUR, Setup, Storage, ago, encode, field, ids};
 
 /// A deadline that a loaded machine meets.
 pub const PATIENT: &str = "[discover]\ndeadline = '10s'\n";
@@ -108,7 +108,8 @@ async fn a_later_page_leaves_out_what_has_since_been_followed_seen_muted_or_narr
 
 #[tokio::test]
 async fn sources_that_miss_their_deadline_are_left_out_and_the_page_says_so() {
-    let server = TestServer::start().await;
+    // On PostgreSQL the reader's own seen marks take a query, before any source is asked.
+    let server = Setup::new().on(&Storage::embedded()).start().await;
     server.follow("r", "pal").await;
     server.publish("hot", "hot").await;
     like(&server, "hot", 3).await;

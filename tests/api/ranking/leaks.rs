@@ -61,8 +61,19 @@ async fn hidden_posts_reposts_and_users_change_nothing_in_discover() {
         let secret = format!("secret{n}");
         server.publish_with("near", &secret, json!({"audience": audience})).await;
         server.react(&secret, "like", "pal").await;
+        let original = if audience["to"] == "friends" {
+            "a"
+        } else if audience["to"] == "only" {
+            "b"
+        } else {
+            "c"
+        };
         server
-            .publish_with("pal", &format!("{secret}-repost"), json!({"repost_of": "a", "audience": audience}))
+            .publish_with(
+                "pal",
+                &format!("{secret}-repost"),
+                json!({"repost_of": original, "audience": audience}),
+            )
             .await;
     }
     server.publish("blocker", "secret-of-blocker").await;

@@ -73,10 +73,20 @@ impl Engine {
     /// Only the key may `revive` an erased user.
     pub async fn put_user(&self, name: &Id, edit: ProfileEdit, revive: bool) -> Result<User> {
         edit.check()?;
+        let changes_privacy = edit.private.is_some();
         for _ in 0..STEPS_TO_REVIVE {
             let (user, edit) = (name.clone(), edit.clone());
             let put = move |transaction: &mut Transaction| transaction.put_user(&user, &edit, revive);
             if let Some((row, profile)) = self.store.write(put).await? {
+                // In short steps. If this request is cut off, housekeeping takes the rest.
+                let mut has_more = changes_privacy;
+                while has_more {
+                    let user = name.clone();
+                    has_more = self
+                        .store
+                        .write_alone(Lock::Log, move |transaction| transaction.recount_reposts(Some(&user)))
+                        .await?;
+                }
                 return Ok(self.describe(name, row, profile));
             }
             self.store.erase_step_of(name.clone()).await?;

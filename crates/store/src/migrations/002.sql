@@ -76,14 +76,19 @@ CREATE TABLE lists (
 ) {clustered};
 
 ALTER TABLE posts ADD COLUMN group_number BIGINT;
-ALTER TABLE posts ADD COLUMN is_counted BIGINT NOT NULL DEFAULT 0; -- among its original's reposts
+ALTER TABLE posts ADD COLUMN counting BIGINT NOT NULL DEFAULT 0; -- among its original's reposts: see `Counting`
 ALTER TABLE posts ADD COLUMN topics_json TEXT;
 ALTER TABLE posts ADD COLUMN mentions_json TEXT;
 ALTER TABLE posts ADD COLUMN server_data_json TEXT;
-UPDATE posts SET is_counted = 1 WHERE repost_of IS NOT NULL AND text_json = '""' AND audience_json IS NULL;
+UPDATE posts SET counting = 1 WHERE repost_of IS NOT NULL AND text_json = '""' AND audience_json IS NULL;
 INSERT INTO tallies SELECT repost_of, ',repost', count(*) FROM posts AS repost
-WHERE repost_of IS NOT NULL AND is_counted = 1 AND EXISTS (SELECT 1 FROM posts WHERE position = repost.repost_of)
+WHERE repost_of IS NOT NULL AND counting = 1 AND EXISTS (SELECT 1 FROM posts WHERE position = repost.repost_of)
 GROUP BY repost_of;
+
+-- Users who have become private or public, and whose reposts are not all recounted yet.
+CREATE TABLE recounts (
+    owner {row_key}
+);
 
 -- An author's own source has no posts of groups.
 DROP INDEX posts_by_key;
@@ -97,7 +102,7 @@ CREATE TABLE filings (
     source BIGINT NOT NULL,
     position BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
-    open_topic {exact_text}, -- its name, where the source is a topic outside private groups
+    open_topic {exact_text}, -- its name, where the source is an open topic and the audience is public
     PRIMARY KEY (source, position)
 ) {clustered};
 CREATE INDEX filings_by_key ON filings (source, created_at, position);

@@ -90,7 +90,7 @@ fn of_users(users: &str) -> String {
     let sum =
         |rows: &str| format!("CAST(sum((SELECT count(*) FROM {rows} AND author = chosen.other)) AS BIGINT)");
     let (comments, reposts) =
-        (sum("comments WHERE post = $2"), sum("posts WHERE repost_of = $2 AND is_counted = 1"));
+        (sum("comments WHERE post = $2"), sum("posts WHERE repost_of = $2 AND counting = 1"));
     format!(
         "SELECT kind, count(*) FROM ({users}) AS chosen CROSS JOIN reactions
          WHERE post = $2 AND reactor = chosen.other GROUP BY kind

@@ -38,7 +38,7 @@ pub(super) fn all_on(post: &str) -> String {
     format!(
         "SELECT reactor AS actor, kind FROM reactions WHERE post = {post}
          UNION ALL SELECT author, '{comment}' FROM comments WHERE post = {post} AND author > 0
-         UNION ALL SELECT author, '{repost}' FROM posts WHERE repost_of = {post} AND is_counted = 1"
+         UNION ALL SELECT author, '{repost}' FROM posts WHERE repost_of = {post} AND counting = 1"
     )
 }
 

@@ -44,15 +44,21 @@ impl Transaction<'_> {
     /// Mentions a user. If they are new, that counts against the user whose token named them.
     pub(super) fn introduce(&mut self, field: &str, name: &Id, by: Option<UserId>) -> Decision<UserId> {
         if let (Some(by), None) = (by, self.find_user(name)?) {
-            if self.loaded_user(by).introduced >= USERS_INTRODUCED {
-                let detail = format!(
-                    "{field}: there is no such user, and this user's tokens have already named {USERS_INTRODUCED} who did not exist"
-                );
-                return Err(Code::LimitReached.because(detail).into());
-            }
-            self.change_user(by, |row| row.introduced += 1);
+            self.count_introduction(field, by)?;
         }
         self.mention(field, name)
+    }
+
+    /// For a user or a group that this user's token brings into being, and that may outlast them.
+    pub(super) fn count_introduction(&mut self, field: &str, by: UserId) -> Decision<()> {
+        if self.loaded_user(by).introduced >= USERS_INTRODUCED {
+            let detail = format!(
+                "{field}: it does not exist, and this user's tokens have already made {USERS_INTRODUCED} users and groups"
+            );
+            return Err(Code::LimitReached.because(detail).into());
+        }
+        self.change_user(by, |row| row.introduced += 1);
+        Ok(())
     }
 
     /// Says whether the edge is new. One that is there already keeps its flags and its time.

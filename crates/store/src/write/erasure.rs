@@ -14,6 +14,7 @@ use crate::{
 /// Cheap, and needs no lock.
 pub fn has_work(db: &mut dyn Connection) -> Result<bool> {
     let sql = "SELECT coalesce((SELECT min(owner) FROM erasures), (SELECT min(post) FROM purges),
+                               (SELECT min(owner) FROM recounts),
                                (SELECT min(refiled_to) FROM groups WHERE refiled_to IS NOT NULL))";
     Ok(db.one(sql, &[], |row| row.optional_int(0))?.flatten().is_some())
 }
@@ -67,7 +68,7 @@ impl Transaction<'_> {
                 self.tables.erasures.learn(owner, erasure);
                 self.remove_some_of(owner)
             }
-            None if self.purge()? => Ok(()),
+            None if self.purge()? || self.recount_reposts(None)? => Ok(()),
             None => self.refile_some(),
         }
     }

@@ -5,7 +5,7 @@ use fanline_model::{
     Role, Time, UserId, Visibility,
 };
 
-use super::{Actor, Admission, Decision, Transaction, edges::Details};
+use super::{Actor, Admission, Decision, Stop, Transaction, edges::Details};
 use crate::tables::{GroupRow, json};
 
 /// The same for a secret group and for one that never was.
@@ -56,6 +56,7 @@ impl Transaction<'_> {
         let Some(group) = self.find_group(id)? else {
             may_create.clone()?;
             let owner = actor.map(|name| self.mention("user", name)).transpose()?;
+            owner.into_iter().try_for_each(|owner| self.count_introduction("group", owner))?;
             let group = self.create_group(id, edit);
             return owner
                 .map_or(Ok(()), |owner| self.set_edge(EdgeKind::Member.between(owner, group), Flags::OWNER));
@@ -99,11 +100,12 @@ impl Transaction<'_> {
     }
 
     pub fn delete_group(&mut self, id: &Id, actor: Actor) -> Decision<()> {
-        if actor.is_none() && self.find_group(id)?.is_none() {
-            return Ok(());
-        }
-        let (&GroupRow { number, refiled_to, .. }, Some(Role::Owner)) = self.known_group(id, actor)? else {
-            return forbidden("group: only an owner may delete it");
+        let &GroupRow { number, refiled_to, .. } = match self.known_group(id, actor) {
+            Ok((group, Some(Role::Owner))) => group,
+            Ok(_) => return forbidden("group: only an owner may delete it"),
+            // As far as the actor can tell, it is gone already.
+            Err(Stop::Refused(_)) => return Ok(()),
+            Err(missing) => return Err(missing),
         };
         self.tables.group_ids.remove(id);
         self.tables.groups.remove(&number);

@@ -11,7 +11,7 @@ use crate::{
     sql::{Connection, Integer, Row, Value, params},
     tables::{
         CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, GroupRow, ListRow, MarkerRow,
-        PostRow, PostTombstone, ProfileRow, ReactionRow, SeenRow, UserRow,
+        PostRow, PostTombstone, ProfileRow, ReactionRow, RecountRow, SeenRow, UserRow,
     },
 };
 
@@ -106,6 +106,9 @@ impl Tables {
         users.load(|numbers| Ok(keyed(read::users::numbered(db, numbers)?, |row| row.id)))?;
         self.profiles.load(|owners| {
             Ok(keyed(db.records("WHERE owner = ANY($1)", &params![owners])?, |row: &ProfileRow| row.owner))
+        })?;
+        self.recounts.load(|owners| {
+            Ok(keyed(db.records("WHERE owner = ANY($1)", &params![owners])?, |row: &RecountRow| row.owner))
         })?;
         self.ended_tokens.load(|names| {
             Ok(keyed(db.records("WHERE name = ANY($1)", &[Value::ids(names)])?, |row: &EndedTokensRow| {

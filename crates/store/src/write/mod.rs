@@ -18,6 +18,7 @@ mod marks;
 mod posts;
 mod purge;
 mod reactions;
+mod reposts;
 mod rows;
 mod save;
 mod tables;

@@ -10,7 +10,7 @@ use super::{
     tables::{IdUse, PostSummary},
 };
 use crate::tables::{
-    PostRow, PostTombstone, audience_json, ids_json, json, optional_json, read_audience, read_text,
+    Counting, PostRow, PostTombstone, audience_json, ids_json, json, optional_json, read_audience, read_text,
 };
 
 pub enum Created {
@@ -121,7 +121,7 @@ impl Transaction<'_> {
             fingerprint: new.fingerprint(),
             has_text: !new.text().is_empty(),
             is_open: audience.is_open(),
-            is_counted: false,
+            counting: Counting::No,
             group,
             topics: distinct_names(&new.topics),
         };
@@ -147,7 +147,7 @@ impl Transaction<'_> {
             text_json: json(new.text()),
             data_json: new.data.as_str().to_owned(),
             group_number: group,
-            is_counted: post.is_counted,
+            counting: post.counting,
             topics_json: ids_json(&post.topics),
             mentions_json: ids_json(&new.mentions),
             server_data_json: optional_json(&new.server_data),
@@ -185,18 +185,6 @@ impl Transaction<'_> {
             living.extend(self.post_at(*repost)?.map(|_| *repost));
         }
         Ok(living.into_iter().min())
-    }
-
-    /// A repost counts only if anyone may see it, or the count would give it away.
-    fn settle_repost_count(&mut self, post: &mut PostSummary) -> Decision<()> {
-        let counts = post.is_open && !self.loaded_user(post.author).private;
-        match post.reposted().filter(|_| counts != post.is_counted) {
-            Some(original) => {
-                post.is_counted = counts;
-                self.count_engagement(original, post.author, Tallies::REPOST, counts)
-            }
-            None => Ok(()),
-        }
     }
 
     /// What a repost or quote of `id` points at. `IdDeleted` if that is gone.
@@ -255,11 +243,11 @@ impl Transaction<'_> {
             self.redate(&post, time)?;
             post.key.created_at = time;
         }
-        if (post.key, &post.topics) != (before.key, &before.topics) {
+        if (post.key, &post.topics, post.is_open) != (before.key, &before.topics, before.is_open) {
             self.refile(&before, Some(&post))?;
         }
-        (row.created_at, row.is_counted, row.topics_json) =
-            (post.key.created_at, post.is_counted, ids_json(&post.topics));
+        (row.created_at, row.counting, row.topics_json) =
+            (post.key.created_at, post.counting, ids_json(&post.topics));
         self.tables.posts.set(position, post);
         self.tables.whole_posts.set(position, row);
         Ok(position)
@@ -315,12 +303,10 @@ impl Transaction<'_> {
     /// The post's summary must be loaded.
     pub(super) fn remove_post(&mut self, position: Position) -> Decision<()> {
         let post = self.tables.posts.remove(&position).expect("the post is loaded").clone();
-        post.repost_of
-            .iter()
-            .filter(|_| post.is_counted)
-            .for_each(|original| self.tables.posts.prefetch(original));
+        let counted_in = post.repost_of.filter(|_| post.counting == Counting::Yes);
+        counted_in.iter().for_each(|original| self.tables.posts.prefetch(original));
         self.user(post.author)?;
-        if let Some(original) = post.repost_of.filter(|_| post.is_counted) {
+        if let Some(original) = counted_in {
             self.count_engagement(original, post.author, Tallies::REPOST, false)?;
         }
         self.refile(&post, None)?;

@@ -19,6 +19,7 @@ impl Tables {
         save_users(db, self.users.into_edits(), self.names.into_edits().added)?;
         save(db, &self.profiles.into_edits())?;
         save(db, &self.erasures.into_edits())?;
+        save(db, &self.recounts.into_edits())?;
         save(db, &self.ended_tokens.into_edits())?;
         save(db, &self.edges.into_edits())?;
         save(db, &self.edge_totals.into_edits())?;

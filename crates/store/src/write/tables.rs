@@ -4,11 +4,12 @@ use fanline_model::{Change, Edge, EdgeKind, GroupId, Id, Key, Position, Post, Us
 
 use super::rows::{Rows, Undo};
 use crate::{
+    record::Column,
     sql::Row,
     tables::{
-        CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, ErasureRow, FilingRow,
-        GroupRow, ListRow, MarkerRow, PostRow, PostTombstone, ProfileRow, ReactionRow, SeenRow, UserRow,
-        read_audience, read_ids,
+        CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow, ErasureRow,
+        FilingRow, GroupRow, ListRow, MarkerRow, PostRow, PostTombstone, ProfileRow, ReactionRow, RecountRow,
+        SeenRow, UserRow, read_audience, read_ids,
     },
 };
 
@@ -29,7 +30,7 @@ pub struct PostSummary {
     pub fingerprint: i64,
     pub has_text: bool,
     pub is_open: bool,
-    pub is_counted: bool,
+    pub counting: Counting,
     pub group: Option<GroupId>,
     pub topics: Vec<Id>,
 }
@@ -37,7 +38,7 @@ pub struct PostSummary {
 impl PostSummary {
     pub const COLUMNS: &str =
         "position, id, author, created_at, repost_of, fingerprint, octet_length(text_json) > 2,
-                               audience_json, is_counted, group_number, topics_json";
+                               audience_json, counting, group_number, topics_json";
 
     pub const WIDTH: usize = 11;
 
@@ -50,7 +51,7 @@ impl PostSummary {
             fingerprint: row.int(5),
             has_text: row.flag(6),
             is_open: read_audience(row.optional_text(7)).is_open(),
-            is_counted: row.flag(8),
+            counting: Counting::read(row, 8).unwrap_or(Counting::No),
             group: row.optional_int(9).map(GroupId),
             topics: read_ids(row.optional_text(10)),
         }
@@ -78,6 +79,7 @@ pub struct Tables {
     pub last_stored_user: Option<UserId>,
     pub profiles: Rows<UserId, ProfileRow>,
     pub erasures: Rows<UserId, ErasureRow>,
+    pub recounts: Rows<UserId, RecountRow>,
     pub ended_tokens: Rows<Id, EndedTokensRow>,
     pub edges: Rows<Edge, EdgeRow>,
     pub edge_totals: Rows<(EdgeKind, i64), EdgeTotalsRow>,
@@ -111,7 +113,7 @@ pub struct Tables {
     pub markers: Rows<UserId, MarkerRow>,
 }
 
-const PARTS: usize = 25;
+const PARTS: usize = 26;
 /// The last parts hold marks, which are not in the log.
 const MARK_PARTS: usize = 3;
 
@@ -132,6 +134,7 @@ impl Tables {
             &mut self.users,
             &mut self.profiles,
             &mut self.erasures,
+            &mut self.recounts,
             &mut self.ended_tokens,
             &mut self.edges,
             &mut self.edge_totals,

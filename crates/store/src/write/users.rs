@@ -3,7 +3,7 @@
 use fanline_model::{Change, Code, Id, ProfileEdit, Time, UserId};
 
 use super::{Decision, Transaction};
-use crate::tables::{EndedTokensRow, Erasure, ProfileRow, UserRow, json, optional_json};
+use crate::tables::{EndedTokensRow, Erasure, ProfileRow, RecountRow, UserRow, json, optional_json};
 
 impl Transaction<'_> {
     pub(super) fn find_user(&self, name: &Id) -> Decision<Option<UserId>> {
@@ -96,6 +96,11 @@ impl Transaction<'_> {
         profile.public_follows = edit.public_follows.unwrap_or(profile.public_follows);
         if profile != before {
             self.tables.profiles.set(user, profile.clone());
+        }
+        let row = self.loaded_user(user);
+        if row.posts > 0 && edit.private.is_some_and(|private| private != row.private) {
+            self.tables.recounts.get(&user)?;
+            self.tables.recounts.set(user, RecountRow { owner: user });
         }
         self.change_user(user, |row| {
             row.delivery = edit.delivery.unwrap_or(row.delivery);

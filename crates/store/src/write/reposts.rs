@@ -1,0 +1,62 @@
+//! Keeps each post's count of reposts.
+
+use fanline_model::{Id, Result, Tallies};
+
+use super::{Decision, Transaction, tables::PostSummary};
+use crate::{
+    sql::params,
+    tables::{Counting, RecountRow},
+};
+
+impl Transaction<'_> {
+    /// For a post that is new or has been edited. Its author's row must be loaded.
+    pub(super) fn settle_repost_count(&mut self, post: &mut PostSummary) -> Decision<()> {
+        let Some(original) = post.reposted() else { return Ok(()) };
+        let was_counted = post.counting == Counting::Yes;
+        post.counting = match (post.is_open, self.loaded_user(post.author).private) {
+            (false, _) => Counting::No,
+            (true, false) => Counting::Yes,
+            (true, true) => Counting::OncePublic,
+        };
+        match post.counting == Counting::Yes {
+            is_counted if is_counted == was_counted => Ok(()),
+            is_counted => self.count_engagement(original, post.author, Tallies::REPOST, is_counted),
+        }
+    }
+
+    /// Recounts some reposts of this user, or of any, who has become private or public. Says whether more may be left.
+    pub fn recount_reposts(&mut self, name: Option<&Id>) -> Result<bool> {
+        let next = match name {
+            Some(name) => {
+                self.db.records("WHERE owner = (SELECT id FROM users WHERE name = $1)", &params![name])?
+            }
+            None => self.db.records("ORDER BY owner LIMIT 1", &[])?,
+        };
+        let Some(recount @ RecountRow { owner }) = next.into_iter().next() else { return Ok(false) };
+        let is_private = self.decide(|transaction| Ok(transaction.user(owner)?.private))?;
+        let [from, to] = if is_private {
+            [Counting::Yes, Counting::OncePublic]
+        } else {
+            [Counting::OncePublic, Counting::Yes]
+        };
+        let sql = r#"UPDATE posts SET counting = $3 WHERE position IN (
+                         SELECT position FROM posts WHERE author = $1 AND repost_of IS NOT NULL AND text_json = '""'
+                         AND counting = $2 LIMIT $4)
+                     RETURNING repost_of"#;
+        let room = self.options.erasure_step;
+        let originals =
+            self.write_directly()
+                .all(sql, &params![owner, from as i64, to as i64, room], |row| row.position(0))?;
+        self.decide(|transaction| {
+            originals.iter().for_each(|original| transaction.tables.posts.prefetch(original));
+            originals.iter().try_for_each(|original| {
+                transaction.count_engagement(*original, owner, Tallies::REPOST, !is_private)
+            })
+        })?;
+        if originals.len() < room {
+            self.tables.recounts.learn(owner, recount);
+            self.tables.recounts.remove(&owner);
+        }
+        Ok(originals.len() == room)
+    }
+}
