@@ -31,6 +31,85 @@ async fn a_feed_that_differs_from_the_database_fails_the_check() {
     }
 }
 
+/// Ada reads the posts of `bob`, the group `club`, the topic `rust` and the list `news`.
+async fn communities() -> TestServer {
+    let server = Setup::new().stepped().start().await;
+    let batch = json!({
+        "groups": [{"id": "club"}, {"id": "secret"}, {"id": "open", "visibility": "public"}],
+        "members": [{"group": "club", "user": "ada"}],
+        "follows": [{"follower": "ada", "followee": "bob"}],
+        "posts": [
+            {"id": "by-bob", "author": "bob", "text": "x", "audience": {"to": "followers"}},
+            {"id": "in-club", "author": "cyd", "text": "x", "group": "club"},
+            {"id": "on-rust", "author": "dee", "text": "x", "topics": ["Rust"]},
+            {"id": "in-open", "author": "dee", "text": "x", "group": "open", "topics": ["rust"]},
+            {"id": "in-secret", "author": "bob", "text": "x", "group": "secret", "topics": ["rust"]},
+            {"id": "by-eve", "author": "eve", "text": "x"},
+            {"id": "for-followers", "author": "eve", "text": "x", "audience": {"to": "followers"}},
+        ],
+        "topics": [{"user": "ada", "topic": "rust"}],
+        "lists": [{"owner": "ada", "id": "news"}],
+        "list_members": [
+            {"owner": "ada", "list": "news", "user": "eve"},
+            {"owner": "ada", "list": "news", "group": "open"},
+        ],
+    });
+    server.post("/v1/batch", batch).await.ok();
+    server
+}
+
+#[tokio::test]
+async fn a_readers_groups_topics_and_lists_are_checked_too() {
+    let damages = [
+        ("DELETE FROM edges WHERE kind = 4", r#"ada: item 3: the feed has "in-club""#),
+        ("UPDATE posts SET group_number = NULL", r#"ada, group club: item 1: the feed has "in-club""#),
+        ("UPDATE edges SET flags = 4 WHERE kind = 4", r#"ada: item 3: the feed has "in-club""#),
+        ("UPDATE edges SET flags = 1 WHERE kind = 7", r#"ada: item 1: the feed has "in-open""#),
+        ("DELETE FROM edges WHERE kind = 8", r#"ada, list news: item 1: the feed has "by-eve""#),
+        ("DELETE FROM groups WHERE id = 'open'", r#"ada, list news: item 2: the feed has "in-open""#),
+        ("UPDATE users SET private = 1", r#"ada, topic rust: item 2: the feed has "on-rust""#),
+        (
+            "UPDATE groups SET visibility = 1",
+            r#"ada, topic rust: item 1: the feed has "in-open", and SQL has "in-secret""#,
+        ),
+        (r#"UPDATE posts SET topics_json = '["rust"]' WHERE id = 'by-eve'"#, r#"SQL has "by-eve""#),
+    ];
+    for (damage, difference) in damages {
+        let server = communities().await;
+        run(&server, &["check", "ada"]).await.says("4 feeds and 9 posts");
+        behind_its_back(&server, damage).await;
+        let ran = run(&server, &["check", "ada"]).await.fails_with("differ from the plain SQL answer");
+        assert!(ran.out.contains(difference), "{damage}: {ran:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_lost_index_of_groups_and_topics_fails_the_check() {
+    let server = communities().await;
+    behind_its_back(&server, "DELETE FROM filings").await;
+    let server = server.restart().await;
+    for (flag, name, lost) in [("--group", "club", "in-club"), ("--topic", "rust", "in-open")] {
+        let ran = run(&server, &["check", "ada", flag, name]).await.fails_with("1 of 1");
+        assert!(ran.out.contains(&format!("the feed has nothing, and SQL has {lost:?}")), "{ran:?}");
+    }
+}
+
+#[tokio::test]
+async fn one_feed_can_be_named_and_must_exist_for_its_reader() {
+    let server = communities().await;
+    run(&server, &["check", "--group", "club", "--sample", "20"]).await.says("1 feeds and 1 posts");
+    run(&server, &["check", "eve", "--topic", "#RUST"]).await.says("1 feeds and 2 posts");
+    run(&server, &["check", "ada", "--list", "news"]).await.says("1 feeds and 2 posts");
+    for (flag, name) in [("--group", "typo"), ("--group", "secret"), ("--list", "typo")] {
+        run(&server, &["check", "ada", flag, name]).await.fails_with("404");
+    }
+    server.delete("/v1/users/ada").await.ok();
+    let checked = server.get("/v1/check?user=ada&topic=rust").await.is(200);
+    assert_eq!((&checked["verdict"], &checked["posts"]), (&json!("same"), &json!(2)), "{checked}");
+    server.get("/v1/check?list=news").await.problem(400);
+    server.get("/v1/check?group=club&topic=rust").await.problem(400);
+}
+
 #[tokio::test]
 async fn no_rule_and_no_concurrent_write_raises_a_false_alarm() {
     for seed in seeds(3) {

@@ -3,7 +3,8 @@
 //! The two are read at slightly different moments. So a mismatch counts only if the log shows that nothing
 //! which bears on the feed happened between them.
 
-use fanline_model::{Code, Id, Mark, Position, Result, Time};
+use fanline_model::{Code, Error, Id, Mark, Position, Result, Time};
+pub use fanline_store::plain::Subject;
 use fanline_store::{
     log,
     plain::{Entry, PlainFeed, random_reader},
@@ -46,6 +47,8 @@ struct Walked {
     head: Position,
     entries: Vec<Entry>,
     at_end: bool,
+    /// The 404 of a feed that does not exist for this reader, which is compared as an empty one.
+    absence: Option<Error>,
 }
 
 #[derive(Deserialize)]
@@ -57,31 +60,64 @@ struct Page {
 
 impl Engine {
     /// With no `user`, draws one.
-    pub async fn check(&self, user: Option<Id>, pages: usize, limit: usize) -> Result<Checked> {
-        let user = if user.is_some() { user } else { self.store.read(random_reader).await? };
+    pub async fn check(
+        &self,
+        user: Option<Id>,
+        subject: Subject,
+        pages: usize,
+        limit: usize,
+    ) -> Result<Checked> {
+        let user = match (user, subject.clone()) {
+            (None, subject) => self.store.read(move |db| random_reader(db, &subject)).await?,
+            (named, _) => named,
+        };
         let Some(reader) = user.clone() else {
             return Ok(Checked { user, verdict: Verdict::Same, posts: 0, difference: None });
         };
         for _ in 0..TRIES {
-            let (walked, reader) = (self.walk_live(&reader, pages, limit).await?, reader.clone());
-            let posts = walked.entries.len() as u64;
-            let (verdict, difference) = self.store.read(move |db| judge(db, &reader, &walked)).await?;
-            if verdict != Verdict::Unsettled {
-                return Ok(Checked { user, verdict, posts, difference });
+            let mut walked = self.walk_live(&reader, &subject, pages, limit).await?;
+            let (posts, absence) = (walked.entries.len() as u64, walked.absence.take());
+            let (reader, subject) = (reader.clone(), subject.clone());
+            let (verdict, difference) =
+                self.store.read(move |db| judge(db, &reader, &subject, &walked)).await?;
+            match (verdict, absence) {
+                (Verdict::Unsettled, _) => {}
+                // A mistyped name must not pass.
+                (Verdict::Same, Some(absence)) => return Err(absence),
+                _ => return Ok(Checked { user, verdict, posts, difference }),
             }
         }
         Ok(Checked { user, verdict: Verdict::Unsettled, posts: 0, difference: None })
     }
 
-    async fn walk_live(&self, reader: &Id, pages: usize, limit: usize) -> Result<Walked> {
+    async fn walk_live(&self, reader: &Id, subject: &Subject, pages: usize, limit: usize) -> Result<Walked> {
         let (began, before) = (Time::now(), self.store.read(log::end).await?);
         // A commit is in the database a moment before it is acknowledged, and reads owe it nothing until then.
         self.node.reach(before.position).await?;
-        let (feed, mut next) = (Feed::Home { reader }, None);
-        let mut walked = Walked { began, before, head: before.position, entries: Vec::new(), at_end: false };
+        let feed = match subject {
+            Subject::Home => Feed::Home { reader },
+            Subject::Group(group) => Feed::Group { group, viewer: Some(reader) },
+            Subject::Topic(topic) => Feed::Topic { topic, viewer: Some(reader) },
+            Subject::List(list) => Feed::List { reader, list },
+        };
+        let mut next = None;
+        let mut walked = Walked {
+            began,
+            before,
+            head: before.position,
+            entries: Vec::new(),
+            at_end: false,
+            absence: None,
+        };
         for _ in 0..pages {
             let request = PageRequest { limit, cursor: next.as_deref(), ..PageRequest::default() };
-            let page: Page = serde_json::from_slice(&self.feeds.page(feed, request).await?)
+            let page = match self.feeds.page(feed, request).await {
+                Err(error) if error.code == Code::NotFound => {
+                    return Ok(Walked { at_end: true, absence: Some(error), ..walked });
+                }
+                page => page?,
+            };
+            let page: Page = serde_json::from_slice(&page)
                 .map_err(|error| Code::Internal.because(format!("a page is malformed: {error}")))?;
             // A head from before the walk began would excuse a stale feed.
             walked.head = walked.head.max(self.feeds.open_head(feed, "head", &page.head)?);
@@ -95,10 +131,16 @@ impl Engine {
     }
 }
 
-fn judge(db: &mut dyn Connection, reader: &Id, live: &Walked) -> Result<(Verdict, Option<String>)> {
+fn judge(
+    db: &mut dyn Connection,
+    reader: &Id,
+    subject: &Subject,
+    live: &Walked,
+) -> Result<(Verdict, Option<String>)> {
     // Where the feed says that it ends, one more shows whether it does.
     let count = live.entries.len() + usize::from(live.at_end);
-    let expected = PlainFeed::new(db, reader, live.head, Time::now())?.first(count)?;
+    let mut plain = PlainFeed::new(db, reader, subject, live.head, Time::now())?;
+    let (expected, consulted) = (plain.first(count)?, plain.consulted);
     let Some(difference) = first_difference(&live.entries, &expected) else {
         return Ok((Verdict::Same, None));
     };
@@ -107,20 +149,18 @@ fn judge(db: &mut dyn Connection, reader: &Id, live: &Walked) -> Result<(Verdict
     loop {
         let Some(commits) = log::after(db, known)? else { return Ok((Verdict::Unsettled, None)) };
         let commits = commits.collect::<Result<Vec<_>>>()?;
-        let mut plain = PlainFeed::new(db, reader, live.head, live.began)?;
         let Some(last) = commits.last() else {
             // Time alone can take a post past its author's `history_days`.
-            let aged = plain.first(count)? != expected;
+            let aged = PlainFeed::new(db, reader, subject, live.head, live.began)?.first(count)? != expected;
             return Ok(if aged {
                 (Verdict::Unsettled, None)
             } else {
                 (Verdict::Different, Some(difference))
             });
         };
-        for (_, change) in commits.iter().flat_map(|commit| &commit.changes) {
-            if plain.is_touched_by(change)? {
-                return Ok((Verdict::Unsettled, None));
-            }
+        let mut changes = commits.iter().flat_map(|commit| &commit.changes);
+        if changes.any(|(_, change)| consulted.is_touched_by(change, &live.entries)) {
+            return Ok((Verdict::Unsettled, None));
         }
         known = last.mark;
     }

@@ -1,6 +1,6 @@
 use axum::{Json, extract::State};
-use fanline_feeds::engine::check::{Checked, MOST_PAGES};
-use fanline_model::{Code, Id};
+use fanline_feeds::engine::check::{Checked, MOST_PAGES, Subject};
+use fanline_model::{Code, Id, Topic};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -19,8 +19,14 @@ pub fn routes() -> OpenApiRouter<App> {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct CheckParameters {
-    /// Whose home feed; by default, a reader drawn at random.
+    /// The reader; by default one drawn at random, who for a group is a member.
     user: Option<Id>,
+    /// Checks this group's feed, and not the home feed.
+    group: Option<Id>,
+    /// Checks this topic's feed.
+    topic: Option<Topic>,
+    /// Checks the feed of this list of `user`.
+    list: Option<Id>,
     #[param(minimum = 1, maximum = 50, default = 1)]
     pages: Option<usize>,
     /// The size of a page.
@@ -31,8 +37,8 @@ struct CheckParameters {
 
 /// Compare a feed with plain SQL
 ///
-/// Reads the first pages of a home feed as a client would, and again by a slow query that uses no cache or
-/// inbox. Needs the key.
+/// Reads the first pages of a home feed, or of a group's, topic's or list's, as a client would, and again by slow
+/// queries that use no cache or inbox. Needs the key.
 #[utoipa::path(get, path = "/v1/check", tag = "operations", params(CheckParameters),
     responses((status = 200, description = "The outcome", body = Checked)))]
 async fn check_feed(
@@ -44,5 +50,14 @@ async fn check_feed(
     if !(1..=MOST_PAGES).contains(&pages) {
         return Err(Code::InvalidParameter.because(format!("pages: a number from 1 to {MOST_PAGES}")).into());
     }
-    Ok(Json(app.check(query.user, pages, query.limit.0).await?))
+    let refuse = |detail: &str| Err(Code::InvalidParameter.because(detail).into());
+    let subject = match (query.group, query.topic, query.list) {
+        (None, None, None) => Subject::Home,
+        (Some(group), None, None) => Subject::Group(group),
+        (None, Some(topic), None) => Subject::Topic(topic),
+        (None, None, Some(list)) if query.user.is_some() => Subject::List(list),
+        (None, None, Some(_)) => return refuse("list: name its owner as `user`"),
+        _ => return refuse("group, topic, list: at most one of them"),
+    };
+    Ok(Json(app.check(query.user, subject, pages, query.limit.0).await?))
 }
