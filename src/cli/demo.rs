@@ -13,7 +13,7 @@ use fanline_server::{
 use super::serve::{start_logging, stop_signal};
 use crate::{
     client::{Client, terminal},
-    demo::{AWAKE_FOR, CELEBRITY, Demo, PULL_ABOVE, READER, STRANGER},
+    demo::{AWAKE_FOR, BOOK_CLUB, CELEBRITY, Demo, PULL_ABOVE, READER, STRANGER, TOPIC},
 };
 
 #[derive(clap::Args)]
@@ -94,6 +94,12 @@ fn examples(url: &str, key: &str) -> String {
             "",
         ),
         ("Read it ranked".to_owned(), format!("users/{READER}/feed?rank=top&limit=3"), ""),
+        (
+            "Read a private group as a member, with names and the latest comments".to_owned(),
+            format!("groups/{}/posts?viewer={READER}&expand=author,comments&limit=2", BOOK_CLUB.id),
+            "",
+        ),
+        ("Read a topic".to_owned(), format!("topics/{TOPIC}/posts?viewer={READER}&limit=3"), ""),
         (
             format!("{CELEBRITY} has over {PULL_ABOVE} followers, so is in the pull tier"),
             format!("users/{CELEBRITY}"),

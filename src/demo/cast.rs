@@ -7,6 +7,17 @@ pub struct Character {
     pub pace: u32,
     /// The share of the crowd that follows them.
     pub fame: f64,
+    pub topics: &'static [&'static str],
+    pub lines: &'static [&'static str],
+}
+
+pub struct Group {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub is_public: bool,
+    /// The first is the owner.
+    pub members: &'static [&'static str],
+    pub topics: &'static [&'static str],
     pub lines: &'static [&'static str],
 }
 
@@ -15,6 +26,10 @@ pub const READER: &str = "otter";
 pub const CELEBRITY: &str = "comet_diva";
 /// The one character whom the reader does not follow yet.
 pub const STRANGER: &str = "deep_squid";
+/// A private account, which the circle follows.
+pub const HERMIT: &str = "hermit_crab";
+/// The reader follows this topic.
+pub const TOPIC: &str = "gardening";
 /// They all follow each other.
 pub const CIRCLE: [&str; 4] = [READER, "moon_baker", "captain_teapot", "slow_snail"];
 
@@ -24,6 +39,7 @@ pub const CAST: &[Character] = &[
         name: "Otter",
         pace: 3,
         fame: 0.08,
+        topics: &["river"],
         lines: &[
             "Found a new favourite rock. It is {flat|round|speckled|slightly warm} and I will not be sharing.",
             "Floated past {the bakery|the lighthouse|the old mill} on my back. Recommended.",
@@ -36,6 +52,7 @@ pub const CAST: &[Character] = &[
         name: "Comet Diva",
         pace: 7,
         fame: 0.96,
+        topics: &["music"],
         lines: &[
             "New single out {tonight|on Friday|at dawn}: \"{Perihelion|Long Tail|Ice and Dust|Near Miss}\".",
             "{Saturn|Neptune|Mars|The asteroid belt}, you were a wonderful crowd. See you in 76 years.",
@@ -49,6 +66,7 @@ pub const CAST: &[Character] = &[
         name: "Weather Frog",
         pace: 10,
         fame: 0.38,
+        topics: &["weather"],
         lines: &[
             "{Drizzle|Fog|Light hail|A warm mist} by {noon|teatime|dusk}. Lovely conditions for a frog.",
             "Wind from the {north|west|marsh}, {gentle|brisk|frankly rude}. Hold on to your lily pads.",
@@ -62,6 +80,7 @@ pub const CAST: &[Character] = &[
         name: "Moon Baker",
         pace: 6,
         fame: 0.24,
+        topics: &["baking"],
         lines: &[
             "{Cardamom buns|Rye loaves|Crescents|Plum tarts} are out of the oven. {Twelve|Twenty|Nine} left.",
             "Low gravity does wonders for {sourdough|a soufflé|brioche}. It is on the ceiling again.",
@@ -74,6 +93,7 @@ pub const CAST: &[Character] = &[
         name: "Captain Teapot",
         pace: 5,
         fame: 0.15,
+        topics: &["tea", "sea"],
         lines: &[
             "Ship's log, day {12|40|63|88}: calm sea, {low on biscuits|crew restless|kettle holding}.",
             "Sighted {an island|a whale|a rival saucer} to starboard. Offered it {oolong|a scone}.",
@@ -86,6 +106,7 @@ pub const CAST: &[Character] = &[
         name: "Night Owl",
         pace: 6,
         fame: 0.19,
+        topics: &["code"],
         lines: &[
             "Fixed the bug at {2|3|4} a.m. It was {a comma|the cache|a time zone|me}.",
             "Deleted {200|450|900} lines and everything still works. Best night of the year.",
@@ -98,6 +119,7 @@ pub const CAST: &[Character] = &[
         name: "Library Moth",
         pace: 4,
         fame: 0.11,
+        topics: &["books"],
         lines: &[
             "Just finished {an atlas|a thick biography|a book of sonnets}. {Dry|Rich|Chewy}, but filling.",
             "Book club meets {on Thursday|tonight|on Sunday} by the big lamp. The lovely, lovely lamp.",
@@ -109,6 +131,7 @@ pub const CAST: &[Character] = &[
         name: "Garden Robot",
         pace: 5,
         fame: 0.13,
+        topics: &["gardening"],
         lines: &[
             "Watered {214|96|305} seedlings. Said something encouraging to each.",
             "The first {tomato|pea pod|sunflower} of the season has appeared. Recalibrating joy.",
@@ -121,6 +144,7 @@ pub const CAST: &[Character] = &[
         name: "Slow Snail",
         pace: 1,
         fame: 0.05,
+        topics: &[],
         lines: &[
             "Reached the {end of the path|second step|watering can}. What a {week|month} it has been.",
             "Only now catching up on last {spring|summer}'s news. No spoilers, please.",
@@ -131,6 +155,7 @@ pub const CAST: &[Character] = &[
         name: "Deep Squid",
         pace: 3,
         fame: 0.17,
+        topics: &["sea"],
         lines: &[
             "Still dark down here. Will report again {tomorrow|next week|if that changes}.",
             "A {submarine|camera|lost anchor} came by. I waved with {six|eight|all ten} arms.",
@@ -139,7 +164,51 @@ pub const CAST: &[Character] = &[
             "Heard that you have something up there called {weather|toast|Tuesday}. Please describe it.",
         ],
     },
+    Character {
+        handle: HERMIT,
+        name: "Hermit Crab",
+        pace: 3,
+        fame: 0.02,
+        topics: &["sea"],
+        lines: &[
+            "Moved into a {whelk|periwinkle|jam jar lid}. Please do not pass on the address.",
+            "Nobody called {today|all week|at low tide}. Perfect.",
+            "Viewed a shell with {a sea view|a spiral staircase|two exits}. Too close to the neighbours.",
+        ],
+    },
 ];
+
+/// The reader is a member.
+pub const BOOK_CLUB: Group = Group {
+    id: "book_club",
+    name: "Book Club",
+    is_public: false,
+    members: &["library_moth", READER, "night_owl", "captain_teapot", "quiet_dormouse", "witty_wren"],
+    topics: &["books"],
+    lines: &[
+        "Chapter {three|nine|twelve}: I did not see {the lighthouse keeper|the twin|the goose} coming.",
+        "Could we pick something {shorter|with a map|that nobody has nibbled} next month?",
+        "I have only read {the cover|the last page|the index}, but I have strong opinions.",
+    ],
+};
+
+/// The reader is not a member, and gets its posts by following their topic.
+pub const ALLOTMENTS: Group = Group {
+    id: "allotments",
+    name: "The Allotments",
+    is_public: true,
+    members: &["garden_robot", "tidy_mole", "jolly_badger", "sleepy_toad", "plucky_hare"],
+    topics: &[TOPIC],
+    lines: &[
+        "Spare {leek|kale|marigold} seedlings by the shed. First come, first served.",
+        "Whoever borrowed the {wheelbarrow|good spade|long hose}: plot {four|nine} misses it.",
+        "The marrow is now the size of {a loaf|a cat|a canoe}. Advice is welcome.",
+    ],
+};
+
+pub const GROUPS: [&Group; 2] = [&BOOK_CLUB, &ALLOTMENTS];
+
+pub const CROWD_TOPICS: &[&str] = &["noticeboard"];
 
 pub const CROWD_LINES: &[&str] = &[
     "Saw {a heron|two swans|the ferry|a paper boat} by {the bridge|the mill|the harbour wall} just now.",
@@ -165,6 +234,12 @@ pub const COMMENTS: &[&str] = &[
     "Telling everyone at {the market|the pond|book club}.",
     "Same thing happened to my {aunt|neighbour|cousin}.",
     "More of this, please.",
+];
+
+pub const REPLIES: &[&str] = &[
+    "{Thank you|You are too kind|I knew that you would understand}.",
+    "Tell me more {over tea|on Sunday|at the market}.",
+    "That is just what my {aunt|neighbour|cousin} said.",
 ];
 
 pub const QUOTES: &[&str] = &[

@@ -7,9 +7,10 @@ mod town;
 use std::time::Duration;
 
 use anyhow::Result;
-pub use cast::{CELEBRITY, READER, STRANGER};
+pub use cast::{BOOK_CLUB, CELEBRITY, READER, STRANGER, TOPIC};
 use fanline_model::{Batch, Time};
 use reqwest::Method;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::{MissedTickBehavior, interval};
 use town::Town;
@@ -39,8 +40,10 @@ impl Demo {
         let demo = Demo { client, town };
         for character in cast::CAST {
             let put = demo.client.request(Method::PUT, &["users", character.handle]);
-            demo.client.send(put.json(&json!({"name": character.name}))).await?;
+            let profile = json!({"name": character.name, "private": character.handle == cast::HERMIT});
+            demo.client.send(put.json(&profile)).await?;
         }
+        demo.write(&Town::communities()).await?;
         for batch in &batches {
             demo.write(batch).await?;
         }
@@ -83,7 +86,7 @@ impl Demo {
         self.feed(&visitor, 20).await.map(drop)
     }
 
-    async fn write(&self, batch: &Batch) -> Result<()> {
+    async fn write(&self, batch: &impl Serialize) -> Result<()> {
         self.client.send(self.client.request(Method::POST, &["batch"]).json(batch)).await.map(drop)
     }
 }

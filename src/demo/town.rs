@@ -3,12 +3,15 @@
 use std::{collections::VecDeque, time::Duration};
 
 use fanline_model::{
-    AudienceSpec, Batch, BatchComment, BatchFollow, BatchReaction, Id, NewPost, Reach, Time,
+    AudienceSpec, Batch, BatchComment, BatchFollow, BatchReaction, Id, NewPost, Reach, Time, Topic,
 };
 use rand::{RngExt, seq::IndexedRandom};
+use serde_json::{Value, json};
 
 use super::{
-    cast::{self, CAST, CELEBRITY, CIRCLE, READER, STRANGER},
+    cast::{
+        self, ALLOTMENTS, BOOK_CLUB, CAST, CELEBRITY, CIRCLE, GROUPS, Group, HERMIT, READER, STRANGER, TOPIC,
+    },
     script::Script,
 };
 use crate::generate::{self, Random};
@@ -23,13 +26,23 @@ const REACTIONS: [(&str, u32); 4] = [("like", 14), ("love", 3), ("laugh", 2), ("
 struct Said {
     id: Id,
     author: Id,
-    to_friends: bool,
+    /// Those who respond to it, unless it is for everyone.
+    insiders: Option<&'static [&'static str]>,
+}
+
+struct Comment {
+    id: Id,
+    post: Id,
+    author: Id,
 }
 
 pub struct Town {
     crowd: Vec<Id>,
     recent: VecDeque<Said>,
     posts: u64,
+    /// The latest comment, which the next one on that post may reply to.
+    last_comment: Option<Comment>,
+    comments: u64,
     script: Script,
     random: Random,
 }
@@ -41,6 +54,8 @@ impl Town {
             crowd: cast::MOODS.split(' ').flat_map(animals).collect(),
             recent: VecDeque::new(),
             posts: 0,
+            last_comment: None,
+            comments: 0,
             script: Script::default(),
             random: generate::random(7420, "demo"),
         }
@@ -59,6 +74,7 @@ impl Town {
                 let follows = match (other, star.handle) {
                     (READER, followee) => followee != STRANGER,
                     (one, two) if CIRCLE.contains(&one) && CIRCLE.contains(&two) => true,
+                    (follower, HERMIT) => CIRCLE.contains(&follower),
                     // The reader's friends are the circle and nobody else.
                     (_, READER) => false,
                     _ => self.random.random_bool(0.6),
@@ -79,6 +95,21 @@ impl Town {
         Batch { follows: follows.collect(), ..Batch::default() }
     }
 
+    /// A batch of the groups, their members, and the reader's topic.
+    pub fn communities() -> Value {
+        let (mut groups, mut members) = (Vec::new(), Vec::new());
+        for group in GROUPS {
+            let (visibility, join) =
+                if group.is_public { ("public", "open") } else { ("private", "request") };
+            groups.push(json!({"id": group.id, "name": group.name, "visibility": visibility, "join": join}));
+            for (place, user) in group.members.iter().enumerate() {
+                let role = if place == 0 { "owner" } else { "member" };
+                members.push(json!({"group": group.id, "user": user, "role": role}));
+            }
+        }
+        json!({"groups": groups, "members": members, "topics": [{"user": READER, "topic": TOPIC}]})
+    }
+
     /// Some days of posts, and the responses to them.
     pub fn history(&mut self, now: Time) -> Batch {
         let (mut batch, gap) = (Batch::default(), HISTORY / HISTORY_POSTS);
@@ -93,6 +124,13 @@ impl Town {
     /// The top of the reader's feed, with one of everything.
     pub fn opening(&mut self) -> Batch {
         let mut batch = Batch::default();
+        self.speak(&mut batch, Id::trusted(HERMIT), None);
+        self.tell_group(&mut batch, &ALLOTMENTS, Id::trusted("tidy_mole"), None);
+        let review = self.tell_group(&mut batch, &BOOK_CLUB, Id::trusted("library_moth"), None);
+        let mut parent = None;
+        for author in ["night_owl", "library_moth", "witty_wren"] {
+            parent = Some(self.comment(&mut batch, &review.id, Id::trusted(author), parent, None));
+        }
         let stranger = self.speak(&mut batch, Id::trusted(STRANGER), None);
         let forecast = self.speak(&mut batch, Id::trusted("weather_frog"), None);
         self.pass_on(&mut batch, Id::trusted("night_owl"), &stranger, false, None);
@@ -103,12 +141,14 @@ impl Town {
         batch
     }
 
-    /// Adds a post, a repost, a quote or a word to friends.
+    /// Adds a post, a repost, a quote, or a word to friends or to a group.
     pub fn post(&mut self, batch: &mut Batch, at: Option<Time>) {
         let roll = self.random.random_range(0..100);
+        let group = GROUPS[self.random.random_range(0..GROUPS.len())];
         let author = match roll {
-            14..20 => self.friend(),
-            20..40 => self.anyone(),
+            14..20 => self.one_of(&CIRCLE),
+            20..30 => self.one_of(group.members),
+            30..45 => self.anyone(),
             _ => {
                 let character = CAST.choose_weighted(&mut self.random, |it| it.pace);
                 Id::trusted(character.expect("the cast has a pace").handle)
@@ -118,25 +158,29 @@ impl Town {
         if at.is_none() && author.as_str() == READER {
             return;
         }
-        let shareable = self.noticed().filter(|it| !it.to_friends && it.author != author);
+        let shareable = self.noticed().filter(|it| it.insiders.is_none() && it.author != author);
         match (roll, shareable) {
             (0..8, Some(original)) => self.pass_on(batch, author, &original, false, at),
             (8..14, Some(original)) => self.pass_on(batch, author, &original, true, at),
             (14..20, _) => self.confide(batch, author, at),
+            (20..30, _) => drop(self.tell_group(batch, group, author, at)),
             _ => drop(self.speak(batch, author, at)),
         }
     }
 
-    /// Adds a reaction or a comment to a recent post.
+    /// Adds a reaction, a comment or a reply to a recent post.
     pub fn respond(&mut self, batch: &mut Batch, created_at: Option<Time>) {
-        let Some(Said { id: post, author, to_friends }) = self.noticed() else { return };
-        let user = if to_friends { self.friend() } else { self.anyone() };
+        let Some(Said { id: post, author, insiders }) = self.noticed() else { return };
+        let user = match insiders {
+            Some(insiders) => self.one_of(insiders),
+            None => self.anyone(),
+        };
         if user == author || user.as_str() == READER {
             return;
         }
         if self.random.random_bool(0.15) {
-            let text = self.script.say(cast::COMMENTS, &mut self.random);
-            batch.comments.push(BatchComment { created_at, ..BatchComment::new(post, user, text) });
+            let parent = self.last_comment.take().filter(|last| last.post == post && last.author != user);
+            self.comment(batch, &post, user, parent.map(|parent| parent.id), created_at);
         } else {
             let (kind, _) = REACTIONS.choose_weighted(&mut self.random, |it| it.1).expect("they have weight");
             batch.reactions.push(BatchReaction { post, user, kind: (*kind).to_owned(), created_at });
@@ -150,28 +194,64 @@ impl Town {
     }
 
     fn speak(&mut self, batch: &mut Batch, author: Id, at: Option<Time>) -> Said {
-        let lines =
-            CAST.iter().find(|it| it.handle == author.as_str()).map_or(cast::CROWD_LINES, |it| it.lines);
-        let text = Some(self.script.say(lines, &mut self.random));
-        self.publish(batch, NewPost { text, created_at: at, ..NewPost::by(author) })
+        let (lines, topics) = match CAST.iter().find(|it| it.handle == author.as_str()) {
+            Some(character) => (character.lines, character.topics),
+            None => (cast::CROWD_LINES, cast::CROWD_TOPICS),
+        };
+        let (text, topics) = (Some(self.script.say(lines, &mut self.random)), topics_of(topics));
+        let insiders = (author.as_str() == HERMIT).then_some(&CIRCLE[..]);
+        self.publish(batch, NewPost { text, topics, created_at: at, ..NewPost::by(author) }, insiders)
+    }
+
+    fn tell_group(&mut self, batch: &mut Batch, group: &Group, author: Id, at: Option<Time>) -> Said {
+        let post = NewPost {
+            text: Some(self.script.say(group.lines, &mut self.random)),
+            group: Some(Id::trusted(group.id)),
+            topics: topics_of(group.topics),
+            created_at: at,
+            ..NewPost::by(author)
+        };
+        self.publish(batch, post, (!group.is_public).then_some(group.members))
+    }
+
+    fn comment(
+        &mut self,
+        batch: &mut Batch,
+        post: &Id,
+        author: Id,
+        reply_to: Option<Id>,
+        at: Option<Time>,
+    ) -> Id {
+        self.comments += 1;
+        let id = Id::trusted(format!("town-comment-{}", self.comments));
+        self.last_comment = Some(Comment { id: id.clone(), post: post.clone(), author: author.clone() });
+        let lines = if reply_to.is_some() { cast::REPLIES } else { cast::COMMENTS };
+        let comment = BatchComment::new(post.clone(), author, self.script.say(lines, &mut self.random));
+        batch.comments.push(BatchComment { id: Some(id.clone()), reply_to, created_at: at, ..comment });
+        id
     }
 
     fn confide(&mut self, batch: &mut Batch, author: Id, at: Option<Time>) {
         let text = Some(self.script.say(cast::CIRCLE_LINES, &mut self.random));
         let audience = Some(AudienceSpec { to: Reach::Friends, ..AudienceSpec::default() });
-        self.publish(batch, NewPost { text, audience, created_at: at, ..NewPost::by(author) });
+        self.publish(batch, NewPost { text, audience, created_at: at, ..NewPost::by(author) }, Some(&CIRCLE));
     }
 
     fn pass_on(&mut self, batch: &mut Batch, author: Id, original: &Said, quote: bool, at: Option<Time>) {
         let text = quote.then(|| self.script.say(cast::QUOTES, &mut self.random));
         let repost_of = Some(original.id.clone());
-        self.publish(batch, NewPost { text, repost_of, created_at: at, ..NewPost::by(author) });
+        self.publish(batch, NewPost { text, repost_of, created_at: at, ..NewPost::by(author) }, None);
     }
 
-    fn publish(&mut self, batch: &mut Batch, post: NewPost) -> Said {
+    fn publish(
+        &mut self,
+        batch: &mut Batch,
+        post: NewPost,
+        insiders: Option<&'static [&'static str]>,
+    ) -> Said {
         self.posts += 1;
         let id = Id::trusted(format!("town-{}", self.posts));
-        let said = Said { id: id.clone(), author: post.author.clone(), to_friends: post.audience.is_some() };
+        let said = Said { id: id.clone(), author: post.author.clone(), insiders };
         if post.repost_of.is_none() {
             self.recent.truncate(ATTENTION - 1);
             self.recent.push_front(said.clone());
@@ -186,8 +266,8 @@ impl Town {
         self.recent.make_contiguous().choose_weighted(&mut self.random, fame).ok().cloned()
     }
 
-    fn friend(&mut self) -> Id {
-        Id::trusted(CIRCLE[self.random.random_range(0..CIRCLE.len())])
+    fn one_of(&mut self, users: &[&str]) -> Id {
+        Id::trusted(users[self.random.random_range(0..users.len())])
     }
 
     fn anyone(&mut self) -> Id {
@@ -196,4 +276,8 @@ impl Town {
             false => self.crowd[self.random.random_range(0..self.crowd.len())].clone(),
         }
     }
+}
+
+fn topics_of(names: &[&str]) -> Vec<Topic> {
+    names.iter().map(|&name| name.to_owned().try_into().expect("the cast's topics are ids")).collect()
 }

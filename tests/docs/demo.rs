@@ -89,6 +89,30 @@ async fn the_town_has_one_of_everything_and_goes_on_by_itself() {
 }
 
 #[tokio::test]
+async fn the_town_has_groups_topics_a_private_account_and_threads() {
+    let demo = Demo::on_a_free_port().await;
+    let feed = demo.items("/v1/users/otter/feed?limit=200").await;
+    let has = |field: &str, value: &str| feed.iter().any(|item| item[field] == value);
+    assert!(has("group", "book_club") && has("group", "allotments") && has("author", "hermit_crab"));
+    let groups = demo.items("/v1/users/otter/groups").await;
+    assert_eq!(Vec::from_iter(groups.iter().map(|group| &group["id"])), ["book_club"]);
+    assert!(demo.items("/v1/topics").await.iter().any(|topic| topic["id"] == "gardening"));
+
+    let books = demo.items("/v1/topics/books/posts?viewer=deep_squid&limit=200").await;
+    assert!(!books.is_empty() && books.iter().all(|item| item["group"].is_null()));
+    assert!(demo.items("/v1/users/hermit_crab/posts?viewer=deep_squid").await.is_empty());
+
+    let mut deepest = 0;
+    for post in feed.iter().filter(|item| item["group"] == "book_club") {
+        let comments = demo.items(&format!("/v1/posts/{}/comments", post["id"].as_str().unwrap())).await;
+        let parent = |reply: &&Value| comments.iter().find(|comment| comment["id"] == reply["reply_to"]);
+        let depths = comments.iter().map(|comment| std::iter::successors(Some(comment), parent).count());
+        deepest = depths.fold(deepest, usize::max);
+    }
+    assert!(deepest >= 3, "no reply has a reply");
+}
+
+#[tokio::test]
 async fn a_signal_ends_it_with_success_and_leaves_nothing_behind() {
     for signal in ["INT", "TERM"] {
         let mut demo = Demo::on_a_free_port().await;
