@@ -31,11 +31,16 @@ fn examples(page: &str) -> Result<Vec<&str>, String> {
     Ok(examples)
 }
 
-/// Gives the number of requests that the page made.
-async fn run(page: &str) -> Result<usize, String> {
+#[derive(Clone, Debug, Default)]
+struct Ran {
+    requests: usize,
+    output: String,
+}
+
+async fn run(page: &str) -> Result<Ran, String> {
     let examples = examples(page)?;
     if !examples.iter().any(|block| block.contains("curl ")) {
-        return Ok(0);
+        return Ok(Ran::default());
     }
     let (server, folder) = (TestServer::start().await, tempfile::tempdir().unwrap());
     let numbered = examples.iter().enumerate().map(|(number, block)| format!("BLOCK={number}\n{block}\n"));
@@ -59,7 +64,7 @@ async fn run(page: &str) -> Result<usize, String> {
         }
     }
     if output.status.success() {
-        Ok(statuses.lines().count())
+        Ok(Ran { requests: statuses.lines().count(), output: said })
     } else {
         Err(format!("a command failed:\n{said}"))
     }
@@ -76,7 +81,19 @@ async fn every_curl_example_in_the_readme_and_the_docs_works() {
     let outcomes = join_all(pages.chain([Path::new(ROOT).join("README.md")]).map(check)).await;
     let failures: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.clone().err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
-    assert!(outcomes.into_iter().flatten().sum::<usize>() >= 10, "the examples were not found");
+    assert!(
+        outcomes.into_iter().flatten().map(|ran| ran.requests).sum::<usize>() >= 10,
+        "the examples were not found"
+    );
+}
+
+#[tokio::test]
+async fn the_running_clubs_cards_are_as_its_recipe_shows_them() {
+    let page = include_str!("../../docs/recipes.md");
+    let (before, after) = page.split_once("```json\n").unwrap();
+    let shown = after.split_once("```").unwrap().0;
+    let output = run(before).await.unwrap().output;
+    assert!(output.ends_with(shown), "{output}");
 }
 
 #[tokio::test]
@@ -84,6 +101,6 @@ async fn an_example_that_gets_an_error_fails_unless_it_says_so() {
     let page = |example: &str| format!("```sh\n{example}\n```");
     let unauthorized = r#"echo "$(curl "$FANLINE_URL/v1/users/ada/feed")""#;
     assert!(run(&page(unauthorized)).await.unwrap_err().starts_with("401 "));
-    assert_eq!(run(&page(&format!("{unauthorized} # 401"))).await, Ok(1));
+    assert_eq!(run(&page(&format!("{unauthorized} # 401"))).await.unwrap().requests, 1);
     assert!(run(&page("curl /healthz")).await.unwrap_err().contains("does not begin with"));
 }
