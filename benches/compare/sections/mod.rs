@@ -3,6 +3,7 @@
 mod burst;
 mod celebrity;
 mod cold;
+mod communities;
 mod delivery;
 mod import;
 mod memory;
@@ -61,6 +62,8 @@ pub enum Section {
     Outage,
     /// The cost of the social rules and of ranking
     Social,
+    /// Topics and groups in a home feed, expanded items, and a group of 1,000,000 members
+    Communities,
     /// 10,000 live streams
     Streams,
     /// Follows, comments, deletes and seen marks against posts, with PostgreSQL 1 ms away
@@ -93,6 +96,7 @@ impl Section {
             Section::Delivery => delivery::run(lab, findings).await,
             Section::Outage => outage::run(lab, findings).await,
             Section::Social => social::run(lab, findings).await,
+            Section::Communities => communities::run(lab, findings).await,
             Section::Streams => streams::run(lab, findings).await,
             Section::Writes => writes::run(lab, findings).await,
             Section::Neighbours => neighbours::run(lab, findings).await,
