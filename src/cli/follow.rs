@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use fanline_model::Id;
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 
 use crate::client::{Target, terminal};
 
@@ -20,6 +20,10 @@ pub struct Args {
 
 pub async fn run(Args { user, other, target }: Args) -> Result<()> {
     let client = target.client()?;
-    client.send(client.request(Method::PUT, &["users", &user, "following", &other])).await?;
-    Ok(terminal::print(&terminal::safe(&format!("{user} follows {other}.")))?)
+    let answer = client.send(client.request(Method::PUT, &["users", &user, "following", &other])).await?;
+    let outcome = match answer.status() {
+        StatusCode::ACCEPTED => format!("{other} is private, so {user} has asked to follow them."),
+        _ => format!("{user} follows {other}."),
+    };
+    Ok(terminal::print(&terminal::safe(&outcome))?)
 }

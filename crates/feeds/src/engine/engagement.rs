@@ -6,7 +6,7 @@ use fanline_store::{
         comments::{FoundComment, Showing},
         sight::Extent,
     },
-    write::{Stop, Transaction, comment_not_found},
+    write::{Decision, Stop, Transaction, comment_not_found},
 };
 
 use super::{Engine, Target};
@@ -21,13 +21,13 @@ use crate::{
 impl Engine {
     /// A retry is answered as usual, even if the user no longer sees the post.
     pub async fn react(&self, target: Target, kind: Id, user: Id) -> Result<()> {
-        let refusal = refusal(self.open_subject("id", &target, Some(&user)).await)?;
-        let react = move |transaction: &mut Transaction| match &refusal {
+        let (needs, name) = (vec![("id", target.clone())], user.clone());
+        let react = move |transaction: &mut Transaction, refusal: Option<&Error>| match refusal {
             None => transaction.react(&target, &user, &kind, None).map(drop),
             Some(_) if transaction.has_reaction(&target, &user, &kind)? => Ok(()),
             Some(refusal) => Err(refusal.clone().into()),
         };
-        self.store.write(react).await
+        self.write_if_seen(&name, needs, react).await
     }
 
     /// A user can take a reaction back from what they no longer see.
@@ -42,15 +42,10 @@ impl Engine {
     /// Gives the comment, and whether it is new. A retry is answered as usual, even if its author no longer sees the post.
     pub async fn create_comment(&self, post: Id, new: NewComment) -> Result<(ListedComment, bool)> {
         new.check()?;
-        let mut refused =
-            refusal(self.open_subject("id", &Target::Post(post.clone()), Some(&new.author)).await)?;
-        if let (None, Some(parent)) = (&refused, &new.reply_to) {
-            refused = refusal(
-                self.open_subject("reply_to", &Target::Comment(parent.clone()), Some(&new.author)).await,
-            )?;
-        }
+        let parent = new.reply_to.clone().map(|parent| ("reply_to", Target::Comment(parent)));
+        let needs = [("id", Target::Post(post.clone()))].into_iter().chain(parent).collect();
         let (author, reply_to, post_id) = (new.author.clone(), new.reply_to.clone(), post.clone());
-        let comment = move |transaction: &mut Transaction| match &refused {
+        let comment = move |transaction: &mut Transaction, refusal: Option<&Error>| match refusal {
             None => transaction.comment(&post, &new, None),
             Some(refusal) => match transaction.earlier_comment(&post, &new) {
                 Ok(Some(earlier)) => Ok((earlier, false)),
@@ -58,7 +53,7 @@ impl Engine {
                 Ok(None) | Err(Stop::Refused(_)) => Err(refusal.clone().into()),
             },
         };
-        let (row, is_new) = self.store.write(comment).await?;
+        let (row, is_new) = self.write_if_seen(&author, needs, comment).await?;
         if !is_new && let Ok(with_counts) = self.comment(&row.id, Some(&author), false).await {
             return Ok((with_counts, false));
         }
@@ -119,6 +114,40 @@ impl Engine {
         self.feeds.comments(target, top_level, order, paging).await
     }
 
+    /// `write` is given the refusal if the user may not add to one of `needs`, each of which comes with the field that
+    /// named it.
+    async fn write_if_seen<T: Send + 'static>(
+        &self,
+        user: &Id,
+        needs: Vec<(&'static str, Target)>,
+        write: impl Fn(&mut Transaction, Option<&Error>) -> Decision<T> + Clone + Send + 'static,
+    ) -> Result<T> {
+        let (name, targets, write_now) = (user.clone(), needs.clone(), write.clone());
+        let if_plain = move |transaction: &mut Transaction| {
+            let answers: Vec<_> =
+                targets.iter().map(|(_, target)| transaction.plainly_sees(&name, target)).collect();
+            match answers.into_iter().collect::<Decision<Vec<_>>>() {
+                Ok(answers) if answers.contains(&false) => Ok(None),
+                Ok(_) => write_now(transaction, None).map(Some),
+                // Trying the write finds the rest of what the same load should fetch. It is undone.
+                Err(stop) => {
+                    let _ = write_now(transaction, None);
+                    Err(stop)
+                }
+            }
+        };
+        if let Some(outcome) = self.store.write(if_plain).await? {
+            return Ok(outcome);
+        }
+        let mut refused = None;
+        for (field, target) in &needs {
+            if refused.is_none() {
+                refused = refusal(self.open_subject(field, target, Some(user)).await)?;
+            }
+        }
+        self.store.write(move |transaction| write(transaction, refused.as_ref())).await
+    }
+
     /// What the user may see and add to.
     async fn open_subject(&self, field: &str, target: &Target, user: Option<&Id>) -> Result<Subject> {
         let subject = self.feeds.subject(field, target, user, Showing::Whole).await?;
@@ -131,7 +160,7 @@ impl Engine {
 }
 
 /// Tells a refusal from a failure.
-fn refusal<T>(outcome: Result<T>) -> Result<Option<Error>> {
+pub(super) fn refusal<T>(outcome: Result<T>) -> Result<Option<Error>> {
     match outcome {
         Err(error) if !error.is_refusal() => Err(error),
         outcome => Ok(outcome.err()),

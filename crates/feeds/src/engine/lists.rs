@@ -4,12 +4,12 @@ use fanline_model::{EdgeKind, Flags, Id, ListEdit, ListId, Result, Topic, UserId
 use fanline_store::{
     read::groups,
     tables::{ListRow, read_text},
-    write::list_not_found,
+    write::{Transaction, list_not_found},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{EdgeList, Engine, ListMember};
+use super::{EdgeList, Engine, ListMember, engagement::refusal};
 use crate::{
     feed::lists::{Edges, List, Listed, Paging},
     node::{Lists, View},
@@ -125,9 +125,15 @@ impl Engine {
         self.store.write(move |transaction| transaction.unfollow_topic(&user, &topic)).await
     }
 
+    /// A retry is answered as usual, even if the user no longer sees the post.
     pub async fn bookmark(&self, [user, post]: [Id; 2]) -> Result<()> {
-        self.visible_post("post", &post, Some(&user)).await?;
-        self.store.write(move |transaction| transaction.bookmark(&user, &post)).await.map(drop)
+        let refusal = refusal(self.visible_post("post", &post, Some(&user)).await)?;
+        let save = move |transaction: &mut Transaction| match &refusal {
+            None => transaction.bookmark(&user, &post).map(drop),
+            Some(_) if transaction.has_bookmark(&user, &post)? => Ok(()),
+            Some(refusal) => Err(refusal.clone().into()),
+        };
+        self.store.write(save).await
     }
 
     pub async fn remove_bookmark(&self, [user, post]: [Id; 2]) -> Result<()> {

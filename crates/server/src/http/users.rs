@@ -34,14 +34,14 @@ pub async fn put_user(
 }
 
 /// A user's profile and counts
-#[utoipa::path(get, path = "/v1/users/{user}", tag = "users", params(("user" = Id, Path)),
+#[utoipa::path(get, path = "/v1/users/{user}", tag = "users", params(("user" = Id, Path), ViewerParameter),
     responses((status = 200, description = "The user", body = User)))]
 pub async fn get_user(
     State(app): State<App>,
-    Call(caller, _): Call,
+    Call(caller, query): Call<ViewerParameter>,
     Ids([user]): Ids<1>,
 ) -> Answer<Json<User>> {
-    Ok(Json(app.user(&user, caller.user()).await?))
+    Ok(Json(app.user(&user, caller.viewer(query.viewer.as_ref())?).await?))
 }
 
 /// Several users by id

@@ -97,11 +97,16 @@ impl Transaction<'_> {
     fn refuse_across_block(&self, follow: Edge) -> Decision<()> {
         // Each is asked for before any can stop the write, so that one load fetches them all.
         let _ = [follow, follow.of_kind(EdgeKind::FollowRequest)].map(|edge| self.edge_flags(edge));
-        let [forward, back] =
-            [follow, follow.reversed()].map(|edge| self.edge_flags(edge.of_kind(EdgeKind::Block)));
-        match forward?.or(back?) {
-            Some(_) => Err(Code::Blocked.because("followee: one of the two blocks the other").into()),
-            None => Ok(()),
+        match self.is_across_block(follow)? {
+            true => Err(Code::Blocked.because("followee: one of the two blocks the other").into()),
+            false => Ok(()),
         }
+    }
+
+    /// Whether either end of the edge blocks the other.
+    pub(super) fn is_across_block(&self, edge: Edge) -> Decision<bool> {
+        let [forward, back] =
+            [edge, edge.reversed()].map(|edge| self.edge_flags(edge.of_kind(EdgeKind::Block)));
+        Ok(forward?.or(back?).is_some())
     }
 }

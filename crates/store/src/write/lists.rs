@@ -137,9 +137,17 @@ impl Transaction<'_> {
         self.add_edge(edge, Details::default())
     }
 
+    pub fn has_bookmark(&self, name: &Id, post: &Id) -> Decision<bool> {
+        Ok(self.bookmark_edge(name, post)?.map_or(Ok(None), |edge| self.edge_flags(edge))?.is_some())
+    }
+
     pub fn remove_bookmark(&mut self, name: &Id, post: &Id) -> Decision<()> {
+        self.bookmark_edge(name, post)?.map_or(Ok(()), |edge| self.remove_edge(edge))
+    }
+
+    fn bookmark_edge(&self, name: &Id, post: &Id) -> Decision<Option<Edge>> {
         self.tables.names.prefetch(name);
         let ends = self.find_post(post)?.zip(self.find_living_user("user", name)?);
-        ends.map_or(Ok(()), |(post, user)| self.remove_edge(EdgeKind::Bookmark.between(user, post)))
+        Ok(ends.map(|(post, user)| EdgeKind::Bookmark.between(user, post)))
     }
 }

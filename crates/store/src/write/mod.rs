@@ -15,6 +15,7 @@ mod groups;
 mod lists;
 mod load;
 mod marks;
+mod plain_sight;
 mod posts;
 mod purge;
 mod reactions;
