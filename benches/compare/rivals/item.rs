@@ -27,6 +27,7 @@ impl Post {
         let _ = write!(json, r#","author":"{}","kind":"post","text":"#, self.author);
         let _ = serde_json::to_writer(&mut json, &self.text);
         let _ = write!(json, r#","data":null,"created_at":"{}","edited_at":null,"#, Time(self.key));
+        json.extend(br#""group":null,"topics":[],"mentions":[],"server_data":null,"#);
         json.extend(br#""audience":{"to":"public"},"repost_of":null"#);
         json
     }
@@ -43,7 +44,7 @@ fn close_item(json: &mut Vec<u8>, likes: i64, liked: bool) {
     if likes > 0 {
         let _ = write!(json, r#""like":{likes}"#);
     }
-    json.extend(br#"},"comments":0,"own_reactions":["#);
+    json.extend(br#"},"comments":0,"reposts":0,"own_repost":null,"own_reactions":["#);
     json.extend_from_slice(if liked { br#""like"]}"# } else { b"]}" });
 }
 

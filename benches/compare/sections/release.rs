@@ -40,7 +40,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         for ((what, _), rounds) in files.iter().zip(&seconds) {
             add_row(&mut table, &format!("{}, import of {what}, s", backend.name()), rounds);
         }
-        let mut witness = Witness::default();
+        let mut witness = Witness::across_releases();
         for (name, system) in BUILDS.iter().zip(&systems) {
             witness.examine(name, system.api(), &plain.network, Blocks::Applied).await?;
         }

@@ -13,6 +13,8 @@ use crate::probe::feed_of;
 const READERS: usize = 30;
 /// Enough to go past the end of a new inbox.
 const PAGES: usize = 8;
+/// Items have gained these since the last release.
+const NEW_FIELDS: [&str; 6] = ["group", "topics", "mentions", "server_data", "reposts", "own_repost"];
 
 /// Whether a server leaves the likes of blocked users out of its counts, as Fanline does.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,27 +24,38 @@ pub enum Blocks {
     Ignored,
 }
 
-/// The first server's pages, which every later one must match.
 #[derive(Default)]
-pub struct Witness(Option<Vec<(String, Vec<Value>)>>);
+pub struct Witness {
+    /// The first server's pages, which every later one must match.
+    first: Option<Vec<(String, Vec<Value>)>>,
+    ignored_fields: &'static [&'static str],
+}
 
 impl Witness {
+    /// For servers of which one may be the last release.
+    pub fn across_releases() -> Witness {
+        Witness { first: None, ignored_fields: &NEW_FIELDS }
+    }
+
     pub async fn examine(&mut self, name: &str, api: &Api, network: &Network, blocks: Blocks) -> Result<()> {
         write(api, network).await?;
         api.settle().await?;
-        let feeds = read(api, network, blocks).await?;
+        let mut feeds = read(api, network, blocks).await?;
+        for item in feeds.iter_mut().flat_map(|(_, items)| items).filter_map(Value::as_object_mut) {
+            item.retain(|field, _| !self.ignored_fields.contains(&field.as_str()));
+        }
         ensure!(feeds.iter().all(|(_, items)| !items.is_empty()), "{name} lacks a post that was just made");
         let is_popular = |item: &Value| item["reactions"]["like"].as_u64() >= Some(50);
         let any_popular = feeds.iter().any(|(_, items)| items.iter().any(is_popular));
         ensure!(any_popular || network.social.likes.is_empty(), "{name} shows no post with many likes");
-        for ((feed, items), (_, expected)) in feeds.iter().zip(self.0.as_ref().unwrap_or(&feeds)) {
+        for ((feed, items), (_, expected)) in feeds.iter().zip(self.first.as_ref().unwrap_or(&feeds)) {
             let differs = (0..items.len().max(expected.len())).find(|&at| items.get(at) != expected.get(at));
             if let Some(at) = differs {
                 let [ours, theirs] = [items, expected].map(|items| json!(items.get(at)));
                 anyhow::bail!("item {at} of {feed} is {ours} in {name}, and {theirs} in the first server");
             }
         }
-        self.0.get_or_insert(feeds);
+        self.first.get_or_insert(feeds);
         Ok(())
     }
 }
