@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::listener::Listener;
 use crate::support::{
     History, Mix, Setup, TestServer, encode,
+    history::assert_matches,
     model::{Op, Query},
     seeds,
 };
 
 const READER: &str = "ada";
 
-async fn start(seed: u64, mix: Mix) -> (TestServer, History) {
+async fn start(seed: u64) -> (TestServer, History) {
+    let mix = if seed.is_multiple_of(3) { Mix::Erasure } else { Mix::Communities };
     let memory = if seed.is_multiple_of(2) { "64MiB" } else { "24KiB" };
     let server = Setup::new().tiny().flag("pull-above", 2).flag("memory", memory).start().await;
     let history = History::new(seed, mix, [server.client.clone()]);
@@ -21,24 +23,23 @@ async fn start(seed: u64, mix: Mix) -> (TestServer, History) {
 /// The stream must bring just what a walk since the model had `since` posts would, in the opposite order.
 async fn compare(stream: &mut Listener, history: &History, since: usize) {
     let model = &history.model;
-    for post in model.walk(&Query::home(READER), Some(since), model.posts.len(), None).into_iter().rev() {
-        let (item, expected) = (stream.item().await, model.item(READER, post));
-        for field in ["id", "author", "text", "created_at", "audience", "reactions", "comments"] {
-            assert_eq!(item[field], expected[field], "{field} of {item}");
-        }
-        assert_eq!(item["repost_of"]["id"], expected["repost_of"]["id"], "{item}");
+    for entry in model.walk(&Query::home(READER), Some(since), model.posts.len(), None).into_iter().rev() {
+        assert_matches(&stream.item().await, &model.item(READER, entry.post, &[]));
     }
 }
 
 #[tokio::test]
 async fn a_steady_stream_and_one_that_comes_and_goes_both_match_the_model() {
     for seed in seeds(4) {
-        let (server, mut history) = start(seed, Mix::Social).await;
+        let (server, mut history) = start(seed).await;
         let mut steady = Listener::open(&server, READER).await;
         let (mut last_id, mut left_at) = (steady.last_id.clone(), 0);
-        for step in 0..150 {
+        for step in 0..180 {
             let before = history.model.posts.len();
-            history.write().await;
+            let op = history.random_op();
+            if !matches!(&op, Op::Erase(user) if user == READER) {
+                history.perform(vec![op]).await;
+            }
             // The reader's own post shows that the stream has judged all that came before it.
             let mark = json!({"id": format!("mark-{step}"), "author": READER});
             history.perform(vec![Op::Post(mark)]).await;
@@ -55,8 +56,8 @@ async fn a_steady_stream_and_one_that_comes_and_goes_both_match_the_model() {
 #[tokio::test]
 async fn explanations_say_that_just_the_models_posts_are_in_each_feed() {
     for seed in seeds(4) {
-        let (server, mut history) = start(seed, Mix::Erasure).await;
-        history.run(250).await;
+        let (server, mut history) = start(seed).await;
+        history.run(350).await;
         let model = &history.model;
         for reader in &history.users {
             let feed = model.feed(reader);

@@ -22,8 +22,8 @@ fn small(strategy: &str) -> Setup {
 async fn feeds_match_the_model_while_delivery_builds_and_erasure_run_by_themselves() {
     for seed in seeds(3) {
         let server = small(STRATEGIES[seed as usize % 3]).flag("tier-stay", "0").start().await;
-        let mut history = History::new(seed, Mix::Erasure, [server.client.clone()]);
-        history.run(200).await;
+        let mut history = History::new(seed, Mix::Communities, [server.client.clone()]);
+        history.run(300).await;
         history.check_all().await;
         eventually("an inbox serves a page", async || {
             history.read().await;

@@ -7,9 +7,19 @@ use rand::RngExt;
 
 use crate::support::{History, Mix, Setup, Stage, TestServer, history::shrink, seeds, under_each_strategy};
 
-const STEPS: u64 = 400;
+/// Everything is compared after this step, as well as at the end.
+const CHECKED_STEP: u64 = 200;
 
-under_each_strategy!(feeds_match_the_model_of_follows_and_posts, feeds_match_the_model_of_every_social_rule);
+/// The largest mix spends its first steps on making groups and lists, and has the most kinds of write.
+fn length(mix: Mix) -> u64 {
+    if mix == Mix::Communities { 600 } else { 400 }
+}
+
+under_each_strategy!(
+    feeds_match_the_model_of_follows_and_posts,
+    feeds_match_the_model_of_every_social_rule,
+    feeds_match_the_model_of_communities_and_threads
+);
 
 async fn feeds_match_the_model_of_follows_and_posts(setup: Setup) {
     run_seeds(setup, Mix::Core).await;
@@ -17,6 +27,10 @@ async fn feeds_match_the_model_of_follows_and_posts(setup: Setup) {
 
 async fn feeds_match_the_model_of_every_social_rule(setup: Setup) {
     run_seeds(setup, Mix::Erasure).await;
+}
+
+async fn feeds_match_the_model_of_communities_and_threads(setup: Setup) {
+    run_seeds(setup, Mix::Communities).await;
 }
 
 async fn run_seeds(setup: Setup, mix: Mix) {
@@ -49,7 +63,7 @@ async fn a_history_that_fails_is_shrunk_to_a_few_steps() {
 
 /// Gives the number of pages that inboxes served, if every read tries one; or else a short history that fails.
 async fn run_or_shrink(setup: &Setup, mix: Mix, seed: u64) -> Result<Option<u64>, (Vec<u64>, String)> {
-    let mut steps: Vec<u64> = (1..=STEPS).collect();
+    let mut steps: Vec<u64> = (1..=length(mix)).collect();
     let (failure, taken) = match run_steps(setup, mix, seed, &steps).await {
         Ok(served) => return Ok(served),
         Err(failure) => failure,
@@ -123,7 +137,7 @@ impl Run {
             for _ in 0..self.history.rng.random_range(0..4) {
                 self.background_step().await;
             }
-            if *step == STEPS / 2 {
+            if *step == CHECKED_STEP {
                 self.history.check_all().await;
             }
             if self.history.rng.random_ratio(1, 250) {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{History, Mix};
 use crate::support::{
     HOUR, SECOND,
-    model::{Comment, Op, Pair, Reaction},
+    model::{Model, Op, Pair, Reaction, Verdict},
     now, time,
 };
 
@@ -17,6 +17,11 @@ pub const KINDS: [&str; 3] = ["post", "photo", "poll"];
 
 impl History {
     pub fn random_op(&mut self) -> Op {
+        if self.mix >= Mix::Communities
+            && let Some(op) = self.community_op()
+        {
+            return op;
+        }
         let social = self.mix >= Mix::Social && self.chance(50);
         let op = if social { self.social_op() } else { self.core_op() };
         op.unwrap_or_else(|| Op::Post(self.draft()))
@@ -38,7 +43,8 @@ impl History {
 
     fn core_op(&mut self) -> Option<Op> {
         // Follows come thick at first and seldom later, since each voids an inbox.
-        let sparse = self.model.follows.len() < 2 * self.users.len();
+        let enough = if self.mix >= Mix::Communities { 7 } else { 2 * self.users.len() };
+        let sparse = self.model.follows.len() < enough;
         let pair = self.pair();
         Some(match self.rng.random_range(0..100) {
             0..60 if sparse => self.follow(pair),
@@ -68,13 +74,17 @@ impl History {
             21..50 => Op::Post(self.repost()?),
             50..70 => {
                 let kind = self.one_of(&["like", "like", "love"]).to_owned();
-                Op::React(Reaction { post: self.post_id()?, user, kind }, true)
+                Op::React(Reaction { target: self.post_id()?, user, kind }, true)
             }
             70..74 => Op::React(self.model.reactions.choose(&mut self.rng)?.clone(), false),
             74..85 => {
-                Op::Comment(Comment { id: self.new_id("c"), post: self.post_id()?, author: user }, true)
+                let id = self.new_id("c");
+                Op::Comment(
+                    self.post_id()?,
+                    json!({"author": user, "text": format!("text of {id}"), "id": id}),
+                )
             }
-            85..88 => Op::Comment(self.model.comments.choose(&mut self.rng)?.clone(), false),
+            85..88 => Op::DeleteComment(self.model.comments.choose(&mut self.rng)?.id.clone()),
             88..94 => {
                 let feed = self.model.feed(&user);
                 let seen: Vec<_> = feed.into_iter().take(6).filter(|_| self.chance(50)).collect();
@@ -92,7 +102,8 @@ impl History {
 
     fn follow(&mut self, pair: Pair) -> Op {
         let explicit = self.mix >= Mix::Social && (self.model.follows(&pair.0, &pair.1) || self.chance(30));
-        Op::Follow { pair, reposts: explicit.then(|| self.chance(50)) }
+        let reposts = (explicit && !self.model.must_ask_to_follow(&pair)).then(|| self.chance(50));
+        Op::Follow { pair, reposts }
     }
 
     fn edit(&mut self) -> Option<Op> {
@@ -115,6 +126,14 @@ impl History {
             post["author"] = self.living_user().into();
             posts.push(post);
         }
+        let repost = self.model.posts.iter().rfind(|post| post.is_repost() && !post.deleted).cloned();
+        if let Some(repost) = repost.filter(|_| self.chance(30)) {
+            let original = self.model.original(&repost).id.clone();
+            let second = json!({"id": self.new_id("p"), "author": repost.author, "repost_of": original});
+            if self.model.verdict(&Op::Post(second.clone())) == Verdict::Accepted {
+                posts.push(second);
+            }
+        }
         Op::Batch { follows, posts }
     }
 
@@ -127,6 +146,9 @@ impl History {
         }
         if self.mix >= Mix::Social && self.chance(35) {
             post["audience"] = self.audience();
+        }
+        if self.mix >= Mix::Communities {
+            self.place_in_communities(&mut post);
         }
         post
     }
@@ -156,13 +178,21 @@ impl History {
         let mut post = self.draft();
         post["repost_of"] = again.filter(|_| self.chance(50)).or_else(|| self.post_id())?.into();
         if self.chance(80) {
-            post.as_object_mut().unwrap().retain(|name, _| name != "text" && name != "data");
+            let mut absent = vec!["text", "data", "server_data"];
+            // A plain repost that keeps one of these is refused.
+            if self.chance(95) {
+                absent.extend(["group", "topics", "mentions"]);
+            }
+            post.as_object_mut().unwrap().retain(|name, _| !absent.contains(&name.as_str()));
         }
         Some(post)
     }
 
     fn audience(&mut self) -> Value {
         let mut audience = json!({"to": self.one_of(&["public", "friends", "friends", "only"])});
+        if self.mix >= Mix::Communities && self.chance(30) {
+            audience["to"] = "followers".into();
+        }
         if audience["to"] == "only" {
             audience["only"] = self.users.clone().into_iter().filter(|_| self.chance(60)).collect();
         }
@@ -178,12 +208,12 @@ impl History {
         self.model.posts[oldest..].choose(&mut self.rng).map(|post| post.id.clone())
     }
 
-    fn new_id(&mut self, prefix: &str) -> String {
+    pub(super) fn new_id(&mut self, prefix: &str) -> String {
         self.ids_made += 1;
         format!("{prefix}{}", self.ids_made)
     }
 
-    fn user(&mut self) -> String {
+    pub(super) fn user(&mut self) -> String {
         self.users.choose(&mut self.rng).unwrap().clone()
     }
 
@@ -192,9 +222,18 @@ impl History {
         living.choose(&mut self.rng).unwrap().to_string()
     }
 
-    fn pair(&mut self) -> Pair {
+    pub(super) fn pair(&mut self) -> Pair {
         let two: Vec<_> = self.users.sample(&mut self.rng, 2).cloned().collect();
         (two[0].clone(), two[1].clone())
+    }
+
+    /// Mostly a living user for whom `suits` holds.
+    pub(super) fn user_who(&mut self, suits: impl Fn(&Model, &str) -> bool) -> String {
+        let model = &self.model;
+        let suited: Vec<_> =
+            self.users.iter().filter(|user| !model.is_erased(user) && suits(model, user)).cloned().collect();
+        let chosen = suited.choose(&mut self.rng).cloned();
+        chosen.filter(|_| self.chance(88)).unwrap_or_else(|| self.living_user())
     }
 
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {

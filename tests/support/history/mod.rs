@@ -2,9 +2,14 @@
 //!
 //! Each request goes to a random node. A panic prints the seed and the latest steps.
 
+mod communities;
+mod compare;
 mod generate;
+mod middle;
 mod reads;
+mod rosters;
 mod shrink;
+mod threads;
 mod walks;
 
 use std::{
@@ -12,6 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use compare::assert_matches;
 use futures_util::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::Value;
@@ -39,6 +45,8 @@ pub enum Mix {
     Core,
     Social,
     Erasure,
+    /// Groups, topics, lists, bookmarks, private accounts and threads.
+    Communities,
 }
 
 pub struct History {
@@ -47,7 +55,7 @@ pub struct History {
     pub nodes: Vec<Client>,
     /// Whether a request that gets a 503 or no answer is sent again, as a client would during a fault.
     pub retries: bool,
-    /// Set by an erasure, whose counts may lag. They are compared again once the test clears this.
+    /// Set by an erasure or a group's deletion. Until the test clears it, counts of users and posts may be too high.
     pub erasing: bool,
     pub users: Vec<String>,
     pub rng: StdRng,
@@ -126,26 +134,33 @@ impl History {
         let first = self.rng.random_range(0..1000);
         let sent = ops.iter().enumerate().map(|(at, op)| self.send(first + at, op));
         let mut accepted: Vec<_> = join_all(sent).await.into_iter().flatten().collect();
-        accepted.sort_by_key(|(_, stored)| stored.first().map(|post| micros(&post["created_at"])));
+        accepted
+            .sort_by_key(|(_, stored)| stored.first().and_then(|post| post.get("created_at")).map(micros));
         for (op, stored) in accepted {
-            self.erasing |= matches!(op, Op::Erase(_));
+            self.erasing |= matches!(op.without_token(), Op::Erase(_) | Op::DeleteGroup(_));
             if matches!(op, Op::Redate(..)) {
                 // The model finds a walk's place by the posts beside it, and one of those may have moved.
                 self.paused.clear();
             }
             self.model.apply(op, &stored);
+            // A new group or list with the same id is another feed.
+            self.paused.retain(|walk| self.model.has_source(&walk.query));
         }
     }
 
-    /// If the write is accepted, gives the posts that it wrote.
+    /// If the write is accepted, gives the posts or the comment that it wrote.
     async fn send<'a>(&self, node: usize, op: &'a Op) -> Option<(&'a Op, Vec<Value>)> {
         let ((method, path, body), began) = (op.request(), now());
-        let (reply, repeated) = self.call(node, method, &path, &body).await;
+        let user = if let Op::As(user, _) = op { Some(user.as_str()) } else { None };
+        let (reply, repeated) = self.call(node, user, method, &path, &body).await;
         let accepted = reply.succeeded() || repeated && method == "DELETE" && reply.status == 404;
         let reviving = matches!(op, Op::Profile(user, _) if self.erasing && self.model.is_erased(user));
         match self.model.verdict(op) {
             _ if reviving => {}
-            Verdict::Accepted => assert!(accepted, "{reply}"),
+            Verdict::Accepted | Verdict::Ignored => assert!(accepted && reply.status != 202, "{reply}"),
+            Verdict::Requested => {
+                assert!(reply.status == 202 && reply.body["state"] == "requested", "{reply}")
+            }
             Verdict::Refused => assert!(matches!(reply.status, 400..500), "{reply}"),
             Verdict::Either => assert!(reply.status < 500, "{reply}"),
         }
@@ -153,20 +168,29 @@ impl History {
             return None;
         }
         let mut stored = vec![];
-        match op {
-            Op::Post(body) => stored.push(dated(body, reply.body, began)),
-            Op::Edit(..) => {
+        match op.without_token() {
+            Op::Post(body) => match self.model.first_repost(body) {
+                Some(first) => {
+                    assert!(reply.status == 200 && reply.body["id"] == first.id, "not {}: {reply}", first.id);
+                    stored.push(reply.body);
+                }
+                None => stored.push(dated(body, reply.body, began)),
+            },
+            Op::Comment(_, body) => stored.push(dated(body, reply.body, began)),
+            Op::Edit(..) | Op::EditComment(..) => {
                 assert!(micros(&reply.body["edited_at"]) >= began - SECOND, "{reply}");
                 stored.push(reply.body);
             }
             Op::Batch { posts, .. } => {
                 for body in posts {
                     let path = format!("/v1/posts/{}", encode(body["id"].as_str().unwrap()));
-                    stored.push(dated(
-                        body,
-                        self.call(node, "GET", &path, &Value::Null).await.0.is(200),
-                        began,
-                    ));
+                    let (post, _) = self.call(node, None, "GET", &path, &Value::Null).await;
+                    if self.model.first_repost(body).is_some() {
+                        post.problem(404);
+                        stored.push(Value::Null);
+                    } else {
+                        stored.push(dated(body, post.is(200), began));
+                    }
                 }
             }
             _ => {}
@@ -175,16 +199,41 @@ impl History {
     }
 
     async fn get(&mut self, path: &str) -> Reply {
-        self.note(format!("GET {path}"));
+        self.get_as(None, path).await
+    }
+
+    /// With this user's token, or else the key.
+    async fn get_as(&mut self, user: Option<&str>, path: &str) -> Reply {
+        self.note(format!("GET {path}{}", user.map_or(String::new(), |user| format!(" as {user}"))));
         let node = self.rng.random_range(0..1000);
-        self.call(node, "GET", path, &Value::Null).await.0
+        self.call(node, user, "GET", path, &Value::Null).await.0
+    }
+
+    /// The items of every page of a list. `path` has a query.
+    async fn get_all(&mut self, path: &str) -> Value {
+        let (mut items, mut next) = (vec![], path.to_owned());
+        loop {
+            let page = self.get(&next).await.is(200);
+            items.extend(page["items"].as_array().unwrap().iter().cloned());
+            assert!(items.len() < 10_000, "{path} never ends");
+            let Some(cursor) = page["next"].as_str() else { return items.into() };
+            next = format!("{path}&cursor={}", encode(cursor));
+        }
     }
 
     /// Also says whether the request had to be sent again.
-    async fn call(&self, node: usize, method: &str, path: &str, body: &Value) -> (Reply, bool) {
+    async fn call(
+        &self,
+        node: usize,
+        user: Option<&str>,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> (Reply, bool) {
         let (began, mut attempt) = (Instant::now(), 0);
         loop {
             let node = &self.nodes[(node + attempt) % self.nodes.len()];
+            let node = user.map_or_else(|| node.clone(), |user| node.as_user(user));
             let failure = match node.try_call(method, path, body).await {
                 Ok(reply) if reply.status != 503 || !self.retries => return (reply, attempt > 0),
                 Ok(reply) => reply.problem(503),
@@ -197,7 +246,7 @@ impl History {
     }
 }
 
-/// Checks the time that the server gave a post.
+/// Checks the time that the server gave a post or a comment.
 fn dated(body: &Value, stored: Value, began: i64) -> Value {
     let given = micros(&stored["created_at"]);
     match body.get("created_at").map(micros).filter(|asked| *asked < began) {

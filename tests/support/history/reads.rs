@@ -1,17 +1,25 @@
 //! Random reads, each compared with the model.
 
-use rand::RngExt;
-use serde_json::{Value, json};
+use rand::{RngExt, seq::IteratorRandom};
+use serde_json::json;
 
-use super::{History, Mix, generate::KINDS, walks::Walk};
+use super::{History, Mix, assert_matches, compare::assert_same_reactions, generate::KINDS, walks::Walk};
 use crate::support::{
-    encode, field, ids,
-    model::{Query, Source},
+    encode, ids,
+    model::{Model, Op, Query, Source},
 };
 
 impl History {
     pub async fn read(&mut self) {
         let limit = self.one_of(&[1, 2, 3, 3, 5, 8, 20]);
+        if self.mix >= Mix::Communities && self.chance(22) {
+            return match self.rng.random_range(0..10) {
+                0..4 => self.open_in_the_middle(limit).await,
+                4..7 => self.check_thread().await,
+                7 => self.poll_for_bookmarks(limit).await,
+                _ => self.check_some_roster().await,
+            };
+        }
         match self.rng.random_range(0..100) {
             0..35 if !self.paused.is_empty() => self.resume(limit).await,
             0..85 => {
@@ -32,12 +40,31 @@ impl History {
         }
     }
 
-    /// Walks every home feed to its end, and checks every user's counts and lists.
+    /// Walks every user's feeds to their ends, and checks all counts and lists.
     pub async fn check_all(&mut self) {
         for user in self.users.clone() {
             self.check_feed(&user).await;
             self.check_user(&user).await;
+            if self.mix >= Mix::Communities && !self.model.is_erased(&user) {
+                for source in self.community_sources(&user) {
+                    self.check_walk(Query::of(&user, source), 30).await;
+                }
+                self.check_choices(&user).await;
+                self.check_trending(&user).await;
+            }
         }
+        for group in self.model.groups.clone().into_keys() {
+            self.check_group(&group).await;
+        }
+    }
+
+    /// The user's bookmarks and lists, every group, and one topic.
+    pub fn community_sources(&mut self, user: &str) -> Vec<Source> {
+        let mut sources = vec![Source::Bookmarks, Source::Topic(self.topic())];
+        let lists = self.model.lists.keys().filter(|(owner, _)| owner == user);
+        sources.extend(lists.map(|(_, list)| Source::List(list.clone())));
+        sources.extend(self.model.groups.keys().cloned().map(Source::Group));
+        sources
     }
 
     pub async fn check_feed(&mut self, reader: &str) {
@@ -61,27 +88,78 @@ impl History {
         }
     }
 
-    fn pause(&mut self, walk: Walk) {
+    /// By chance alone, a user would seldom save a post between a page and its poll.
+    async fn poll_for_bookmarks(&mut self, limit: usize) {
+        let user = self.living_user();
+        let mut walk = Walk::new(Query::of(&user, Source::Bookmarks));
+        self.turn_page(&mut walk, limit).await;
+        for _ in 0..2 {
+            let Some(post) = self.post_id() else { return };
+            self.perform(vec![Op::Bookmark((user.clone(), post), true)]).await;
+        }
+        let mut poll = walk.poll();
+        self.turn_page(&mut poll, limit).await;
+        self.pause(poll);
+    }
+
+    pub(super) fn pause(&mut self, walk: Walk) {
         if self.paused.len() == 6 {
             self.paused.swap_remove(self.rng.random_range(0..6));
         }
         self.paused.push(walk);
     }
 
-    fn query(&mut self) -> Query {
-        let mut query = Query::home(&self.living_user());
+    pub(super) fn query(&mut self) -> Query {
+        let mut query = self.unfiltered_query().unwrap_or_else(|| Query::home(&self.living_user()));
         match self.rng.random_range(0..100) {
-            0..12 if !self.model.posts.is_empty() => {
-                let post = self.post_id().unwrap();
-                query.source = Source::Author(self.model.post(&post).author.clone());
-            }
             _ if self.mix == Mix::Core => {}
-            12..20 => query.kinds = vec![self.one_of(&KINDS), self.one_of(&KINDS)],
-            20..28 => query.exclude_kinds = vec![self.one_of(&KINDS)],
-            28..38 => query.unseen = true,
+            0..8 => query.kinds = vec![self.one_of(&KINDS), self.one_of(&KINDS)],
+            8..16 => query.exclude_kinds = vec![self.one_of(&KINDS)],
+            16..26 => query.unseen = true,
             _ => {}
         }
+        if self.mix >= Mix::Communities {
+            query.after = self.time_of_a_post().filter(|_| self.chance(8));
+            query.before = self.time_of_a_post().filter(|_| self.chance(8));
+            if self.chance(40) {
+                query.expand =
+                    ["author", "comments", "reactions"].into_iter().filter(|_| self.chance(70)).collect();
+            }
+        }
         query
+    }
+
+    /// `None` stands for a home feed.
+    fn unfiltered_query(&mut self) -> Option<Query> {
+        Some(match self.rng.random_range(0..100) {
+            0..10 => {
+                let post = self.post_id()?;
+                Query::of(&self.living_user(), Source::Author(self.model.post(&post).author.clone()))
+            }
+            _ if self.mix < Mix::Communities => return None,
+            10..22 => {
+                let group = self.group();
+                Query::of(
+                    &self.user_who(|model, user| model.may_read_group(user, &group)),
+                    Source::Group(group),
+                )
+            }
+            22..33 => Query::of(&self.living_user(), Source::Topic(self.topic())),
+            33..47 => {
+                let (owner, list) = self.model.lists.keys().choose(&mut self.rng)?;
+                Query::of(owner, Source::List(list.clone()))
+            }
+            47..55 => {
+                let saves =
+                    |model: &Model, user: &str| !model.whole(&Query::of(user, Source::Bookmarks)).is_empty();
+                Query::of(&self.user_who(saves), Source::Bookmarks)
+            }
+            _ => return None,
+        })
+    }
+
+    fn time_of_a_post(&mut self) -> Option<i64> {
+        self.model.posts.iter().choose(&mut self.rng).map(|post| post.created_at)
     }
 
     /// Reaches one post in every way but a feed.
@@ -99,50 +177,11 @@ impl History {
             assert_eq!([single.status, reactions.status, comments.status], [404; 3]);
             return;
         }
-        let item = self.model.item(&viewer, post);
-        self.compare(&single.is(200), &item);
-        self.compare(&several["items"][0], &item);
-        let reactions = reactions.is(200);
-        let given = field(&reactions, "user").into_iter().zip(field(&reactions, "kind"));
-        let expected = self.model.reactions_on(&viewer, post).into_iter();
-        assert_eq!(sorted(given), sorted(expected.map(|it| (it.user.clone(), it.kind.clone()))));
-        let expected: Vec<_> = self.model.comments_on(&viewer, post).iter().map(|it| it.id.clone()).collect();
-        assert_eq!(ids(&comments.is(200)), expected);
+        let item = self.model.item(&viewer, post, &[]);
+        assert_matches(&single.is(200), &item);
+        assert_matches(&several["items"][0], &item);
+        assert_same_reactions(&reactions.is(200), &self.model.reactions_on(&viewer, post));
+        let expected = self.model.comments_on(&viewer, post).into_iter();
+        assert_eq!(ids(&comments.is(200)), expected.map(|comment| comment.id.clone()).collect::<Vec<_>>());
     }
-
-    async fn check_user(&mut self, user: &str) {
-        let path = format!("/v1/users/{}", encode(user));
-        let profile = self.get(&path).await;
-        if self.model.is_erased(user) {
-            profile.problem(404);
-            return;
-        }
-        let those =
-            |related: &dyn Fn(&str) -> bool| sorted(self.users.iter().filter(|it| related(it)).cloned());
-        let lists = [
-            ("followers", those(&|other| self.model.follows(other, user))),
-            ("following", those(&|other| self.model.follows(user, other))),
-            ("friends", those(&|other| self.model.are_friends(user, other))),
-        ];
-        let posts = self.model.posts.iter().filter(|post| post.author == user && !post.deleted).count();
-        let counts = [lists[0].1.len(), lists[1].1.len(), posts];
-        if profile.status == 404 && counts == [0; 3] {
-            return;
-        }
-        let profile = profile.is(200);
-        if !self.erasing {
-            let given = ["followers", "following", "posts"].map(|count| profile[count].clone());
-            assert_eq!(given, counts.map(Value::from), "followers, following and posts of {user}");
-        }
-        for (list, expected) in lists {
-            let page = self.get(&format!("{path}/{list}")).await.is(200);
-            assert_eq!(sorted(ids(&page)), expected, "{list} of {user}");
-        }
-    }
-}
-
-fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<T> = items.into_iter().collect();
-    items.sort();
-    items
 }

@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use super::History;
+use super::{History, assert_matches};
 use crate::support::{
-    encode, ids,
-    model::{Query, Source},
+    Reply, encode, ids,
+    model::{Entry, Query, Source},
 };
 
-/// What the server gave, and the number of posts that the model had then.
+/// What the server gave, and the model's head then.
 type Head = (String, usize);
 
 #[derive(Clone, Debug)]
 pub struct Walk {
-    query: Query,
+    pub(super) query: Query,
     since: Option<Head>,
     head: Option<Head>,
     cursor: Option<Cursor>,
@@ -32,6 +32,13 @@ impl Walk {
         Walk { query, since: None, head: None, cursor: None }
     }
 
+    /// The walk on from a page whose `next` lies between these two entries.
+    pub(super) fn below(query: Query, head: Head, next: &str, [last, withheld]: [Entry; 2]) -> Walk {
+        let cursor =
+            Cursor { next: next.to_owned(), last_given: last.number, first_withheld: withheld.number };
+        Walk { query, since: None, head: Some(head), cursor: Some(cursor) }
+    }
+
     /// The walk over what was committed after this one began.
     pub fn poll(&self) -> Walk {
         Walk { since: self.head.clone(), ..Walk::new(self.query.clone()) }
@@ -42,21 +49,7 @@ impl Walk {
     }
 
     fn path(&self, limit: usize) -> String {
-        let (query, viewer) = (&self.query, encode(&self.query.viewer));
-        let mut path = match &query.source {
-            Source::Home => format!("/v1/users/{viewer}/feed?limit={limit}"),
-            Source::Author(author) => {
-                format!("/v1/users/{}/posts?viewer={viewer}&limit={limit}", encode(author))
-            }
-        };
-        for (name, kinds) in [("kinds", &query.kinds), ("exclude_kinds", &query.exclude_kinds)] {
-            if !kinds.is_empty() {
-                path += &format!("&{name}={}", kinds.join(","));
-            }
-        }
-        if query.unseen {
-            path += "&unseen=true";
-        }
+        let path = self.query.path(limit);
         match (&self.cursor, &self.since) {
             (Some(cursor), _) => path + "&cursor=" + &encode(&cursor.next),
             (None, Some((since, _))) => path + "&since=" + &encode(since),
@@ -66,21 +59,12 @@ impl Walk {
 }
 
 impl History {
-    /// Reads and checks the next page. False if the walk has lost its reader or its author.
+    /// Reads and checks the next page. False if the walk has lost its reader or its source.
     pub(super) async fn turn_page(&mut self, walk: &mut Walk, limit: usize) -> bool {
         let reply = self.get(&walk.path(limit)).await;
-        let viewer = walk.query.viewer.as_str();
-        let gone = match &walk.query.source {
-            _ if self.model.is_erased(viewer) => return false,
-            Source::Author(author) => self.model.blocked(viewer, author) || self.model.is_erased(author),
-            Source::Home => false,
-        };
-        if gone && reply.status == 404 {
-            return false;
-        }
-        let page = reply.is(200);
+        let Some(page) = self.page_unless_gone(&walk.query, reply) else { return false };
         let given = page["head"].as_str().expect("a page has a head");
-        let head = walk.head.get_or_insert_with(|| (given.to_owned(), self.model.posts.len()));
+        let head = walk.head.get_or_insert_with(|| (given.to_owned(), self.model.head(&walk.query)));
         assert_eq!(given, head.0, "the head changed within a walk");
 
         let since = walk.since.as_ref().map(|since| since.1);
@@ -90,44 +74,41 @@ impl History {
             // What was hidden between those two posts, and shows by now, may have been passed.
             let beyond = rest_after(Some(cursor.first_withheld)).len();
             let between =
-                rest[..rest.len() - beyond].iter().filter(|post| post.commit != cursor.first_withheld);
-            let passed = between.take_while(|post| page["items"][0]["id"] != post.id).count();
+                rest[..rest.len() - beyond].iter().filter(|entry| entry.number != cursor.first_withheld);
+            let passed = between.take_while(|entry| page["items"][0]["id"] != entry.post.id).count();
             rest.drain(..passed);
         }
-        let expected = &rest[..rest.len().min(limit)];
-        assert_eq!(ids(&page), expected.iter().map(|post| post.id.clone()).collect::<Vec<_>>(), "{walk:?}");
-        for (item, post) in page["items"].as_array().unwrap().iter().zip(expected) {
-            self.compare(item, &self.model.item(viewer, post));
-        }
+        self.compare_page(&walk.query, &page, &rest[..rest.len().min(limit)]);
         assert_eq!(page["next"].is_string(), rest.len() > limit, "`next`, with {} posts left", rest.len());
         walk.cursor = page["next"].as_str().map(|next| Cursor {
             next: next.to_owned(),
-            last_given: rest[limit - 1].commit,
-            first_withheld: rest[limit].commit,
+            last_given: rest[limit - 1].number,
+            first_withheld: rest[limit].number,
         });
         true
     }
 
-    /// Compares every field that the model knows.
-    pub(super) fn compare(&self, item: &Value, expected: &Value) {
-        self.compare_at(0, item, expected);
+    pub(super) fn page_unless_gone(&self, query: &Query, reply: Reply) -> Option<Value> {
+        if self.model.is_erased(&query.viewer) {
+            return None;
+        }
+        if !self.model.may_read(query) {
+            reply.problem(404);
+            return None;
+        }
+        let is_gone =
+            |author: &str| self.model.blocked(&query.viewer, author) || self.model.is_erased(author);
+        match &query.source {
+            Source::Author(author) if reply.status == 404 && is_gone(author) => None,
+            _ => Some(reply.is(200)),
+        }
     }
 
-    fn compare_at(&self, depth: usize, item: &Value, expected: &Value) {
-        for (name, value) in expected.as_object().unwrap() {
-            let mut given = item[name].clone();
-            match name.as_str() {
-                "reactions" | "comments" if self.erasing => continue,
-                // How far a chain of quotes is unfolded is the server's choice.
-                "repost_of" if depth > 0 && given.is_null() => continue,
-                "repost_of" if value.is_object() => {
-                    self.compare_at(depth + 1, &given, value);
-                    continue;
-                }
-                "own_reactions" => given.as_array_mut().unwrap().sort_by_key(Value::to_string),
-                _ => {}
-            }
-            assert_eq!(given, *value, "{name} differs:\n  server {item}\n  model  {expected}");
+    pub(super) fn compare_page(&self, query: &Query, page: &Value, expected: &[Entry]) {
+        let expected_ids: Vec<_> = expected.iter().map(|entry| entry.post.id.clone()).collect();
+        assert_eq!(ids(page), expected_ids, "the server's and the model's posts for {query:?}");
+        for (item, entry) in page["items"].as_array().unwrap().iter().zip(expected) {
+            assert_matches(item, &self.model.item(&query.viewer, entry.post, &query.expand));
         }
     }
 }

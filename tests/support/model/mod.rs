@@ -1,13 +1,23 @@
 //! The naive model: plain lists, filtered anew for each question. It shares no code with the server.
 
-mod views;
+mod feeds;
+mod items;
+mod ops;
+mod verdicts;
+mod visibility;
 mod writes;
 
-use serde_json::Value;
-pub use views::{Query, Source};
-pub use writes::{Op, Verdict};
+use std::collections::BTreeMap;
 
-#[derive(Clone, Debug)]
+pub use feeds::{Entry, Query, Source};
+pub use ops::Op;
+use serde_json::Value;
+pub use verdicts::Verdict;
+
+/// A post's place in a feed: its `created_at`, and then its commit.
+pub type Key = (i64, usize);
+
+#[derive(Clone, Debug, Default)]
 pub struct Post {
     /// Its place in the order of commit, and in `Model::posts`.
     pub commit: usize,
@@ -16,15 +26,21 @@ pub struct Post {
     pub kind: String,
     pub text: String,
     pub data: Value,
+    pub server_data: Value,
     pub created_at: i64,
     pub edited_at: Value,
     pub audience: Value,
     pub repost_of: Option<usize>,
+    pub group: Option<String>,
+    /// Folded and sorted.
+    pub topics: Vec<String>,
+    pub mentions: Vec<String>,
+
     pub deleted: bool,
 }
 
 impl Post {
-    pub fn key(&self) -> (i64, usize) {
+    pub fn key(&self) -> Key {
         (self.created_at, self.commit)
     }
 
@@ -33,7 +49,7 @@ impl Post {
         self.repost_of.is_some() && self.text.is_empty()
     }
 
-    pub fn may_be_reposted(&self) -> bool {
+    pub fn has_plain_public_audience(&self) -> bool {
         self.audience["to"] == "public" && self.audience["except"].as_array().is_none_or(Vec::is_empty)
     }
 
@@ -44,7 +60,8 @@ impl Post {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reaction {
-    pub post: String,
+    /// A post or a comment.
+    pub target: String,
     pub user: String,
     pub kind: String,
 }
@@ -54,6 +71,39 @@ pub struct Comment {
     pub id: String,
     pub post: String,
     pub author: String,
+    pub reply_to: Option<String>,
+    /// `text`, `data`, `mentions`, `created_at` and `edited_at`.
+    pub fields: Value,
+    pub deleted: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub group: String,
+    pub user: String,
+    pub role: String,
+    pub home: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Listed {
+    User(String),
+    Topic(String),
+    Group(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct List {
+    /// `id`, `name` and `exclusive`.
+    pub fields: Value,
+    pub members: Vec<Listed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bookmark {
+    pub user: String,
+    pub post: String,
+    pub forgotten: bool,
 }
 
 /// Who did it, and to whom or what.
@@ -64,17 +114,35 @@ pub struct Model {
     pub posts: Vec<Post>,
     pub follows: Vec<Pair>,
     pub follows_without_reposts: Vec<Pair>,
+    pub follow_requests: Vec<Pair>,
     pub blocks: Vec<Pair>,
     pub mutes: Vec<Pair>,
     pub seen: Vec<Pair>,
+    /// Oldest first, as are comments and bookmarks.
     pub reactions: Vec<Reaction>,
+    pub comment_reactions: Vec<Reaction>,
     pub comments: Vec<Comment>,
-    pub history_days: Vec<(String, i64)>,
+    pub bookmarks: Vec<Bookmark>,
+    /// The fields that each user's PUTs have named.
+    pub profiles: BTreeMap<String, Value>,
+    /// Each group's fields.
+    pub groups: BTreeMap<String, Value>,
+    pub members: Vec<Member>,
+    pub join_requests: Vec<Pair>,
+    pub followed_topics: Vec<Pair>,
+    /// By owner and id.
+    pub lists: BTreeMap<Pair, List>,
+    pub markers: BTreeMap<String, Key>,
     pub erased: Vec<String>,
 }
 
-fn holds(pairs: &[Pair], first: &str, second: &str) -> bool {
+pub fn holds(pairs: &[Pair], first: &str, second: &str) -> bool {
     pairs.iter().any(|pair| pair.0 == first && pair.1 == second)
+}
+
+/// The name that Fanline gives back for a topic.
+pub fn fold(topic: &str) -> String {
+    topic.strip_prefix('#').unwrap_or(topic).to_lowercase()
 }
 
 impl Model {
@@ -82,8 +150,45 @@ impl Model {
         self.posts.iter().find(|post| post.id == id).expect("the model knows the post")
     }
 
+    pub fn comment(&self, id: &str) -> &Comment {
+        self.comments.iter().find(|comment| comment.id == id).expect("the model knows the comment")
+    }
+
+    /// What a plain repost points at, and any other post itself.
+    pub fn original<'a>(&'a self, post: &'a Post) -> &'a Post {
+        if post.is_repost() { &self.posts[post.repost_of.unwrap()] } else { post }
+    }
+
+    fn reposts_of(&self, original: &Post) -> Vec<&Post> {
+        let counts = |post: &&Post| post.repost_of == Some(original.commit) && post.is_repost();
+        self.posts.iter().filter(counts).filter(|post| !post.deleted).collect()
+    }
+
+    /// The plain repost that makes a request for another needless.
+    pub fn first_repost(&self, body: &Value) -> Option<&Post> {
+        let named = self.post(body["repost_of"].as_str().filter(|_| body["text"].is_null())?);
+        self.reposts_of(self.original(named)).into_iter().find(|repost| body["author"] == repost.author)
+    }
+
+    pub fn setting(&self, user: &str, field: &str) -> &Value {
+        self.profiles.get(user).map_or(&Value::Null, |profile| &profile[field])
+    }
+
+    pub fn is_private(&self, user: &str) -> bool {
+        self.setting(user, "private") == true
+    }
+
     pub fn follows(&self, user: &str, other: &str) -> bool {
         holds(&self.follows, user, other)
+    }
+
+    pub fn must_ask_to_follow(&self, (user, other): &Pair) -> bool {
+        self.is_private(other) && !self.follows(user, other)
+    }
+
+    /// One who asks to follow has agreed to be followed back. One who follows already has not.
+    fn must_ask_to_follow_back(&self, (follower, user): &Pair) -> bool {
+        self.follows(follower, user) && self.must_ask_to_follow(&(user.clone(), follower.clone()))
     }
 
     pub fn are_friends(&self, user: &str, other: &str) -> bool {
@@ -97,5 +202,21 @@ impl Model {
 
     pub fn is_erased(&self, user: &str) -> bool {
         self.erased.iter().any(|erased| erased == user)
+    }
+
+    pub fn member(&self, user: &str, group: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.user == user && member.group == group)
+    }
+
+    pub fn role(&self, user: &str, group: &str) -> Option<&str> {
+        self.member(user, group).map(|member| member.role.as_str())
+    }
+
+    pub fn moderates(&self, user: &str, group: &str) -> bool {
+        matches!(self.role(user, group), Some("moderator" | "owner"))
+    }
+
+    pub fn has_saved(&self, user: &str, post: &str) -> bool {
+        self.bookmarks.iter().any(|saved| saved.user == user && saved.post == post && !saved.forgotten)
     }
 }

@@ -1,149 +1,43 @@
-//! The writes: how each is sent, whether it must succeed, and what it changes.
+//! What each accepted write changes.
 
 use serde_json::{Value, json};
 
-use super::{Comment, Model, Pair, Post, Reaction};
-use crate::support::{encode, micros, time};
-
-#[derive(Clone, Debug)]
-pub enum Op {
-    Follow {
-        pair: Pair,
-        reposts: Option<bool>,
-    },
-    Unfollow(Pair),
-    Block(Pair, bool),
-    Mute(Pair, bool),
-    Post(Value),
-    Edit(String, Value),
-    /// Gives a post another `created_at`.
-    Redate(String, i64),
-    Delete(String),
-    Batch {
-        follows: Vec<Pair>,
-        posts: Vec<Value>,
-    },
-    Profile(String, Value),
-    React(Reaction, bool),
-    Comment(Comment, bool),
-    Seen(String, Vec<String>),
-    Erase(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
-    Accepted,
-    Refused,
-    /// The API guide does not say; the model goes along with the server.
-    Either,
-}
-
-impl Op {
-    /// Method, path and body. Each is safe to send twice.
-    pub fn request(&self) -> (&'static str, String, Value) {
-        let user = |user: &str| format!("/v1/users/{}", encode(user));
-        let post = |post: &str| format!("/v1/posts/{}", encode(post));
-        let relation = |name, pair: &Pair| format!("{}/{name}/{}", user(&pair.0), encode(&pair.1));
-        let switch = |on: bool, path| (if on { "PUT" } else { "DELETE" }, path, Value::Null);
-        match self {
-            Op::Follow { pair, reposts } => {
-                ("PUT", relation("following", pair), json!(reposts.map(|on| json!({"reposts": on}))))
-            }
-            Op::Unfollow(pair) => switch(false, relation("following", pair)),
-            Op::Block(pair, on) => switch(*on, relation("blocks", pair)),
-            Op::Mute(pair, on) => switch(*on, relation("mutes", pair)),
-            Op::Post(body) => ("POST", "/v1/posts".into(), body.clone()),
-            Op::Edit(id, body) => ("PATCH", post(id), body.clone()),
-            Op::Redate(id, at) => ("PATCH", post(id), json!({"created_at": time(*at)})),
-            Op::Delete(id) => switch(false, post(id)),
-            Op::Batch { follows, posts } => {
-                let follows: Value =
-                    follows.iter().map(|(a, b)| json!({"follower": a, "followee": b})).collect();
-                ("POST", "/v1/batch".into(), json!({"follows": follows, "posts": posts}))
-            }
-            Op::Profile(id, body) => ("PUT", user(id), body.clone()),
-            Op::React(it, on) => {
-                switch(*on, format!("{}/reactions/{}/{}", post(&it.post), it.kind, encode(&it.user)))
-            }
-            Op::Comment(it, true) => {
-                let body = json!({"id": it.id, "author": it.author, "text": format!("text of {}", it.id)});
-                ("POST", post(&it.post) + "/comments", body)
-            }
-            Op::Comment(it, false) => switch(false, format!("/v1/comments/{}", encode(&it.id))),
-            Op::Seen(id, posts) => ("POST", user(id) + "/seen", json!({"posts": posts})),
-            Op::Erase(id) => switch(false, user(id)),
-        }
-    }
-}
+use super::{Bookmark, Comment, List, Listed, Member, Model, Op, Pair, Post, Verdict, fold, ops::merge};
+use crate::support::micros;
 
 impl Model {
-    pub fn verdict(&self, op: &Op) -> Verdict {
-        let erased = |(user, other): &Pair| self.is_erased(user) || self.is_erased(other);
-        let refused_if = |refused| if refused { Verdict::Refused } else { Verdict::Accepted };
-        let engaging = |user: &str, post: &str| match self.post(post) {
-            post if post.deleted || self.is_erased(user) => Verdict::Refused,
-            post if self.may_see(user, post) => Verdict::Accepted,
-            _ => Verdict::Either,
-        };
-        match op {
-            Op::Follow { pair, .. } => {
-                refused_if(erased(pair) || pair.0 == pair.1 || self.blocked(&pair.0, &pair.1))
-            }
-            Op::Block(pair, true) | Op::Mute(pair, true) => refused_if(erased(pair)),
-            Op::Unfollow(pair) | Op::Block(pair, false) | Op::Mute(pair, false) if erased(pair) => {
-                Verdict::Either
-            }
-            Op::Post(body) => self.verdict_on_post(body),
-            Op::Edit(id, _) | Op::Redate(id, _) if self.post(id).deleted => Verdict::Refused,
-            Op::Edit(id, _) | Op::Redate(id, _) if !self.may_see(&self.post(id).author, self.post(id)) => {
-                Verdict::Either
-            }
-            Op::React(it, true) => engaging(&it.user, &it.post),
-            Op::React(it, false) if engaging(&it.user, &it.post) != Verdict::Accepted => Verdict::Either,
-            Op::Comment(it, true) => engaging(&it.author, &it.post),
-            Op::Comment(it, false) if engaging(&it.author, &it.post) != Verdict::Accepted => Verdict::Either,
-            Op::Seen(user, _) => refused_if(self.is_erased(user)),
-            _ => Verdict::Accepted,
-        }
-    }
-
-    fn verdict_on_post(&self, body: &Value) -> Verdict {
-        let author = body["author"].as_str().unwrap();
-        let Some(named) = body["repost_of"].as_str().map(|id| self.post(id)) else {
-            return if self.is_erased(author) { Verdict::Refused } else { Verdict::Accepted };
-        };
-        let original = self.original(named);
-        if self.is_erased(author) || original.deleted || body["text"].is_null() && !original.may_be_reposted()
-        {
-            Verdict::Refused
-        } else if self.may_see(author, named) && named.may_be_reposted() && original.may_be_reposted() {
-            Verdict::Accepted
-        } else {
-            Verdict::Either
-        }
-    }
-
-    fn original<'a>(&'a self, post: &'a Post) -> &'a Post {
-        if post.is_repost() { &self.posts[post.repost_of.unwrap()] } else { post }
-    }
-
-    /// Applies an accepted write. `stored` holds the posts that it wrote, for the times that the server chose.
+    /// `stored` holds the posts or the comment that it wrote, for the times that the server chose.
     pub fn apply(&mut self, op: &Op, stored: &[Value]) {
         match op {
+            Op::Follow { pair, .. } if self.must_ask_to_follow(pair) => {
+                set(&mut self.follow_requests, pair, true);
+            }
             Op::Follow { pair, reposts } => {
-                set(&mut self.follows, pair, true);
+                self.add_follow(pair);
                 set(&mut self.follows_without_reposts, pair, *reposts == Some(false));
             }
-            Op::Unfollow(pair) => self.end_follows(|follow| follow == pair),
+            Op::Unfollow(pair) | Op::RemoveFollower(pair) => self.end_follows(|follow| follow == pair),
+            Op::Accept { pair, follow_back } => {
+                let back = (pair.1.clone(), pair.0.clone());
+                if self.must_ask_to_follow_back(pair) && *follow_back {
+                    set(&mut self.follow_requests, &back, true);
+                } else if *follow_back {
+                    self.add_follow(&back);
+                }
+                self.add_follow(pair);
+            }
+            Op::Decline(pair) => set(&mut self.follow_requests, pair, false),
             Op::Block(pair, on) => {
                 set(&mut self.blocks, pair, *on);
-                self.end_follows(|it| *on && (it == pair || it.0 == pair.1 && it.1 == pair.0));
+                self.end_follows(|follow| {
+                    *on && (follow == pair || follow.0 == pair.1 && follow.1 == pair.0)
+                });
             }
             Op::Mute(pair, on) => set(&mut self.mutes, pair, *on),
             Op::Post(body) => self.add_post(body, &stored[0]),
             Op::Edit(id, changes) => {
                 let at = self.post(id).commit;
-                change(&mut self.posts[at], changes);
+                self.change_post(at, changes);
                 self.posts[at].edited_at = stored[0]["edited_at"].clone();
             }
             Op::Redate(id, created_at) => {
@@ -152,67 +46,197 @@ impl Model {
             }
             Op::Delete(id) => self.posts.iter_mut().for_each(|post| post.deleted |= post.id == *id),
             Op::Batch { follows, posts } => {
-                follows.iter().for_each(|pair| set(&mut self.follows, pair, true));
+                follows.iter().for_each(|pair| self.add_follow(pair));
                 posts.iter().zip(stored).for_each(|(body, stored)| self.add_post(body, stored));
             }
             Op::Profile(user, changes) => {
                 set(&mut self.erased, user, false);
-                if let Some(days) = changes.get("history_days") {
-                    self.history_days.retain(|(author, _)| author != user);
-                    self.history_days.extend(days.as_i64().map(|days| (user.clone(), days)));
-                }
+                merge(self.profiles.entry(user.clone()).or_default(), changes);
             }
             Op::React(reaction, on) => set(&mut self.reactions, reaction, *on),
-            Op::Comment(comment, true) => self.comments.push(comment.clone()),
-            Op::Comment(comment, false) => self.comments.retain(|it| it.id != comment.id),
+            Op::Comment(post, body) => self.add_comment(post, body, &stored[0]),
+            Op::EditComment(id, changes) => {
+                let comment = self.comments.iter_mut().find(|comment| comment.id == *id).unwrap();
+                merge(&mut comment.fields, changes);
+                comment.fields["edited_at"] = stored[0]["edited_at"].clone();
+            }
+            Op::DeleteComment(id) => {
+                self.comments.iter_mut().for_each(|comment| comment.deleted |= comment.id == *id);
+            }
+            Op::ReactToComment(reaction, on) => set(&mut self.comment_reactions, reaction, *on),
             Op::Seen(user, posts) => self.seen.extend(posts.iter().map(|post| (user.clone(), post.clone()))),
+            Op::Marker((user, post)) => {
+                self.markers.insert(user.clone(), self.post(post).key());
+            }
+            Op::Group(id, changes) => {
+                let defaults = json!({
+                    "id": id, "name": null, "data": null, "server_data": null,
+                    "visibility": "private", "join": "invite", "posting": "members",
+                });
+                merge(self.groups.entry(id.clone()).or_insert(defaults), changes);
+            }
+            Op::DeleteGroup(id) => self.delete_group(id),
+            Op::Join(pair, changes) => self.join(pair, changes),
+            Op::Leave(pair) => self.leave(|user, group| *user == pair.0 && *group == pair.1),
+            Op::Topic((user, topic), on) => set(&mut self.followed_topics, &(user.clone(), fold(topic)), *on),
+            Op::List(list, changes) => {
+                let empty =
+                    List { fields: json!({"id": list.1, "name": null, "exclusive": false}), members: vec![] };
+                merge(&mut self.lists.entry(list.clone()).or_insert(empty).fields, changes);
+            }
+            Op::DeleteList(list) => self.lists.retain(|other, _| other != list),
+            Op::ListMember(list, listed, on) => {
+                let listed =
+                    if let Listed::Topic(topic) = listed { &Listed::Topic(fold(topic)) } else { listed };
+                if let Some(list) = self.lists.get_mut(list) {
+                    set(&mut list.members, listed, *on);
+                }
+            }
+            Op::Bookmark((user, post), true) if self.has_saved(user, post) => {}
+            Op::Bookmark((user, post), true) => {
+                self.bookmarks.push(Bookmark { user: user.clone(), post: post.clone(), forgotten: false });
+            }
+            Op::Bookmark((user, post), false) => {
+                for saved in &mut self.bookmarks {
+                    saved.forgotten |= saved.user == *user && saved.post == *post;
+                }
+            }
             Op::Erase(user) => self.erase(user),
+            Op::As(user, sent) => match &**sent {
+                _ if self.verdict(op) == Verdict::Ignored => {}
+                Op::Join(pair, _) if self.verdict(op) == Verdict::Requested => {
+                    set(&mut self.join_requests, pair, true);
+                }
+                Op::Group(group, _) if !self.groups.contains_key(group) => {
+                    self.apply(sent, stored);
+                    self.join(&(user.clone(), group.clone()), &json!({"role": "owner"}));
+                }
+                _ => self.apply(sent, stored),
+            },
+            Op::InBatch(sent) => match &**sent {
+                Op::Group(group, _) if self.groups.contains_key(group) => {}
+                Op::Join((user, group), _) if self.member(user, group).is_some() => {}
+                Op::List(list, _) if self.lists.contains_key(list) => {}
+                _ => self.apply(sent, stored),
+            },
         }
     }
 
     fn add_post(&mut self, body: &Value, stored: &Value) {
-        let mut post = Post {
-            commit: self.posts.len(),
+        if self.first_repost(body).is_some() {
+            return;
+        }
+        let commit = self.posts.len();
+        self.posts.push(Post {
+            commit,
             id: body["id"].as_str().unwrap().to_owned(),
             author: body["author"].as_str().unwrap().to_owned(),
-            kind: body["kind"].as_str().unwrap_or("post").to_owned(),
-            text: String::new(),
-            data: Value::Null,
+            kind: "post".to_owned(),
             created_at: micros(&stored["created_at"]),
-            edited_at: Value::Null,
             audience: json!({"to": "public"}),
             repost_of: body["repost_of"].as_str().map(|id| self.original(self.post(id)).commit),
-            deleted: false,
-        };
-        change(&mut post, body);
-        self.posts.push(post);
+            group: body["group"].as_str().map(String::from),
+            ..Post::default()
+        });
+        self.change_post(commit, body);
     }
 
+    fn change_post(&mut self, commit: usize, fields: &Value) {
+        let post = &mut self.posts[commit];
+        post.text = fields["text"].as_str().unwrap_or(&post.text).to_owned();
+        post.kind = fields["kind"].as_str().unwrap_or(&post.kind).to_owned();
+        post.data = fields.get("data").unwrap_or(&post.data).clone();
+        post.server_data = fields.get("server_data").unwrap_or(&post.server_data).clone();
+        post.audience = fields.get("audience").unwrap_or(&post.audience).clone();
+        if let Some(topics) = fields["topics"].as_array() {
+            post.topics = topics.iter().map(|topic| fold(topic.as_str().unwrap())).collect();
+            post.topics.sort();
+            post.topics.dedup();
+        }
+        if let Some(mentions) = fields["mentions"].as_array() {
+            post.mentions = mentions.iter().map(|user| user.as_str().unwrap().to_owned()).collect();
+        }
+    }
+
+    fn add_comment(&mut self, post: &str, body: &Value, stored: &Value) {
+        self.comments.push(Comment {
+            id: body["id"].as_str().unwrap().to_owned(),
+            post: post.to_owned(),
+            author: body["author"].as_str().unwrap().to_owned(),
+            reply_to: body["reply_to"].as_str().map(String::from),
+            fields: json!({
+                "text": body["text"],
+                "data": body["data"],
+                "mentions": body.get("mentions").unwrap_or(&json!([])),
+                "created_at": stored["created_at"],
+                "edited_at": null,
+            }),
+            deleted: false,
+        });
+    }
+
+    fn add_follow(&mut self, pair: &Pair) {
+        set(&mut self.follows, pair, true);
+        set(&mut self.follow_requests, pair, false);
+    }
+
+    /// And requests to follow.
     fn end_follows(&mut self, ends: impl Fn(&Pair) -> bool) {
-        self.follows.retain(|pair| !ends(pair));
-        self.follows_without_reposts.retain(|pair| !ends(pair));
+        for pairs in [&mut self.follows, &mut self.follows_without_reposts, &mut self.follow_requests] {
+            pairs.retain(|pair| !ends(pair));
+        }
+    }
+
+    fn join(&mut self, (user, group): &Pair, changes: &Value) {
+        let before = self.member(user, group);
+        let role = changes["role"].as_str().or(self.role(user, group)).unwrap_or("member").to_owned();
+        let home = changes["home"].as_bool().unwrap_or(before.is_none_or(|member| member.home));
+        self.leave(|other_user, other_group| other_user == user && other_group == group);
+        self.members.push(Member { group: group.clone(), user: user.clone(), role, home });
+    }
+
+    /// Ends the memberships and requests for whose user and group `ends` holds.
+    fn leave(&mut self, ends: impl Fn(&String, &String) -> bool) {
+        self.members.retain(|member| !ends(&member.user, &member.group));
+        self.join_requests.retain(|(user, group)| !ends(user, group));
+    }
+
+    fn unlist(&mut self, listed: &Listed) {
+        self.lists.values_mut().for_each(|list| set(&mut list.members, listed, false));
+    }
+
+    fn delete_group(&mut self, id: &String) {
+        self.groups.remove(id);
+        self.leave(|_, group| group == id);
+        self.unlist(&Listed::Group(id.clone()));
+        self.posts.iter_mut().for_each(|post| post.deleted |= post.group.as_ref() == Some(id));
     }
 
     fn erase(&mut self, user: &String) {
         set(&mut self.erased, user, true);
         self.end_follows(|pair| pair.0 == *user || pair.1 == *user);
+        self.leave(|member, _| member == user);
+        self.unlist(&Listed::User(user.clone()));
+        self.lists.retain(|(owner, _), _| owner != user);
         self.posts.iter_mut().for_each(|post| post.deleted |= post.author == *user);
-        self.reactions.retain(|reaction| reaction.user != *user);
-        self.comments.retain(|comment| comment.author != *user);
-        self.history_days.retain(|(author, _)| author != user);
-        for own in [&mut self.blocks, &mut self.mutes, &mut self.seen] {
+        self.comments.iter_mut().for_each(|comment| comment.deleted |= comment.author == *user);
+        self.bookmarks.iter_mut().for_each(|saved| saved.forgotten |= saved.user == *user);
+        self.profiles.remove(user);
+        self.markers.remove(user);
+        for reactions in [&mut self.reactions, &mut self.comment_reactions] {
+            reactions.retain(|reaction| reaction.user != *user);
+        }
+        for own in [&mut self.blocks, &mut self.mutes, &mut self.seen, &mut self.followed_topics] {
             own.retain(|pair| pair.0 != *user);
         }
     }
 }
 
-fn change(post: &mut Post, fields: &Value) {
-    post.text = fields["text"].as_str().unwrap_or(&post.text).to_owned();
-    post.data = fields.get("data").unwrap_or(&post.data).clone();
-    post.audience = fields.get("audience").unwrap_or(&post.audience).clone();
-}
-
+/// What is there already keeps its place.
 fn set<T: Clone + PartialEq>(list: &mut Vec<T>, item: &T, present: bool) {
-    list.retain(|other| other != item);
-    list.extend(present.then(|| item.clone()));
+    if !present {
+        list.retain(|other| other != item);
+    } else if !list.contains(item) {
+        list.push(item.clone());
+    }
 }
