@@ -4,6 +4,7 @@ mod auth;
 mod bench;
 mod bounds;
 mod cli;
+mod communities;
 mod contract;
 mod guards;
 mod import;

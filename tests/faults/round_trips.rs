@@ -168,3 +168,49 @@ async fn seen_marks_and_markers_do_not_wait_for_the_logs_lock_and_are_fresh_on_e
     };
     tokio::join!(hold_lock, mark).0.unwrap();
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_page_with_every_expansion_takes_as_many_statements_for_20_items_as_for_5_and_none_when_warm() {
+    let mut counted = Counted::start().await;
+    // Each post has its own author, commenters and fans, so that nothing is loaded once for all.
+    let (post, user) = (|n: usize| format!("p{}", n % 60), |role: &str, n: usize| format!("{role}{n}"));
+    let way = |n: usize| match n % 4 {
+        0 => json!({"id": post(n), "author": user("author", n), "group": format!("g{n}")}),
+        1 => json!({"id": post(n), "author": user("stranger", n), "topics": ["run"]}),
+        2 => json!({"id": post(n), "author": user("author", n), "repost_of": user("old", n), "text": "Look"}),
+        _ => json!({"id": post(n), "author": user("author", n)}),
+    };
+    let old = numbered(60, |n| json!({"id": user("old", n), "author": user("elder", n)}));
+    let followed =
+        |n| [user("author", n), user("fan", n)].map(|user| json!({"follower": "r", "followee": user}));
+    let batch = json!({
+        "groups": numbered(60, |n| json!({"id": format!("g{n}")})),
+        "members": numbered(60, |n| json!({"group": format!("g{n}"), "user": "r"})),
+        "follows": (0..60).flat_map(followed).collect::<Value>(),
+        "posts": ([old, numbered(60, way)].concat()),
+        "reactions": numbered(300, |n| json!({"post": post(n), "user": user("fan", n), "kind": "like"})),
+        "comments": numbered(180, |n| json!({"post": post(n), "author": user("critic", n), "text": "Hi"})),
+        "blocks": [{"blocker": "critic179", "blocked": "r"}],
+        "topics": [{"user": "r", "topic": "run"}],
+    });
+    counted.server.post("/v1/batch", batch).await.is(200);
+
+    let mut cold = vec![];
+    for limit in [5, 20] {
+        counted.server = counted.server.restart().await;
+        let read = async || {
+            let page =
+                counted.server.page("r", &format!("limit={limit}&expand=author,comments,reactions")).await;
+            let items = page["items"].as_array().unwrap();
+            assert_eq!(items.len(), limit);
+            for item in items {
+                let lengths =
+                    ["latest_comments", "latest_reactions"].map(|name| item[name].as_array().unwrap().len());
+                assert_eq!((lengths, &item["author_profile"]["id"]), ([2, 3], &item["author"]), "{item}");
+            }
+        };
+        cold.push(counted.statements(read()).await);
+        assert_eq!(counted.statements(read()).await, 0, "when warm, for {limit} items");
+    }
+    assert!(cold[0] == cold[1] && (1..=60).contains(&cold[0]), "{cold:?}");
+}

@@ -1,15 +1,10 @@
 //! No route tells a forbidden viewer anything of a private post.
 
-use std::collections::BTreeMap;
-
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
-use super::{Route, routes};
-use crate::support::{Client, DAY, Reply, Setup, ago, seeds};
-
-const USERS: [&str; 5] = ["eve", "ada", "pal", "blocker", "shy"];
-const SECRETS: usize = 8;
+use super::survey::{SECRETS, Survey, steady};
+use crate::support::{Client, DAY, Setup, ago, seeds};
 
 /// `eve` follows `ada` and `shy`, neither of whom follows her. `pal` is everyone's friend.
 async fn network(server: &Client) {
@@ -61,70 +56,14 @@ async fn write_secret(server: &Client, rng: &mut StdRng, n: usize) {
     }
 }
 
-/// Every request that the route allows over the users and posts of this test.
-fn requests(route: &Route) -> Vec<String> {
-    let mut posts: Vec<String> = (0..SECRETS).map(|n| format!("secret{n}")).collect();
-    posts.extend(["secret3-repost", "secret4-repost", "open-ada", "open-circle"].map(String::from));
-    let paths: Vec<String> = match (route.path.matches("{}").count(), route.path.split('/').nth(2)) {
-        (0, _) => vec![route.path.clone()],
-        (1, Some("users")) => USERS.iter().map(|user| route.filled(&[user])).collect(),
-        (1, Some("posts")) => posts.iter().map(|post| route.filled(&[post])).collect(),
-        _ => panic!("GET {} is new: say here how to fill it in", route.path),
-    };
-    let mut queries = vec![String::new()];
-    if route.takes("id") {
-        queries.push(posts.iter().map(|post| format!("id={post}")).collect::<Vec<_>>().join("&"));
-    }
-    if route.takes("post") {
-        queries.push("post=secret0".into());
-    }
-    for query in ["rank=top", "unseen=true", "kinds=post", "viewer=pal", "limit=4"] {
-        if route.takes(query.split('=').next().unwrap()) {
-            queries.push(query.into());
-        }
-    }
-    paths.iter().flat_map(|path| queries.iter().map(move |query| format!("{path}?{query}"))).collect()
-}
-
-/// Blanks what differs between any two reads.
-fn steady(mut body: Value) -> Value {
-    if let Some(fields) = body.as_object_mut() {
-        fields.retain(|name, _| !["head", "request_id"].contains(&name.as_str()));
-        fields.entry("next").and_modify(|next| *next = next.is_string().into());
-    }
-    body
-}
-
-/// What `eve` is told by every GET route. Streams are left open.
-async fn survey(eve: &Client, streams: &mut Vec<reqwest::Response>) -> BTreeMap<String, (u16, Value)> {
-    let mut answers = BTreeMap::new();
-    for route in
-        routes(eve).await.iter().filter(|route| route.method == "GET" && route.path != "/openapi.json")
-    {
-        for path in requests(route) {
-            let response = eve.request("GET", &path).send().await.unwrap();
-            if response.headers().get("content-type").is_some_and(|kind| kind == "text/event-stream") {
-                streams.push(response);
-                continue;
-            }
-            let reply = Reply::read(path.clone(), response).await.unwrap();
-            assert!(reply.status < 500 && !(reply.succeeded() && reply.text.contains("secret")), "{reply}");
-            answers.insert(path, (reply.status, steady(reply.body)));
-        }
-    }
-    answers
-}
-
 #[tokio::test]
 async fn private_posts_change_nothing_that_any_route_tells_a_forbidden_viewer() {
     for seed in seeds(1) {
         let server = Setup::new().tiny().start().await;
         let (eve, mut rng) = (server.as_user("eve"), StdRng::seed_from_u64(seed));
         network(&server).await;
-        let before = survey(&eve, &mut vec![]).await;
-        assert!(
-            before.values().filter(|(_, body)| body.to_string().contains("text of open-ada")).count() > 3
-        );
+        let before = Survey::of(&eve).await;
+        assert!(before.mentions("text of open-ada") > 3);
 
         for n in 0..SECRETS {
             write_secret(&server, &mut rng, n).await;
@@ -135,12 +74,10 @@ async fn private_posts_change_nothing_that_any_route_tells_a_forbidden_viewer() 
         server.comment("open-pal", "blocker", "secret-of-blocker").await;
         server.react("open-pal", "wow", "blocker").await;
 
-        let after = survey(&eve, &mut vec![]).await;
-        for (path, answer) in &before {
-            assert_eq!(after[path], *answer, "{path} with seed {seed}");
-        }
+        before.assert_unchanged(&eve, &format!("the secrets of seed {seed}")).await;
         let told = server.as_user("pal").get("/v1/users/pal/feed?limit=200").await.text;
         assert!(told.contains("secret0") && told.contains("secret text"), "the secrets were never written");
+        drop(before);
         server.stop().await;
     }
 }
@@ -149,25 +86,18 @@ async fn private_posts_change_nothing_that_any_route_tells_a_forbidden_viewer() 
 async fn a_quote_tells_nothing_of_an_original_that_has_become_private() {
     let server = Setup::new().start().await;
     network(&server).await;
-    let mut streams = vec![];
     server.publish_with("ada", "secret0", json!({"text": "secret text"})).await;
     server.publish_with("pal", "quote", json!({"text": "Look", "repost_of": "secret0"})).await;
     server.patch("/v1/posts/secret0", json!({"audience": {"to": "only", "only": ["pal"]}})).await.is(200);
-    let answers = survey(&server.as_user("eve"), &mut streams).await;
-    assert_eq!(answers["/v1/users/eve/feed?"].1["items"][0]["id"], "quote");
+    let survey = Survey::of(&server.as_user("eve")).await;
+    assert_eq!(survey.answers["/v1/users/eve/feed?"][0].1["items"][0]["id"], "quote");
 
     server.publish_with("ada", "secret1", json!({"audience": {"to": "friends"}})).await;
     server.publish_with("shy", "quote-of-quote", json!({"text": "And", "repost_of": "quote"})).await;
     server.repost("ada", "repost-of-quote", "quote").await;
     server.publish("ada", "the-end").await;
-    survey(&server.as_user("eve"), &mut vec![]).await;
-    for mut stream in streams {
-        let mut text = String::new();
-        while !text.contains("the-end") {
-            text += &String::from_utf8_lossy(&stream.chunk().await.unwrap().expect("the stream stays open"));
-        }
-        assert!(!text.contains("secret"), "{text}");
-    }
+    Survey::of(&server.as_user("eve")).await;
+    survey.assert_streams_kept_secrets().await;
 }
 
 #[tokio::test]

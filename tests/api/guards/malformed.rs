@@ -18,7 +18,7 @@ async fn every_route_that_takes_json_refuses_broken_json_and_unknown_fields() {
         if route.operation["requestBody"]["content"].get("application/json").is_none() {
             continue;
         }
-        let path = route.filled(&["ada", "bo"]);
+        let path = route.filled(&["ada", "bo", "cy"]);
         for body in bodies {
             server.call_raw(&route.method, &path, body).await.bad_input("");
         }

@@ -1,5 +1,6 @@
 //! What must be refused, hidden or survived.
 
+mod community_leaks;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod leaks;
@@ -8,6 +9,7 @@ mod oversized;
 mod permissions;
 mod slow;
 mod socket;
+mod survey;
 
 use serde_json::Value;
 

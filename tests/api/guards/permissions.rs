@@ -63,9 +63,46 @@ fn classify(route: &Route) -> (Access, String, Value) {
         ("DELETE", "/v1/posts/{}/reactions/{}/{}") => (Writer, &["adas", "like", "ada"], "", none),
         ("POST", "/v1/posts/{}/comments") => (Writer, &["adas"], "", json!({"author": "ada", "text": "Hi"})),
         ("DELETE", "/v1/comments/{}") => (Writer, &["adas-comment"], "", none),
-        (method, path) => panic!("{method} {path} is new: say here who may call it"),
+        ("DELETE", "/v1/users/{}/tokens") => (Key, &["bo"], "", none),
+        _ => classify_community(route),
     };
     (access, route.filled(values) + query, body)
+}
+
+/// `ada` owns the public group `club`.
+fn classify_community(route: &Route) -> (Access, &'static [&'static str], &'static str, Value) {
+    use Access::*;
+    let none = Value::Null;
+    match (&*route.method, route.path.trim_start_matches("/v1/")) {
+        ("GET", "groups/{}" | "groups/{}/members" | "groups/{}/posts") => (AnyToken, &["club"], "", none),
+        ("GET", "groups/{}/requests") => (Reader, &["club"], "", none),
+        ("PUT", "groups/{}") => (Writer, &["club"], "", json!({"name": "Changed"})),
+        ("DELETE", "groups/{}") => (Writer, &["club"], "", none),
+        ("PUT" | "DELETE", "groups/{}/members/{}") => (Writer, &["club", "asker"], "", none),
+        ("GET", "topics" | "topics/{}/posts") => (AnyToken, &["run"], "", none),
+        ("GET", "users") => (AnyToken, &[], "?id=ada", none),
+        ("GET", "users/{}/relations") => (Reader, &["ada"], "?id=bo", none),
+        ("GET", "users/{}/groups" | "users/{}/topics" | "users/{}/bookmarks" | "users/{}/requests") => {
+            (Reader, &["ada"], "", none)
+        }
+        ("GET", path) if path.starts_with("users/{}/lists") => (Reader, &["ada", "l"], "", none),
+        ("PUT", "users/{}/lists/{}") => (Writer, &["ada", "l"], "", json!({"name": "Changed"})),
+        ("PUT" | "DELETE", path) if path.starts_with("users/{}/lists/") => {
+            (Writer, &["ada", "l", "club"], "", none)
+        }
+        ("PUT" | "DELETE", "users/{}/topics/{}") => (Writer, &["ada", "run"], "", none),
+        ("PUT" | "DELETE", "users/{}/bookmarks/{}") => (Writer, &["ada", "bos"], "", none),
+        ("PUT" | "DELETE", "users/{}/requests/{}") => (Writer, &["ada", "asker"], "", none),
+        ("DELETE", "users/{}/followers/{}") => (Writer, &["ada", "fan"], "", none),
+        ("GET", "comments/{}" | "comments/{}/replies" | "comments/{}/reactions") => {
+            (AnyToken, &["adas-comment"], "", none)
+        }
+        ("PATCH", "comments/{}") => (Writer, &["adas-comment"], "", json!({"text": "Changed"})),
+        ("PUT" | "DELETE", "comments/{}/reactions/{}/{}") => {
+            (Writer, &["adas-comment", "like", "ada"], "", none)
+        }
+        (method, path) => panic!("{method} {path} is new: say here who may call it"),
+    }
 }
 
 async fn ada_and_her_things() -> TestServer {
@@ -79,14 +116,28 @@ async fn ada_and_her_things() -> TestServer {
     server.react("adas", "like", "ada").await;
     server.comment("adas", "ada", "adas-comment").await;
     server.put_json("/v1/users/ada/marker", json!({"post": "adas"})).await.is(204);
+    let things = json!({
+        "groups": [{"id": "club", "visibility": "public", "join": "request"}],
+        "members": [{"group": "club", "user": "ada", "role": "owner"}, {"group": "club", "user": "bo"}],
+        "follows": [{"follower": "fan", "followee": "ada"}],
+        "lists": [{"owner": "ada", "id": "l"}],
+    });
+    server.post("/v1/batch", things).await.is(200);
+    server.as_user("asker").put("/v1/groups/club/members/asker").await.is(202);
+    server.put_json("/v1/users/ada", json!({"private": true})).await.is(200);
+    server.put("/v1/users/asker/following/ada").await.is(202);
+    server.put_json("/v1/users/ada", json!({"private": false})).await.is(200);
     server
 }
 
 /// Everything that one of the requests could change.
 async fn state(server: &Client) -> Vec<Value> {
     let mut state = vec![];
-    for path in ["", "/following", "/blocks", "/mutes", "/marker", "/feed?unseen=true"] {
-        let mut body = server.get(&format!("/v1/users/ada{path}")).await.is(200);
+    let own = "following followers blocks mutes marker feed?unseen=true requests topics bookmarks lists \
+               lists/l/users lists/l/topics lists/l/groups";
+    let others = ["users/ada", "groups/club", "groups/club/requests", "comments/adas-comment"];
+    for path in own.split(' ').map(|path| format!("users/ada/{path}")).chain(others.map(String::from)) {
+        let mut body = server.get(&format!("/v1/{path}")).await.is(200);
         body["head"].take();
         state.push(body);
     }
@@ -130,7 +181,14 @@ async fn every_route_serves_the_least_caller_who_may_call_it() {
     let server = ada_and_her_things().await;
     let mut routes = routes(&server).await;
     // What would spoil later requests comes last.
-    let spoils = ["/v1/users/{}/blocks/{}", "/v1/posts/{}", "/v1/users/{}"];
+    let spoils = [
+        "/v1/users/{}/blocks/{}",
+        "/v1/users/{}/lists/{}",
+        "/v1/groups/{}",
+        "/v1/comments/{}",
+        "/v1/posts/{}",
+        "/v1/users/{}",
+    ];
     routes.sort_by_key(|route| {
         (route.method != "GET", route.method == "DELETE", spoils.iter().position(|path| *path == route.path))
     });

@@ -89,3 +89,34 @@ async fn hidden_posts_reposts_and_users_change_nothing_in_discover() {
     assert_eq!((order().await, reasons(&server, "r").await), before);
     assert_eq!(reasons(&server, "new").await["a"], "trending");
 }
+
+#[tokio::test]
+async fn posts_of_private_groups_and_accounts_reach_no_scorer_and_are_not_recommended() {
+    let (scorer, url) = Scripted::start(oldest_first).await;
+    let server = configured(&Setup::new(), &(ranking("x", &url) + PATIENT)).await;
+    server.put_json("/v1/groups/club", json!({})).await.is(200);
+    server.put("/v1/groups/club/members/pal").await.is(204);
+    server.put("/v1/users/r/topics/run").await.is(204);
+    for (user, other) in [("r", "pal"), ("pal", "shy")] {
+        server.follow(user, other).await;
+    }
+    server.put_json("/v1/users/shy", json!({"private": true})).await.is(200);
+    for author in ["pal", "far"] {
+        server.publish(author, author).await;
+    }
+    let secrets = [
+        ("pal", json!({"group": "club", "topics": ["run"]})),
+        ("pal", json!({"group": "club", "repost_of": "far", "text": "Look"})),
+        ("shy", json!({"topics": ["run"]})),
+        ("shy", json!({"repost_of": "far"})),
+    ];
+    for (n, (author, fields)) in secrets.into_iter().enumerate() {
+        server.publish_with(author, &format!("secret{n}"), fields).await;
+    }
+    for post in ["secret0", "secret2"] {
+        server.react(post, "like", "pal").await;
+    }
+    assert_eq!(server.feed_with("r", "rank=x").await, ["pal"]);
+    assert_eq!(ids(&scorer.requests.lock()[0]["candidates"]), ["pal"]);
+    assert_eq!(reasons(&server, "r").await, json!({"far": "recent"}));
+}
