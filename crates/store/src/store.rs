@@ -1,6 +1,12 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
-use fanline_model::{Code, Id, Result};
+use fanline_model::{Code, Id, Result, Time};
 
 use crate::{
     api_key,
@@ -25,6 +31,8 @@ pub struct Store {
     writer: Writer,
     /// `None` with SQLite, whose one lock a second writer would only wait for.
     marks_writer: Option<Writer>,
+    /// When this node was last asked for a small write, in microseconds.
+    last_small_write: AtomicI64,
 }
 
 impl Store {
@@ -48,7 +56,16 @@ impl Store {
         };
         let (writer, pool) =
             (start_writer(Lock::Log)?, Pool::new(connections.clone(), options.pool_size.unwrap_or(readers)));
-        Ok(Store { installation, pool, backend, connections, options, writer, marks_writer })
+        Ok(Store {
+            installation,
+            pool,
+            backend,
+            connections,
+            options,
+            writer,
+            marks_writer,
+            last_small_write: AtomicI64::new(0),
+        })
     }
 
     pub fn describe(&self) -> String {
@@ -79,6 +96,7 @@ impl Store {
         &self,
         work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
     ) -> Result<T> {
+        self.last_small_write.store(Time::now().0, Relaxed);
         self.writer.write(Company::Grouped, work).await
     }
 
@@ -87,6 +105,7 @@ impl Store {
         &self,
         work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
     ) -> Result<T> {
+        self.last_small_write.store(Time::now().0, Relaxed);
         self.marks_writer.as_ref().unwrap_or(&self.writer).write(Company::Grouped, work).await
     }
 
@@ -97,6 +116,11 @@ impl Store {
         mut work: impl FnMut(&mut Transaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.writer.write(Company::Alone(lock), move |transaction| Ok(work(transaction)?)).await
+    }
+
+    /// Whether it is known that nobody has asked for a small write for so long. It never is where other nodes write.
+    pub fn has_been_quiet_for(&self, span: Duration) -> bool {
+        !self.is_shared() && Time::now().since(Time(self.last_small_write.load(Relaxed))) >= span
     }
 
     /// The writes that the writer has not yet taken up.

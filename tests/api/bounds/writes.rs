@@ -34,6 +34,7 @@ fn follows(count: usize) -> Vec<Value> {
 #[tokio::test]
 async fn an_import_is_stored_in_several_commits_and_counted_as_one() {
     let server = TestServer::start().await;
+    keep_busy(&server).await;
     let posts: Vec<_> = (0..1_500).map(|n| json!({"id": n.to_string(), "author": "v0"})).collect();
     let batch = json!({"follows": follows(2_500), "posts": posts, "reactions": [{"post": "0", "user": "u0", "kind": "like"}]});
     let report = server.post("/v1/batch?import=true", batch).await.is(200);
@@ -48,6 +49,7 @@ async fn an_import_is_stored_in_several_commits_and_counted_as_one() {
 #[tokio::test]
 async fn an_import_whose_last_item_would_be_refused_stores_nothing() {
     let server = TestServer::start().await;
+    keep_busy(&server).await;
     let batch =
         json!({"follows": follows(2_500), "comments": [{"post": "unknown", "author": "u0", "text": "Hi"}]});
     let reply = server.post("/v1/batch?import=true", batch).await;
@@ -87,4 +89,9 @@ async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
     let (read, size) =
         (bytes_read() - before, server.storage.data().join("fanline.db").metadata().unwrap().len());
     assert!(read < size / 12, "it read {read} of {size} bytes");
+}
+
+/// A server that has been quiet stores an import at once.
+async fn keep_busy(server: &TestServer) {
+    server.delete("/v1/users/nobody/following/anybody").await.is(204);
 }

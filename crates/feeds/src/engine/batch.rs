@@ -13,6 +13,8 @@ use super::Engine;
 
 /// How long a turn of an import should keep other writes waiting. Each is sized by how long the last one took.
 const TURN: Duration = Duration::from_millis(100);
+/// Turns make an import several times slower, since each rewrites index pages. A server this idle does without them.
+const QUIET: Duration = Duration::from_secs(60);
 const FIRST_TURN_ITEMS: usize = 1_000;
 const FEWEST_TURN_ITEMS: usize = 50;
 /// A turn takes no further item once it has this much text.
@@ -27,6 +29,9 @@ impl Engine {
 
     /// The same for a large batch. Nothing is stored unless all of it would be accepted as things stand.
     pub async fn import(&self, batch: Batch) -> Result<BatchReport> {
+        if self.store.has_been_quiet_for(QUIET) {
+            return self.batch(batch).await;
+        }
         let (batch, mut report) = (Arc::new(batch), BatchReport::default());
         let (size, mut stored, mut items) = (batch.size(), 0, FIRST_TURN_ITEMS);
         if end_of_turn(&batch, 0, items) < size {

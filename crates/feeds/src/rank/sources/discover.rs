@@ -22,7 +22,7 @@ pub fn is_discoverable(viewer: &Viewer, item: &Item) -> Attempt<bool> {
         None => !viewer.view.author(item.author).private,
     };
     Ok(is_in_the_open
-        && viewer.user() != Some(item.author)
+        && !Sources::home(viewer).has_author(item.author)
         && item.audience().is_none_or(|audience| audience.to == Reach::Public)
         && item.reposted().is_none()
         && Sources::home(viewer).way(viewer, item)?.is_none()
