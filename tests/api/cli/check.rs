@@ -114,7 +114,7 @@ async fn one_feed_can_be_named_and_must_exist_for_its_reader() {
 async fn no_rule_and_no_concurrent_write_raises_a_false_alarm() {
     for seed in seeds(3) {
         let server = Setup::new().tiny().start().await;
-        let mut history = History::new(seed, Mix::Erasure, [server.client.clone()]);
+        let mut history = History::new(seed, Mix::Communities, [server.client.clone()]);
         let (users, writing) = (history.users.clone(), AtomicBool::new(true));
         let verdict = async |user: &str| {
             server.get(&format!("/v1/check?limit=3&pages=20&user={}", encode(user))).await.is(200)
