@@ -22,6 +22,7 @@ pub struct Options {
     pub active_for: Duration,
     pub push_rates: PushRates,
     pub max_streams: usize,
+    pub keep_changes: Duration,
     /// Whether tokens may list the followers and follows of users who have no setting of their own.
     pub public_follows: bool,
     pub tuning: Tuning,
@@ -48,6 +49,7 @@ pub struct Tuning {
     /// The rows that one step of an erasure removes.
     pub erasure_step: usize,
     pub log_retention: Duration,
+    pub keep_notifications: Duration,
     /// Added to the database's clock.
     pub clock_error: Duration,
     /// How long a client may take to send a request's headers, and how long it may pause in a body.
@@ -69,6 +71,7 @@ impl Default for Tuning {
             outbox_window: 32,
             erasure_step: 1_000,
             log_retention: Duration::from_secs(3600),
+            keep_notifications: Duration::from_hours(90 * 24),
             clock_error: Duration::ZERO,
             read_timeout: Duration::from_secs(10),
             keep_alive: Duration::from_secs(15),

@@ -42,7 +42,7 @@ pub enum Change {
         in_group: bool,
         filings: Vec<Filing>,
     },
-    /// The post was edited, or one of its comments was.
+    /// The post was edited, or one of its comments or reposts changed with no effect on its counts.
     Edited {
         post: Position,
     },
@@ -79,6 +79,10 @@ pub enum Change {
         id: Id,
         /// Whether the filing of its posts under open topics has begun or ended.
         refiling: bool,
+    },
+    /// Something changed among the user's notifications, their marks or their settings.
+    Notified {
+        user: UserId,
     },
 }
 
@@ -135,6 +139,7 @@ mod tests {
                 Change::GroupChanged { group: GroupId(3), id: Id::trusted("a"), refiling: true },
                 &[13, 6, 1, b'a', 1],
             ),
+            (Change::Notified { user }, &[14, 1]),
         ];
         for (change, bytes) in changes {
             assert_eq!(postcard::to_stdvec(&change).unwrap(), bytes, "{change:?}");

@@ -28,6 +28,13 @@ pub const BOOKMARKS: u64 = 100_000;
 pub const TOPICS_OF_A_POST: usize = 20;
 pub const MENTIONS: usize = 50;
 pub const REPLY_DEPTH: u32 = 100;
+/// Of one of the application's own notifications.
+pub const NOTICE_RECIPIENTS: usize = 1_000;
+pub const NOTICE_BYTES: usize = 16 << 10;
+pub const KINDS_OFF: usize = 100;
+pub const MUTED_POSTS: usize = 1_000;
+/// Those who are told of a request to join a group.
+pub const MODERATORS_TOLD: usize = 100;
 /// Groups, and users whom nobody had mentioned, that one user's tokens may ever bring into being.
 pub const USERS_INTRODUCED: u64 = 1_000;
 /// Seen marks kept for one user; the oldest marks make room for new ones.

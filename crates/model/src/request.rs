@@ -113,7 +113,7 @@ impl NewPost {
 }
 
 /// JSON with its keys in order, and the numbers that parsing rounds.
-fn comparable(json: &str) -> (serde_json::Value, Vec<&str>) {
+pub(crate) fn comparable(json: &str) -> (serde_json::Value, Vec<&str>) {
     let digits = json.split(|character: char| !character.is_ascii_digit());
     let mut long_numbers: Vec<_> = digits.filter(|digits| digits.len() > 15).collect();
     long_numbers.sort_unstable();
@@ -345,7 +345,7 @@ pub(crate) fn check_time(time: Option<Time>) -> Result<()> {
     }
 }
 
-fn fingerprint(content: &impl Serialize) -> i64 {
+pub(crate) fn fingerprint(content: &impl Serialize) -> i64 {
     let digest = Sha256::digest(serde_json::to_vec(content).expect("the content is plain JSON"));
     i64::from_le_bytes(digest[..8].try_into().expect("a digest has 32 bytes"))
 }

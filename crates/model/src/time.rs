@@ -29,6 +29,11 @@ impl Time {
         Time(self.0.saturating_sub(micros(span)))
     }
 
+    /// The UTC date, as days since 1970.
+    pub fn day(self) -> i64 {
+        self.0.div_euclid(24 * 60 * 60 * 1_000_000)
+    }
+
     /// Zero if `earlier` is in fact later.
     pub fn since(self, earlier: Time) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).max(0) as u64)

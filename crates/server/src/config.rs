@@ -80,6 +80,10 @@ pub struct Config {
     #[arg(long, env = "FANLINE_ACTIVE_FOR", default_value = "7d", value_name = "DURATION", value_parser = duration)]
     pub active_for: Duration,
 
+    /// How long events are kept, and how far back a client can sync; the same on every node
+    #[arg(long, env = "FANLINE_KEEP_CHANGES", default_value = "7d", value_name = "DURATION", value_parser = duration)]
+    pub keep_changes: Duration,
+
     /// The budget for caches and in-process inboxes
     #[arg(long, env = "FANLINE_MEMORY", default_value = "1GiB", value_name = "SIZE")]
     pub memory: ByteSize,
@@ -160,6 +164,7 @@ impl Config {
             bail!("--push-below ({below}) cannot be more than --pull-above ({})", self.pull_above);
         }
         ensure!(!self.active_for.is_zero(), "--active-for cannot be zero; --strategy pull keeps no inboxes");
+        ensure!(!self.keep_changes.is_zero(), "--keep-changes cannot be zero");
         ensure!(self.reactions.len() <= 64, "--reactions takes at most 64 kinds");
         self.ranking.check(&self.reactions)?;
         Ok(())
@@ -196,6 +201,7 @@ impl Config {
             active_for: self.active_for,
             push_rates: self.tuning.push_rates.unwrap_or(usual_rates),
             max_streams: self.max_streams,
+            keep_changes: self.keep_changes,
             public_follows: self.public_follows,
             tuning: self.tuning.clone(),
         }

@@ -5,6 +5,8 @@
 mod api_key;
 mod connections;
 pub mod dump;
+pub mod events;
+mod expiry;
 mod identity;
 pub mod inbox;
 pub mod log;

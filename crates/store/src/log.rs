@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use fanline_model::{Change, Code, Commit, Mark, Position, Ref, Result, Time};
 
-use super::sql::{Connection, Row, Value, params};
+use super::{
+    events, expiry,
+    sql::{Connection, Row, Value, params},
+};
 
 /// The format of the database, which each entry carries. Any change to the tables or to [`Change`] needs a new one.
-pub const FORMAT: usize = 2;
+pub const FORMAT: usize = 3;
 
 /// A commit can hold a whole batch, so they are read a few at a time.
 pub const COMMITS_IN_A_READ: usize = 64;
@@ -19,7 +22,9 @@ pub fn restart(db: &mut dyn Connection) -> Result<()> {
     let at = Time::now();
     let position = Position(at.0.max(last + 1));
     let mark = Mark { position, tag: rand::random() };
-    append(db, &Commit { mark, at, changes: vec![(position, Change::Reloaded)] })
+    let commit = Commit { mark, at, changes: vec![(position, Change::Reloaded)] };
+    events::append(db, &commit, position, &[])?;
+    append(db, &commit)
 }
 
 pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
@@ -114,15 +119,8 @@ pub fn pushed_after(db: &mut dyn Connection, from: Position, enough: usize) -> R
 }
 
 /// Of the oldest `most` commits, how many can go, and the position of the first that must stay.
-///
-/// One can go if the next is older than `keep`, so a node that was at the log's end at any time since keeps its place.
-/// A commit that is dated that far ahead was made by a wrong clock, and counts as old.
 pub fn expired(db: &mut dyn Connection, keep: Duration, most: usize) -> Result<(usize, Position)> {
-    let (sql, now) = ("SELECT position, committed_at FROM log ORDER BY position LIMIT $1", Time::now());
-    let commits = db.all(sql, &params![most + 1], |row| (row.position(0), row.time(1)))?;
-    let is_old = |at: Time| now.since(at).max(at.since(now)) >= keep;
-    let count = commits.iter().skip(1).take_while(|(_, at)| is_old(*at)).count();
-    Ok((count, commits.get(count).map_or(Position(0), |(position, _)| *position)))
+    expiry::expired(db, "log", keep, most)
 }
 
 pub fn trim(db: &mut dyn Connection, before: Position) -> Result<()> {

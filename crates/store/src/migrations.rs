@@ -10,8 +10,11 @@ use super::{
 };
 
 /// Format `n` is what the first `n` of these make. A released one is never edited.
-const MIGRATIONS: [&str; log::FORMAT] =
-    [include_str!("migrations/001.sql"), include_str!("migrations/002.sql")];
+const MIGRATIONS: [&str; log::FORMAT] = [
+    include_str!("migrations/001.sql"),
+    include_str!("migrations/002.sql"),
+    include_str!("migrations/003.sql"),
+];
 
 pub struct Installation {
     /// Random, and not secret. It keeps this installation's keys apart from others' in a shared Redis.

@@ -1,8 +1,8 @@
 //! Rows as structs whose fields are named as their columns are.
 
 use fanline_model::{
-    Code, DeliveryMode, EdgeKind, Filing, Flags, GroupId, Id, Joining, ListId, Position, Posting, Result,
-    Time, UserId, Visibility,
+    Code, DeliveryMode, EdgeKind, Filing, Flags, GroupId, Id, Joining, ListId, NotificationKind, Position,
+    Posting, Result, Senders, Time, UserId, Visibility,
 };
 
 use crate::sql::{Connection, Row, Table, Value};
@@ -178,6 +178,8 @@ enum_column!(Visibility, [Visibility::Private, Visibility::Public]);
 enum_column!(Joining, [Joining::Invite, Joining::Request, Joining::Open]);
 enum_column!(Posting, [Posting::Members, Posting::Moderators]);
 enum_column!(EdgeKind, EdgeKind::ALL);
+enum_column!(NotificationKind, NotificationKind::ALL);
+enum_column!(Senders, [Senders::Everyone, Senders::Following]);
 enum_column!(DeliveryMode, [DeliveryMode::Auto, DeliveryMode::Push, DeliveryMode::Pull]);
 
 impl Column for Id {

@@ -6,11 +6,13 @@ use std::{
     time::Duration,
 };
 
-use fanline_model::{Code, Id, Result, Time};
+use fanline_model::{Code, Id, Position, Result, Time};
 
 use crate::{
     api_key,
     connections::{Connections, Link},
+    events,
+    expiry::OldRows,
     log,
     migrations::{self, Installation},
     options::Options,
@@ -168,6 +170,46 @@ impl Store {
             .await?;
         }
         Ok(count == LOG_ROWS_IN_A_STEP)
+    }
+
+    /// The same for events, revisions and notifications.
+    pub async fn trim_history(&self, keep_changes: Duration, keep_notifications: Duration) -> Result<bool> {
+        let find = move |db: &mut dyn Connection| {
+            // A notification's acts are within a day of its number.
+            let end = Position(Time::now().minus(keep_notifications + Duration::from_hours(24)).0);
+            let all = [
+                OldRows {
+                    table: "revisions",
+                    column: "position",
+                    key: "subject, position",
+                    end: events::first_covered(db)?,
+                },
+                OldRows { table: "notifications", column: "number", key: "number, recipient", end },
+                OldRows {
+                    table: "acts",
+                    column: "number",
+                    key: "actor, target, kind, recipient, notice",
+                    end,
+                },
+                OldRows { table: "notices", column: "number", key: "number", end },
+            ];
+            let mut due = Vec::new();
+            for rows in all {
+                due.extend(rows.exist(db)?.then_some(rows));
+            }
+            Ok((events::expired(db, keep_changes, LOG_ROWS_IN_A_STEP)?, due))
+        };
+        let ((count, first_kept), due) = self.read(find).await?;
+        let (has_more, most) = (count == LOG_ROWS_IN_A_STEP || !due.is_empty(), self.options.erasure_step);
+        if count > 0 || has_more {
+            let trim = move |transaction: &mut Transaction| {
+                let db = transaction.write_directly();
+                due.iter().try_for_each(|rows| rows.remove(db, most))?;
+                events::trim(db, first_kept)
+            };
+            self.write_alone(Lock::Log, trim).await?;
+        }
+        Ok(has_more)
     }
 
     /// Clears what was deleted out of the server's own files. False if it must be tried again.

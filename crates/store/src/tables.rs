@@ -1,9 +1,12 @@
 //! The rows of the tables that the migrations make.
 
+mod notifications;
+
 use fanline_model::{
     AudienceSpec, AuthorRow, DeliveryMode, Edge, EdgeKind, Filing, Flags, GroupId, Id, Joining, Json, Key,
     ListId, NewComment, Position, Post, Posting, Standing, Time, UserId, Visibility,
 };
+pub use notifications::{ActKey, ActRow, NoticeRow, NotificationKey, NotificationRow, RecipientRow};
 use serde::{Deserialize, Serialize};
 
 use crate::record::{enum_column, record};
@@ -36,6 +39,7 @@ record! {
         posts: u64,
         introduced: u64,
         private: bool,
+ follows_imported: Position,
     }
 }
 
@@ -58,6 +62,7 @@ impl UserRow {
             posts: 0,
             introduced: 0,
             private: false,
+            follows_imported: Position(0),
         }
     }
 

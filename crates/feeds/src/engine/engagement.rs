@@ -40,13 +40,18 @@ impl Engine {
     }
 
     /// Gives the comment, and whether it is new. A retry is answered as usual, even if its author no longer sees the post.
-    pub async fn create_comment(&self, post: Id, new: NewComment) -> Result<(ListedComment, bool)> {
+    pub async fn create_comment(
+        &self,
+        post: Id,
+        new: NewComment,
+        actor: Option<Id>,
+    ) -> Result<(ListedComment, bool)> {
         new.check()?;
         let parent = new.reply_to.clone().map(|parent| ("reply_to", Target::Comment(parent)));
         let needs = [("id", Target::Post(post.clone()))].into_iter().chain(parent).collect();
         let (author, reply_to, post_id) = (new.author.clone(), new.reply_to.clone(), post.clone());
         let comment = move |transaction: &mut Transaction, refusal: Option<&Error>| match refusal {
-            None => transaction.comment(&post, &new, None),
+            None => transaction.comment(&post, &new, None, actor.as_ref()),
             Some(refusal) => match transaction.earlier_comment(&post, &new) {
                 Ok(Some(earlier)) => Ok((earlier, false)),
                 Err(Stop::Missing) => Err(Stop::Missing),
@@ -76,8 +81,8 @@ impl Engine {
         if actor.is_some() && found.and_then(|comment| comment.author).as_ref() != actor {
             return Err(Code::Forbidden.because("id: the comment is another user's"));
         }
-        let comment = id.clone();
-        self.store.write(move |transaction| transaction.edit_comment(&comment, &edit)).await?;
+        let (comment, by) = (id.clone(), actor.cloned());
+        self.store.write(move |transaction| transaction.edit_comment(&comment, &edit, by.as_ref())).await?;
         self.comment(id, actor, false).await
     }
 

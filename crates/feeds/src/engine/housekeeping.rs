@@ -3,6 +3,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 
 use super::Engine;
+use crate::options::Options;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const TRIM_EVERY: Duration = Duration::from_secs(60);
@@ -11,15 +12,20 @@ const SCRUB_EVERY: Duration = Duration::from_secs(60);
 const SCRUB_AFTER_ERASURE: Duration = Duration::from_secs(2);
 
 impl Engine {
-    /// Carries on erasures, trims the log and frees expired inboxes. A step that fails is taken later.
+    /// Carries on erasures, trims the log and other history, and frees expired inboxes. A step that fails is taken later.
     pub(super) async fn keep_house(self: Arc<Self>) {
-        let retention = self.options.tuning.log_retention;
+        let (Options { keep_changes, tuning, .. }, store) = (&self.options, &self.store);
+        let retention = tuning.log_retention;
         let mut trimmed_at = Instant::now();
         loop {
             let began = Instant::now();
-            let mut has_more = self.store.erase_step().await.unwrap_or(false);
-            if trimmed_at.elapsed() >= TRIM_EVERY.min(retention) {
-                if self.store.trim_log(retention).await.unwrap_or(false) {
+            let mut has_more = store.erase_step().await.unwrap_or(false);
+            if trimmed_at.elapsed() >= TRIM_EVERY.min(retention).min(*keep_changes) {
+                let trims = [
+                    store.trim_log(retention).await,
+                    store.trim_history(*keep_changes, tuning.keep_notifications).await,
+                ];
+                if trims.contains(&Ok(true)) {
                     has_more = true;
                 } else {
                     self.inboxes.sweep();

@@ -218,6 +218,7 @@ impl State {
                     caches.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }
             }
+            Change::Notified { .. } => {}
             // It erases the log before it, so it is never the next commit.
             Change::Reloaded => {}
         }

@@ -72,7 +72,7 @@ async fn create_comment(
 ) -> Answer<(StatusCode, Json<ListedComment>)> {
     caller.must_be("author", &body.author)?;
     caller.must_own_id(body.id.as_ref())?;
-    let (comment, is_new) = app.create_comment(id, body).await?;
+    let (comment, is_new) = app.create_comment(id, body, caller.user().cloned()).await?;
     Ok((created_or_ok(is_new), Json(comment)))
 }
 

@@ -56,7 +56,7 @@ pub fn load(transaction: &mut Transaction, reader: &mut Reader<impl BufRead>) ->
     if reader.version == 1 {
         db.script(COUNT_REPOSTS)?;
     }
-    transaction.record_reload(reader.position);
+    transaction.record_reload(reader.position)?;
     reader.finish()
 }
 
@@ -95,10 +95,10 @@ fn parse_row(dumped: &Dumped, line: &[u8], values: &mut Vec<Value<'static>>) -> 
 fn parse_value(kind: Kind, json: &str) -> Option<Value<'static>> {
     Some(match (kind, json) {
         (Kind::OptionalInt, "null") => Value::Int(None),
-        (Kind::OptionalJson | Kind::OptionalId, "null") => Value::Text(None),
+        (Kind::OptionalJson | Kind::OptionalId | Kind::OptionalText, "null") => Value::Text(None),
         (Kind::Int | Kind::OptionalInt, _) => json.parse::<i64>().ok()?.into(),
         (Kind::Id | Kind::OptionalId, _) => serde_json::from_str::<Id>(json).ok()?.to_string().into(),
-        (Kind::Text, _) => serde_json::from_str::<String>(json).ok()?.into(),
+        (Kind::Text | Kind::OptionalText, _) => serde_json::from_str::<String>(json).ok()?.into(),
         (Kind::Json | Kind::OptionalJson, _) => json.to_owned().into(),
     })
 }

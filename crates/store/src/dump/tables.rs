@@ -1,9 +1,9 @@
-//! What each version of a dump holds. That is every table but the log and the settings, which belong to one
-//! installation, and `edge_totals`, which is counted again.
+//! What each version of a dump holds. That is every table but the log, events, revisions, webhooks and settings, which
+//! belong to one installation, and `edge_totals`, which is counted again.
 
 use std::sync::LazyLock;
 
-use Kind::{Id, Int, Json, OptionalId, OptionalInt, OptionalJson, Text};
+use Kind::{Id, Int, Json, OptionalId, OptionalInt, OptionalJson, OptionalText, Text};
 use fanline_model::{EdgeKind, End};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Kind {
     Id,
     OptionalId,
     Text,
+    OptionalText,
     /// Stored as text, and dumped as the JSON that it is.
     Json,
     OptionalJson,
@@ -53,17 +54,42 @@ macro_rules! table {
 }
 
 /// The version that this release writes. It goes up with any change to [`current`].
-pub const VERSION: usize = 2;
+pub const VERSION: usize = 3;
 
 /// The tables of a version, in order.
 pub fn of_version(version: usize) -> Option<&'static [Dumped]> {
-    static VERSIONS: LazyLock<[Vec<Dumped>; VERSION]> = LazyLock::new(|| [version_1(), version_2()]);
+    static VERSIONS: LazyLock<[Vec<Dumped>; VERSION]> =
+        LazyLock::new(|| [version_1(), version_2(), version_3()]);
     VERSIONS.get(version.checked_sub(1)?).map(Vec::as_slice)
 }
 
 pub fn current() -> &'static [Dumped] {
     of_version(VERSION).expect("this release knows its own version")
 }
+
+fn version_3() -> Vec<Dumped> {
+    let mut tables = version_2();
+    let tallies = tables.iter_mut().find(|table| table.name == "tallies").expect("version 2 has them");
+    *tallies = table!(tallies [post Int, kind Text] total Int, changed Int);
+    tables[0] = table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
+        history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
+        follows_changed Int, following Int, posts Int, introduced Int, private Int, follows_imported Int);
+    tables.extend(EdgeKind::ALL[EDGE_KINDS_OF_VERSION_2..].iter().map(edges));
+    tables.extend([
+        table!(notifications [number Int, recipient Int] kind Int, target Int, part Int, post OptionalInt,
+            post_id OptionalId, comment_id OptionalId, label OptionalId, own_kind OptionalText, latest Int, place Int,
+            changed Int, read_to Int, acts Int, standing Int, actors Int),
+        table!(acts [actor Int, target Int, kind Int, recipient Int, notice Int] number Int, part Int, position Int,
+            created_at Int, undone OptionalInt, repost OptionalInt),
+        table!(notices [number Int] id Id, fingerprint OptionalInt, actor Int, target Int, recipients_json Json,
+            data_json OptionalJson),
+        table!(recipients [owner Int] seen_to Int, read_to Int, senders Int, off_json Json,
+            muted_posts_json OptionalJson),
+    ]);
+    tables
+}
+
+const EDGE_KINDS_OF_VERSION_2: usize = 12;
 
 fn version_2() -> Vec<Dumped> {
     let mut tables = vec![
@@ -94,17 +120,16 @@ fn version_2() -> Vec<Dumped> {
         table!(seen [reader Int, post Int] position Int),
         table!(markers [reader Int] post Int, created_at Int, updated_at Int),
     ];
-    tables.extend(EdgeKind::ALL.map(|kind| Dumped {
-        name: kind.rule().plural,
-        place: Place::Edges(kind),
-        ..match kind.rule().ends {
-            [_, End::Topic] => {
-                table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, label Id)
-            }
-            _ => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int),
-        }
-    }));
+    tables.extend(EdgeKind::ALL[..EDGE_KINDS_OF_VERSION_2].iter().map(edges));
     tables
+}
+
+fn edges(kind: &EdgeKind) -> Dumped {
+    let columns = match kind.rule().ends {
+        [_, End::Topic] => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, label Id),
+        _ => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int),
+    };
+    Dumped { name: kind.rule().plural, place: Place::Edges(*kind), ..columns }
 }
 
 fn version_1() -> Vec<Dumped> {
@@ -164,7 +189,7 @@ mod tests {
         let mut db = Sqlite::open(folder.path()).unwrap().connect().unwrap();
         migrations::migrate(&mut *db, Dialect::Sqlite).unwrap();
         let sql = "SELECT t.name, c.name, c.pk FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
-                   WHERE t.type = 'table' AND t.name NOT IN ('log', 'settings', 'edge_totals')";
+                   WHERE t.type = 'table' AND t.name NOT IN ('log', 'events', 'revisions', 'webhooks', 'settings', 'edge_totals')";
         let stored =
             db.all(sql, &[], |row| format!("{}.{} {}", row.text(0), row.text(1), row.int(2))).unwrap();
         let dumped = current().iter().flat_map(|dumped| {

@@ -34,7 +34,7 @@ pub fn write(db: &mut dyn Connection, send: &mut dyn FnMut(Vec<u8>) -> Result<()
 fn write_rows(db: &mut dyn Connection, dumped: &Dumped, out: &mut Output) -> Result<u64> {
     let Dumped { columns, kinds, key, .. } = dumped;
     let (columns, key_columns) = (columns.join(", "), columns[..*key].join(", "));
-    let slots = ["$1", "$2", "$3"][..*key].join(", ");
+    let slots = (1..=*key).map(|slot| format!("${slot}")).collect::<Vec<_>>().join(", ");
     let (mut total, mut after) = (0, Vec::new());
     loop {
         let rest = if after.is_empty() { String::new() } else { format!("AND ({key_columns}) > ({slots})") };
@@ -67,7 +67,9 @@ fn write_row(line: &mut Vec<u8>, kinds: &[Kind], row: &dyn Row) {
         line.push(if at == 0 { b'[' } else { b',' });
         match kind {
             Kind::Int | Kind::OptionalInt => write_json(line, &row.optional_int(at)),
-            Kind::Id | Kind::OptionalId | Kind::Text => write_json(line, &row.optional_text(at)),
+            Kind::Id | Kind::OptionalId | Kind::Text | Kind::OptionalText => {
+                write_json(line, &row.optional_text(at))
+            }
             Kind::Json | Kind::OptionalJson => {
                 line.extend_from_slice(row.optional_text(at).unwrap_or("null").as_bytes())
             }

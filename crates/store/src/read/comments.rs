@@ -96,6 +96,14 @@ fn with_sight<'a>(sight: Sight, rest: impl IntoIterator<Item = Value<'a>>) -> Ve
     sight.params().into_iter().map(Value::from).chain(rest).collect()
 }
 
+/// Whoever may see them.
+pub fn numbered(db: &mut dyn Connection, positions: &[Position]) -> Result<Vec<Option<FoundComment>>> {
+    let sql = format!("SELECT {} FROM comments AS c WHERE position = ANY($1)", columns());
+    let found =
+        db.all(&sql, &params![positions], FoundComment::read)?.into_iter().collect::<Result<Vec<_>>>()?;
+    Ok(super::in_order(positions, found.into_iter().map(|comment| (comment.row.position, comment)).collect()))
+}
+
 /// The positions of a comment's post and of the comment, even if it is a placeholder.
 pub fn place_of(db: &mut dyn Connection, id: &Id) -> Result<Option<(Position, Position)>> {
     db.one("SELECT post, position FROM comments WHERE id = $1", &params![id], |row| {

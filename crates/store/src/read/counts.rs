@@ -13,12 +13,38 @@ use crate::{
     tables::EdgeTotalsRow,
 };
 
+/// When a post's counts last changed, or were touched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Changed {
+    pub any: Position,
+    pub reposts: Position,
+}
+
+impl Changed {
+    pub fn record(&mut self, kind: &str, at: Position) {
+        self.any = self.any.max(at);
+        if kind == Tallies::REPOST {
+            self.reposts = at;
+        }
+    }
+}
+
 /// Over everyone.
 pub fn tallies(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Tallies>> {
-    let mut all: foldhash::HashMap<Position, Tallies> = Default::default();
-    db.query("SELECT post, kind, total FROM tallies WHERE post = ANY($1)", &params![posts], &mut |row| {
-        all.entry(row.position(0)).or_default().add(row.text(1), row.int(2));
-    })?;
+    Ok(dated_tallies(db, posts)?.into_iter().map(|(tallies, _)| tallies).collect())
+}
+
+pub fn dated_tallies(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<(Tallies, Changed)>> {
+    let mut all: foldhash::HashMap<Position, (Tallies, Changed)> = Default::default();
+    db.query(
+        "SELECT post, kind, total, changed FROM tallies WHERE post = ANY($1)",
+        &params![posts],
+        &mut |row| {
+            let (tallies, changed) = all.entry(row.position(0)).or_default();
+            tallies.add(row.text(1), row.int(2));
+            changed.record(row.text(1), row.position(3));
+        },
+    )?;
     Ok(posts.iter().map(|post| all.get(post).cloned().unwrap_or_default()).collect())
 }
 

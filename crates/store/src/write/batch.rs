@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use fanline_model::{Batch, BatchCounts, BatchListMember, BatchReport, Code, EdgeKind, Flags, MemberEdit};
 
-use super::{Decision, ListMember, Stop, Target, Transaction, edges::Details};
+use super::{Decision, ListMember, Origin, Stop, Target, Transaction, edges::Details};
 
 /// The posts of a larger batch are an import: nobody is waiting for them, and they are not pushed.
 const MOST_POSTS_PUSHED: usize = 100;
+
+/// With more follows, a batch resets the syncs of the users whom they name, which costs it nothing.
+const MOST_FOLLOWS_REVISED: usize = 100;
 
 /// Goes through a batch's lists in order.
 struct Progress {
@@ -22,6 +25,18 @@ struct Progress {
 impl Transaction<'_> {
     /// Writes the items in `stretch`, and gives `report` with them counted too.
     pub fn batch(
+        &mut self,
+        batch: &Batch,
+        stretch: Range<usize>,
+        report: &BatchReport,
+    ) -> Decision<BatchReport> {
+        self.origin = if batch.follows.len() > MOST_FOLLOWS_REVISED { Origin::Import } else { Origin::Batch };
+        let outcome = self.write_lists(batch, stretch, report);
+        self.origin = Origin::Request;
+        outcome
+    }
+
+    fn write_lists(
         &mut self,
         batch: &Batch,
         stretch: Range<usize>,
@@ -51,7 +66,7 @@ impl Transaction<'_> {
                 outcome => outcome,
             }
         });
-        each!(posts, |transaction, post| Ok(transaction.add_post(post, imported)?.is_none()));
+        each!(posts, |transaction, post| Ok(transaction.add_post(post, imported, None)?.is_none()));
         each!(reactions, |transaction, reaction| {
             transaction.react(
                 &Target::Post(reaction.post.clone()),
@@ -61,7 +76,7 @@ impl Transaction<'_> {
             )
         });
         each!(comments, |transaction, comment| {
-            Ok(transaction.comment(&comment.post, &comment.comment(), comment.created_at)?.1)
+            Ok(transaction.comment(&comment.post, &comment.comment(), comment.created_at, None)?.1)
         });
         each!(blocks, |transaction, block| {
             let edge = transaction.name_edge(EdgeKind::Block, [&block.blocker, &block.blocked], None)?;

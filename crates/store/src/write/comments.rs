@@ -1,14 +1,17 @@
 //! Making, editing and deleting comments.
 
 use fanline_model::{
-    Change, Code, CommentEdit, Error, Id, NewComment, Position, Tallies, Time, UserId, limits::REPLY_DEPTH,
+    Code, CommentEdit, Error, EventType, Id, NewComment, NotificationKind, Position, Tallies, Time, UserId,
+    limits::REPLY_DEPTH,
 };
 
 use super::{
     Actor, Decision, Transaction,
+    acts::About,
+    mentions::Writing,
     tables::{DeletedComment, IdUse},
 };
-use crate::tables::{CommentRow, CommentTombstone, ids_json, json, optional_json, read_text};
+use crate::tables::{CommentRow, CommentTombstone, ids_json, json, optional_json, read_ids, read_text};
 
 /// The same for a comment that is hidden and for one that never was.
 pub fn comment_not_found(field: &str) -> Error {
@@ -31,6 +34,7 @@ impl Transaction<'_> {
         post_id: &Id,
         new: &NewComment,
         at: Option<Time>,
+        actor: Actor,
     ) -> Decision<(CommentRow, bool)> {
         self.prefetch_comment(post_id, new);
         let post = self.named_post("post", post_id)?;
@@ -57,9 +61,26 @@ impl Transaction<'_> {
             mentions_json: ids_json(&new.mentions),
         };
         self.tables.comments.set(row.id.clone(), IdUse::Taken(row.clone()));
-        self.tables.comment_places.set(position, position);
+        self.tables.comment_places.set(position, (&row).into());
+        self.emit(
+            EventType::CommentCreated,
+            [(&row.id).into(), post_id.into(), author.into(), new.reply_to.as_ref().into()],
+        );
+        self.announce(&self.comment_writing(&row)?, &new.mentions, actor)?;
         self.count_engagement(post, author, Tallies::COMMENT, true)?;
         Ok((row, true))
+    }
+
+    fn comment_writing(&self, row: &CommentRow) -> Decision<Writing> {
+        let parent = row.reply_to.map_or(Ok(None), |parent| self.tables.comment_places.get(&parent));
+        let post = self.post_at(row.post)?.ok_or_else(|| comment_not_found("id"))?;
+        let replied = parent?.map(|parent| (NotificationKind::Reply, parent.author));
+        Ok(Writing {
+            position: row.position,
+            author: row.author,
+            about: About::comment(post, &row.id),
+            addressees: replied.into_iter().chain([(NotificationKind::Comment, post.author)]).collect(),
+        })
     }
 
     /// Gives the parent's position and depth.
@@ -110,11 +131,13 @@ impl Transaction<'_> {
     fn prefetch_comment(&self, post_id: &Id, new: &NewComment) {
         self.tables.post_ids.prefetch(post_id);
         self.tables.names.prefetch(&new.author);
+        self.prefetch_mentions(&new.mentions);
         new.id.iter().chain(&new.reply_to).for_each(|id| self.tables.comments.prefetch(id));
     }
 
     /// The caller has checked who is asking.
-    pub fn edit_comment(&mut self, id: &Id, edit: &CommentEdit) -> Decision<()> {
+    pub fn edit_comment(&mut self, id: &Id, edit: &CommentEdit, actor: Actor) -> Decision<()> {
+        self.prefetch_mentions(edit.mentions.as_deref().unwrap_or_default());
         let Some(IdUse::Taken(row)) = self.tables.comments.get(id)? else {
             return Err(comment_not_found("id").into());
         };
@@ -122,8 +145,15 @@ impl Transaction<'_> {
         let mut row = CommentRow { fingerprint: Some(row.first_fingerprint()), ..row.clone() };
         row.text_json = edit.text.as_ref().map_or(row.text_json, json);
         row.data_json = edit.data.as_ref().map_or(row.data_json, optional_json);
-        row.mentions_json = edit.mentions.as_deref().map_or(row.mentions_json, ids_json);
-        self.record(Change::Edited { post: row.post });
+        let writing = self.comment_writing(&row)?;
+        if let Some(mentions) = &edit.mentions {
+            self.user(row.author)?;
+            self.change_mentions(&writing, &read_ids(row.mentions_json.as_deref()), mentions, actor)?;
+            row.mentions_json = ids_json(mentions);
+        }
+        self.touch(row.post, Tallies::COMMENT);
+        let post_id = writing.about.post.as_ref().map(|(_, id)| id);
+        self.emit(EventType::CommentUpdated, [id.into(), post_id.into(), row.author.into()]);
         row.edited_at = Some(self.counters.last_time);
         self.tables.comments.set(id.clone(), IdUse::Taken(row));
         Ok(())
@@ -158,7 +188,12 @@ impl Transaction<'_> {
     pub(super) fn remove_comment(&mut self, id: &Id) -> Decision<()> {
         let Some(IdUse::Taken(row)) = self.tables.comments.get(id)? else { return Ok(()) };
         let &CommentRow { position, post, author, .. } = row;
-        let placeholder = self.post_at(post)?.and_then(|_| row.clone().into_placeholder());
+        let post_id = self.post_at(post)?.map(|post| post.id.clone());
+        let placeholder = post_id.as_ref().and_then(|_| row.clone().into_placeholder());
+        if let Some(post_id) = &post_id {
+            self.emit(EventType::CommentDeleted, [id.into(), post_id.into(), author.into()]);
+        }
+        self.tables.deleted.push(position);
         self.bury_comment(id, Some(author), placeholder);
         self.tables.comment_places.remove(&position);
         self.count_engagement(post, author, Tallies::COMMENT, false)

@@ -4,7 +4,7 @@ use fanline_model::{
     Change, Code, Edge, EdgeKind, End, Flags, Id, Position, Time, UserId, limits::USERS_INTRODUCED,
 };
 
-use super::{Actor, Decision, Transaction};
+use super::{Actor, Decision, Transaction, edge_news::EdgeChange};
 use crate::tables::{EdgeRow, EdgeTotalsRow};
 
 /// What an edge may have besides its ends.
@@ -79,6 +79,7 @@ impl Transaction<'_> {
         };
         let Edge { kind, owner, other } = edge;
         let row = EdgeRow { kind, owner, other, created_at: Some(created_at), flags, label: label.cloned() };
+        self.report_edge(&row, EdgeChange::Added, None)?;
         self.tables.edges.set(edge, row);
         self.count_edge(edge, 1, position).map(|()| true)
     }
@@ -86,19 +87,21 @@ impl Transaction<'_> {
     /// Makes the edge, or gives it these flags.
     pub(super) fn set_edge(&mut self, edge: Edge, flags: Flags) -> Decision<()> {
         if !self.add_edge(edge, flags.into())?
-            && let Some(row) = self.edge(edge)?.filter(|row| row.flags != flags)
+            && let Some(row) = self.edge(edge)?.filter(|row| row.flags != flags).cloned()
         {
-            self.tables.edges.set(edge, EdgeRow { flags, ..row.clone() });
             self.record(Change::EdgeSet { edge, flags });
+            self.report_edge(&row, EdgeChange::Updated, Some(row.flags))?;
+            self.tables.edges.set(edge, EdgeRow { flags, ..row });
         }
         Ok(())
     }
 
     pub(super) fn remove_edge(&mut self, edge: Edge) -> Decision<()> {
-        if self.edge(edge)?.is_some() {
+        if let Some(row) = self.edge(edge)?.cloned() {
             self.prefetch_edge(edge);
             self.tables.edges.remove(&edge);
             let position = self.record(Change::EdgeRemoved { edge });
+            self.report_edge(&row, EdgeChange::Removed, Some(row.flags))?;
             self.count_edge(edge, -1, position)?;
         }
         Ok(())
@@ -113,6 +116,7 @@ impl Transaction<'_> {
     pub(super) fn prefetch_edge(&self, edge: Edge) {
         let _ = self.edge(edge);
         let _ = [0, 1].map(|end| self.totals(edge, end));
+        self.prefetch_edge_news(edge);
     }
 
     fn edge(&self, edge: Edge) -> Decision<Option<&EdgeRow>> {

@@ -45,13 +45,17 @@ impl Transaction<'_> {
             return Ok(None);
         }
         let user = self.mention("user", name)?;
+        let before = self.loaded_user(user).clone();
         self.change_user(user, |row| {
             (row.erased, row.delivery) = (Erasure::Underway, DeliveryMode::Auto);
             (row.history_days, row.private) = (0, false);
         });
+        self.record_user_change(&before);
+        self.tables.recipients.prefetch(&user);
         self.remove_lists(user, |_| true)?;
+        self.tables.recipients.get(&user)?;
+        self.tables.recipients.remove(&user);
         self.tables.erasures.set(user, ErasureRow { owner: user });
-        self.record_user_change(user);
         Ok(Some(user))
     }
 
@@ -82,6 +86,8 @@ impl Transaction<'_> {
             Self::remove_comments_of,
             Self::remove_posts_of,
             Self::remove_group_posts_of,
+            Self::remove_acts_by,
+            Self::remove_notifications_of,
         ] {
             room = room.saturating_sub(remove(self, user, room)?);
             if room == 0 {

@@ -1,6 +1,6 @@
 //! Keeps a post filed under its group and its topics.
 
-use fanline_model::{Change, Filing, Id, Position, Result, TopicId};
+use fanline_model::{Change, Filing, Id, Position, Result, Revision, Subject, TopicId};
 
 use super::{Decision, Transaction, tables::PostSummary};
 use crate::{
@@ -50,6 +50,11 @@ impl Transaction<'_> {
         let added = now.map_or(Ok(Vec::new()), |now| self.file(now))?;
         if !removed.is_empty() {
             self.record(Change::Refiled { key: post.key, removed, added: Vec::new() });
+            // A home feed looks for departures only in these.
+            let topics = post.topics.iter().map(|name| Filing::open_topic(TopicId::of(name)));
+            for source in topics.chain(post.group.map(Filing::group)) {
+                self.revise(Subject::filing(source), Revision::Departure(post.key.position));
+            }
         }
         if let Some(now) = now.filter(|_| !added.is_empty()) {
             self.record(Change::Refiled { key: now.key, removed: Vec::new(), added });

@@ -2,7 +2,12 @@
 
 use fanline_model::{Code, Edge, EdgeKind, Flags, Id};
 
-use super::{Actor, Admission, Decision, Transaction, edges::Details};
+use super::{
+    Actor, Admission, Decision, Transaction,
+    acts::About,
+    edge_news::{acceptance, follow_act},
+    edges::Details,
+};
 
 impl Transaction<'_> {
     /// Follows, or asks to if the other user is private. An existing follow or request takes these flags.
@@ -12,14 +17,21 @@ impl Transaction<'_> {
     }
 
     fn follow_or_ask(&mut self, follow: Edge, flags: Flags) -> Decision<Admission> {
+        self.prefetch_act(follow_act(follow));
         self.refuse_across_block(follow)?;
-        if self.loaded_user(follow.other_user()).private && self.edge_flags(follow)?.is_none() {
-            return self
-                .set_edge(follow.of_kind(EdgeKind::FollowRequest), flags)
-                .map(|()| Admission::Requested);
+        let (edge, admission) =
+            match self.loaded_user(follow.other_user()).private && self.edge_flags(follow)?.is_none() {
+                true => (follow.of_kind(EdgeKind::FollowRequest), Admission::Requested),
+                false => (follow, Admission::Granted),
+            };
+        let is_new = match admission {
+            Admission::Requested => self.add_edge(edge, flags.into())?,
+            Admission::Granted => self.add_follow(edge, flags.into())?,
+        };
+        if is_new {
+            self.notify(follow_act(edge), &About::default())?;
         }
-        self.add_follow(follow, flags.into())?;
-        self.set_edge(follow, flags).map(|()| Admission::Granted)
+        self.set_edge(edge, flags).map(|()| admission)
     }
 
     /// Follows at once. Says whether that is new.
@@ -54,7 +66,9 @@ impl Transaction<'_> {
     /// Says whether the follow exists afterwards.
     fn add_follow_if_asked(&mut self, follow: Edge, request: Option<Flags>) -> Decision<bool> {
         if let Some(flags) = request {
+            self.prefetch_act(acceptance(follow));
             self.add_follow(follow, flags.into())?;
+            self.notify(acceptance(follow), &About::default())?;
         }
         Ok(self.edge_flags(follow)?.is_some())
     }
@@ -84,6 +98,10 @@ impl Transaction<'_> {
         self.find_living_user(kinds[0].rule().fields[usize::from(acting != owner)], acting)?;
         let Some((owner, other)) = self.find_user(owner)?.zip(self.find_user(other)?) else { return Ok(()) };
         self.prefetch_edge(kinds[0].between(owner, other));
+        if kinds[0] == EdgeKind::Follow {
+            let follow = EdgeKind::Follow.between(owner, other);
+            [follow_act(follow), acceptance(follow)].into_iter().for_each(|act| self.prefetch_undo(act));
+        }
         kinds.iter().for_each(|kind| _ = self.edge_flags(kind.between(owner, other)));
         kinds.iter().try_for_each(|kind| self.remove_edge(kind.between(owner, other)))
     }
@@ -97,6 +115,7 @@ impl Transaction<'_> {
     fn refuse_across_block(&self, follow: Edge) -> Decision<()> {
         // Each is asked for before any can stop the write, so that one load fetches them all.
         let _ = [follow, follow.of_kind(EdgeKind::FollowRequest)].map(|edge| self.edge_flags(edge));
+        self.prefetch_edge_news(follow);
         match self.is_across_block(follow)? {
             true => Err(Code::Blocked.because("followee: one of the two blocks the other").into()),
             false => Ok(()),

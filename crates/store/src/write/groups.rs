@@ -1,11 +1,11 @@
 //! Groups and their members, with what each role may do.
 
 use fanline_model::{
-    Change, Code, EdgeKind, Error, Flags, GroupEdit, GroupId, Id, Joining, MemberEdit, Position, Posting,
-    Role, Time, UserId, Visibility,
+    Change, Code, EdgeKind, Error, EventType, Flags, GroupEdit, GroupId, Id, Joining, MemberEdit, Position,
+    Posting, Revision, Role, Subject, Time, UserId, Visibility,
 };
 
-use super::{Actor, Admission, Decision, Stop, Transaction, edges::Details};
+use super::{Actor, Admission, Decision, Stop, Transaction, acts::About, edges::Details};
 use crate::tables::{GroupRow, json};
 
 /// The same for a secret group and for one that never was.
@@ -67,11 +67,16 @@ impl Transaction<'_> {
             _ => return forbidden("group: only an owner may change it"),
         }
         let mut row = edited(group.clone(), edit);
-        let refiling = row.visibility != group.visibility;
+        let (number, before) = (group.number, group.visibility);
+        let refiling = row.visibility != before;
         if refiling {
             row.refiled_to = Some(Position(0));
         }
         self.store_group(row, refiling);
+        if refiling {
+            self.revise(Subject::visibility(number), Revision::Group(number, before));
+        }
+        self.emit(EventType::GroupUpdated, [id.into()]);
         Ok(())
     }
 
@@ -91,6 +96,7 @@ impl Transaction<'_> {
         };
         self.tables.group_ids.set(id.clone(), number);
         self.store_group(edited(row, edit), false);
+        self.emit(EventType::GroupCreated, [id.into()]);
         number
     }
 
@@ -100,7 +106,7 @@ impl Transaction<'_> {
     }
 
     pub fn delete_group(&mut self, id: &Id, actor: Actor) -> Decision<()> {
-        let &GroupRow { number, refiled_to, .. } = match self.known_group(id, actor) {
+        let &GroupRow { number, refiled_to, visibility, .. } = match self.known_group(id, actor) {
             Ok((group, Some(Role::Owner))) => group,
             Ok(_) => return forbidden("group: only an owner may delete it"),
             // As far as the actor can tell, it is gone already.
@@ -111,6 +117,8 @@ impl Transaction<'_> {
         self.tables.groups.remove(&number);
         self.tables.purges.push(number.0);
         self.record(Change::GroupChanged { group: number, id: id.clone(), refiling: refiled_to.is_some() });
+        self.revise(Subject::visibility(number), Revision::Group(number, visibility));
+        self.emit(EventType::GroupDeleted, [id.into()]);
         Ok(())
     }
 
@@ -139,7 +147,11 @@ impl Transaction<'_> {
             }
             Joining::Open => {}
             Joining::Request => {
-                return self.set_edge(request, edit.applied_to(before)).map(|()| Admission::Requested);
+                self.set_edge(request, edit.applied_to(before))?;
+                if asked.is_none() {
+                    self.tell_moderators(request, &About { label: Some(id.clone()), ..About::default() })?;
+                }
+                return Ok(Admission::Requested);
             }
             Joining::Invite => return forbidden("group: it is joined by invitation"),
         }

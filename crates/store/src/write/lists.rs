@@ -1,7 +1,8 @@
 //! What a user collects for themself: lists, followed topics and bookmarks.
 
 use fanline_model::{
-    Code, Edge, EdgeKind, Error, Flags, Id, ListEdit, ListId, Topic, UserId, limits::EXCLUSIVE_LISTS,
+    Code, Edge, EdgeKind, Error, EventType, Flags, Id, ListEdit, ListId, Topic, UserId,
+    limits::EXCLUSIVE_LISTS,
 };
 
 use super::{Actor, Decision, Transaction, edges::Details};
@@ -57,6 +58,7 @@ impl Transaction<'_> {
         self.set_edge(edge(&list), flags)?;
         others.push(list.clone());
         self.tables.lists.set(owner, others);
+        self.emit(EventType::ListUpdated, [owner.into(), id.into()]);
         Ok((list, flags))
     }
 
@@ -72,6 +74,7 @@ impl Transaction<'_> {
         for list in gone {
             self.remove_edge(EdgeKind::List.between(owner, list.number))?;
             self.tables.purges.push(list.number.0);
+            self.emit(EventType::ListDeleted, [owner.into(), (&list.id).into()]);
         }
         Ok(())
     }
@@ -97,12 +100,20 @@ impl Transaction<'_> {
                 (EdgeKind::ListGroup.between(list, self.known_group(id, actor)?.0.number), None)
             }
         };
-        self.add_edge(edge, Details { label, ..Details::default() })
+        let is_new = self.add_edge(edge, Details { label, ..Details::default() })?;
+        if is_new {
+            self.emit(EventType::ListUpdated, [owner.into(), id.into()]);
+        }
+        Ok(is_new)
     }
 
     pub fn remove_from_list(&mut self, [owner, id]: [&Id; 2], member: &ListMember) -> Decision<()> {
-        let list = self.find_list(owner, id)?.ok_or_else(list_not_found)?.number;
-        self.find_list_edge(list, member)?.map_or(Ok(()), |edge| self.remove_edge(edge))
+        let &ListRow { owner, number: list, .. } = self.find_list(owner, id)?.ok_or_else(list_not_found)?;
+        let Some(edge) = self.find_list_edge(list, member)? else { return Ok(()) };
+        if self.edge_flags(edge)?.is_some() {
+            self.emit(EventType::ListUpdated, [owner.into(), id.into()]);
+        }
+        self.remove_edge(edge)
     }
 
     /// `None` if there is no such user or group.

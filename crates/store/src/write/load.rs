@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use fanline_model::{Id, Position, Result, UserId};
+use fanline_model::{Id, Position, Result, UserId, limits::MODERATORS_TOLD};
 
-use super::tables::{DeletedComment, IdUse, PostSummary, Tables};
+use super::tables::{CommentSummary, DeletedComment, IdUse, PostSummary, Tables};
 use crate::{
     read,
     record::Record,
     sql::{Connection, Integer, Row, Value, params},
     tables::{
-        CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, GroupRow, ListRow, MarkerRow,
-        PostRow, PostTombstone, ProfileRow, ReactionRow, RecountRow, SeenRow, UserRow,
+        ActKey, ActRow, CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, GroupRow,
+        ListRow, MarkerRow, NoticeRow, NotificationRow, PostRow, PostTombstone, ProfileRow, ReactionRow,
+        RecipientRow, RecountRow, SeenRow, UserRow,
     },
 };
 
@@ -38,6 +39,7 @@ impl Tables {
         })?;
         self.load_comments(db)?;
         self.load_groups_and_lists(db)?;
+        self.load_notifications(db)?;
         self.load_marks(db)
     }
 
@@ -60,14 +62,80 @@ impl Tables {
             let found = db.all(&sql, &[Value::ids(ids)], read)?.into_iter().collect::<Result<Vec<_>>>()?;
             for (_, id_use) in &found {
                 if let IdUse::Taken(comment) = id_use {
-                    comment_places.learn(comment.position, comment.position);
+                    comment_places.learn(comment.position, comment.into());
                 }
             }
             Ok(found)
         })?;
         comment_places.load(|positions| {
-            let sql = "SELECT position FROM comments WHERE position = ANY($1) AND author > 0";
-            db.all(sql, &params![positions], |row| (row.position(0), row.position(0)))
+            let sql =
+                "SELECT position, id, post, author FROM comments WHERE position = ANY($1) AND author > 0";
+            let read = |row: &dyn Row| CommentSummary {
+                position: row.position(0),
+                id: row.id(1),
+                post: row.position(2),
+                author: row.user(3),
+            };
+            Ok(keyed(db.all(sql, &params![positions], read)?, |comment| comment.position))
+        })
+    }
+
+    fn load_notifications(&mut self, db: &mut dyn Connection) -> Result<()> {
+        let Tables { notifications, notification_numbers, .. } = self;
+        notification_numbers.load(|keys| {
+            let learn = |row: NotificationRow| {
+                let found = ((row.number, row.recipient), row.key());
+                notifications.learn(row.key(), row);
+                found
+            };
+            Ok(read::notifications::numbered(db, keys)?.into_iter().flatten().map(learn).collect())
+        })?;
+        notifications.load(|keys| {
+            let params: Vec<_> = keys
+                .iter()
+                .flat_map(|key| [key.target, key.kind as i64, key.recipient.integer(), key.part])
+                .collect();
+            let rest = "WHERE target = $1 AND kind = $2 AND recipient = $3 AND part = $4";
+            Ok(keyed(db.records_each(rest, 4, &params)?, NotificationRow::key))
+        })?;
+        let of_acts = |keys: &[ActKey]| -> Vec<i64> {
+            keys.iter()
+                .flat_map(|key| {
+                    [key.actor, key.target, key.kind as i64, key.recipient.integer(), key.notice.0]
+                })
+                .collect()
+        };
+        const SAME_ACTOR: &str = "WHERE actor = $1 AND target = $2 AND kind = $3 AND recipient = $4";
+        self.acts.load(|keys| {
+            Ok(keyed(
+                db.records_each(&format!("{SAME_ACTOR} AND notice = $5"), 5, &of_acts(keys))?,
+                ActRow::key,
+            ))
+        })?;
+        self.standing_notices.load(|keys| {
+            let sql = format!("SELECT count(*) FROM acts {SAME_ACTOR} AND notice > $5 AND undone IS NULL");
+            Ok(keys
+                .iter()
+                .copied()
+                .zip(db.all_each(&sql, 5, &of_acts(keys), |row| row.int(0))?.concat())
+                .collect())
+        })?;
+        self.notices.load(|ids| {
+            Ok(keyed(db.records("WHERE id = ANY($1)", &[Value::ids(ids)])?, |row: &NoticeRow| row.id.clone()))
+        })?;
+        self.recipients.load(|owners| {
+            Ok(keyed(db.records("WHERE owner = ANY($1)", &params![owners])?, |row: &RecipientRow| row.owner))
+        })?;
+        self.moderators.load(|groups| {
+            // The condition is that of the index `moderators`.
+            let sql = format!("SELECT owner FROM edges WHERE kind = 4 AND flags & 3 > 0 AND other = $1 ORDER BY owner LIMIT {MODERATORS_TOLD}");
+            let params: Vec<_> = groups.iter().map(|group| group.0).collect();
+            Ok(groups.iter().copied().zip(db.all_each(&sql, 1, &params, |row| row.user(0))?).collect())
+        })?;
+        self.told.load(|requests| {
+            let params: Vec<_> = requests.iter().flat_map(|request| [request.owner, request.other]).collect();
+            let sql = "SELECT recipient FROM acts WHERE actor = $1 AND target = $2 AND undone IS NULL";
+            Ok(requests.iter().copied().zip(db.all_each(sql, 2, &params, |row| row.user(0))?).collect())
         })
     }
 

@@ -5,8 +5,10 @@
 //! read once stay true. Nothing reaches the database before the commit, so a write that is refused is undone in
 //! memory, and any group of writes costs the same few round trips as one.
 
+mod acts;
 mod batch;
 mod comments;
+mod edge_news;
 mod edges;
 mod erasure;
 mod filings;
@@ -15,10 +17,13 @@ mod groups;
 mod lists;
 mod load;
 mod marks;
+mod mentions;
+mod notices;
 mod plain_sight;
 mod posts;
 mod purge;
 mod reactions;
+mod recipients;
 mod reposts;
 mod rows;
 mod save;
@@ -29,7 +34,10 @@ use std::time::Duration;
 
 pub use comments::comment_not_found;
 pub use erasure::has_work as has_erasure_work;
-use fanline_model::{Change, Commit, Id, Mark, Position, Result, Standing, Time, UserId};
+use fanline_model::{
+    Change, Commit, Event, EventType, Id, Mark, Named, Position, Result, Revision, Standing, Subject, Time,
+    UserId,
+};
 pub use groups::group_not_found;
 pub use lists::{ListMember, list_not_found};
 pub use marks::Marked;
@@ -40,7 +48,7 @@ pub use tables::Saved;
 use tables::{Savepoint as TablesSavepoint, Tables};
 
 use crate::{
-    log,
+    events, log,
     options::Options,
     sql::{Connection, Lock},
 };
@@ -57,6 +65,16 @@ pub type Actor<'a> = Option<&'a Id>;
 pub enum Admission {
     Granted,
     Requested,
+}
+
+/// Where the write that is being decided comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Request,
+    /// It is history, and notifies nobody.
+    Batch,
+    /// A batch with so many follows that they leave no revisions.
+    Import,
 }
 
 pub struct Committed {
@@ -76,10 +94,12 @@ pub struct Transaction<'a> {
     tables: Tables,
     /// Something was changed in the database itself.
     has_written: bool,
+    origin: Origin,
 }
 
 #[derive(Clone, Copy)]
 struct Counters {
+    first_position: Option<Position>,
     last_position: Position,
     last_time: Time,
     new_users: u32,
@@ -122,7 +142,8 @@ impl<'a> Transaction<'a> {
         let (previous, previous_time) = log::end_and_time(db)?;
         let last_time =
             if previous_time.since(now) <= CLOCK_JITTER { previous_time } else { Time(now.0 - 1) };
-        let counters = Counters { last_position: previous.position, last_time, new_users: 0 };
+        let counters =
+            Counters { first_position: None, last_position: previous.position, last_time, new_users: 0 };
         Ok(Transaction {
             db,
             options,
@@ -132,6 +153,7 @@ impl<'a> Transaction<'a> {
             counters,
             tables: Tables::default(),
             has_written: false,
+            origin: Origin::Request,
         })
     }
 
@@ -172,9 +194,12 @@ impl<'a> Transaction<'a> {
     }
 
     /// Says that the tables were filled from outside the log, with positions up to `last`.
-    pub(crate) fn record_reload(&mut self, last: Position) {
+    pub(crate) fn record_reload(&mut self, last: Position) -> Result<()> {
         self.counters.last_position = self.counters.last_position.max(last);
         self.record(Change::Reloaded);
+        self.emit(EventType::DumpLoaded, []);
+        // No earlier head or cursor can be brought up to date.
+        events::trim(self.db, Position::MAX)
     }
 
     fn record(&mut self, change: Change) -> Position {
@@ -183,11 +208,22 @@ impl<'a> Transaction<'a> {
         position
     }
 
+    fn emit<const N: usize>(&mut self, kind: EventType, ids: [Named; N]) {
+        assert_eq!(N, kind.fields().len(), "an event has an id for each field");
+        self.tables.events.push(Event { kind, ids: ids.into() });
+    }
+
+    /// Keeps what the change that was just recorded has replaced.
+    fn revise(&mut self, subject: Subject, was: Revision) {
+        self.tables.revisions.push((subject, self.counters.last_position, was));
+    }
+
     /// The next position, and the time that goes with it. They are the same unless the clock has been ahead.
     fn tick(&mut self) -> (Position, Time) {
-        let Counters { last_position, last_time, .. } = &mut self.counters;
+        let Counters { first_position, last_position, last_time, .. } = &mut self.counters;
         *last_time = Time(last_time.0 + 1).max(self.now);
         *last_position = Position((last_position.0 + 1).max(last_time.0));
+        first_position.get_or_insert(*last_position);
         (*last_position, *last_time)
     }
 
@@ -204,15 +240,22 @@ impl<'a> Transaction<'a> {
             return self.rollback().map(|()| None);
         }
         // Every such commit is in the log, so that a restore which loses it is noticed.
-        if self.counters.last_position == self.previous.position {
+        let events = std::mem::take(&mut self.tables.events);
+        let first = self.counters.first_position.unwrap_or_else(|| self.tick().0);
+        while self.counters.last_position.0 + 1 - first.0 < events::rows_for(&events) as i64 {
             self.tick();
         }
         let mut changes = std::mem::take(&mut self.tables.changes);
         self.settle_pushes(&mut changes, may_push);
-        let saved = self.tables.save(self.db)?;
+        let (saved, notified) =
+            std::mem::take(&mut self.tables).save(self.db, self.counters.last_position)?;
+        changes.extend(notified.into_iter().map(|user| (self.tick().0, Change::Notified { user })));
         let mark = Mark { position: self.counters.last_position, tag: rand::random() };
         let commit = is_logged.then_some(Commit { mark, at: self.counters.last_time, changes });
-        commit.iter().try_for_each(|commit| log::append(self.db, commit))?;
+        if let Some(commit) = &commit {
+            events::append(self.db, commit, first, &events)?;
+            log::append(self.db, commit)?;
+        }
         self.db.commit()?;
         Ok(Some(Committed { logged: commit.map(|commit| (self.previous, commit)), saved }))
     }

@@ -1,16 +1,19 @@
 //! Creating, editing and deleting posts.
 
 use fanline_model::{
-    AudienceSpec, Change, Code, Error, Id, Key, NewPost, Position, Post, PostEdit, Reach, Tallies, Time,
-    Topic, UserId,
+    AudienceSpec, Change, Code, Error, EventType, Id, Key, NewPost, NotificationKind, Position, Post,
+    PostEdit, Reach, Revision, Subject, Time, Topic, UserId,
 };
 
 use super::{
     Actor, Decision, Transaction,
+    acts::About,
+    mentions::Writing,
     tables::{IdUse, PostSummary},
 };
 use crate::tables::{
-    Counting, PostRow, PostTombstone, audience_json, ids_json, json, optional_json, read_audience, read_text,
+    Counting, PostRow, PostTombstone, audience_json, ids_json, json, optional_json, read_audience, read_ids,
+    read_text,
 };
 
 pub enum Created {
@@ -78,7 +81,7 @@ impl Transaction<'_> {
         {
             self.check_may_post(group, &new.author, actor)?;
         }
-        Ok(match self.add_post(new, false)? {
+        Ok(match self.add_post(new, false, actor)? {
             Some(earlier) => Created::Earlier(earlier),
             None => Created::New(Box::new(self.tables.fresh_posts.last().expect("it was just made").clone())),
         })
@@ -88,11 +91,17 @@ impl Transaction<'_> {
         new.id.iter().chain(&new.repost_of).for_each(|id| self.tables.post_ids.prefetch(id));
         new.group.iter().for_each(|id| self.tables.group_ids.prefetch(id));
         self.tables.names.prefetch(&new.author);
+        self.prefetch_mentions(&new.mentions);
     }
 
     /// Gives the earlier post that answers the request, if there is one. An `imported` post is never pushed or
     /// cached: nobody is waiting for it.
-    pub(super) fn add_post(&mut self, new: &NewPost, imported: bool) -> Decision<Option<Position>> {
+    pub(super) fn add_post(
+        &mut self,
+        new: &NewPost,
+        imported: bool,
+        actor: Actor,
+    ) -> Decision<Option<Position>> {
         self.prefetch_post(new);
         self.find_living_user("author", &new.author)?;
         if let Some(position) = self.earlier_post(new)? {
@@ -106,6 +115,7 @@ impl Transaction<'_> {
         let audience = new.audience.as_ref().unwrap_or(&default);
         let author = self.mention("author", &new.author)?;
         let reposted = repost_of.filter(|_| new.is_repost());
+        reposted.into_iter().for_each(|original| self.prefetch_repost(original, author));
         if let Some(earlier) =
             reposted.map(|original| self.own_repost(original, author)).transpose()?.flatten()
         {
@@ -124,6 +134,8 @@ impl Transaction<'_> {
             counting: Counting::No,
             group,
             topics: distinct_names(&new.topics),
+            kind: new.kind().to_owned(),
+            audience_json: audience_json(audience),
         };
         let (key, in_group, filings) = (post.key, group.is_some(), self.file(&post)?);
         self.change_user(author, |row| row.posts += 1);
@@ -131,7 +143,14 @@ impl Transaction<'_> {
         self.tables
             .changes
             .push((position, Change::Posted { key, author, pushed, repost_of, in_group, filings }));
-        self.settle_repost_count(&mut post)?;
+        let original =
+            repost_of.and_then(|original| self.tables.posts.peek(&original)).map(|original| &original.id);
+        self.emit(
+            EventType::PostCreated,
+            [(&post.id).into(), author.into(), new.group.as_ref().into(), original.into()],
+        );
+        self.add_repost(&mut post)?;
+        self.announce(&self.writing(&post)?, &new.mentions, actor)?;
         reposted.into_iter().for_each(|original| self.tables.reposts.set((original, author), vec![position]));
 
         let row = PostRow {
@@ -142,8 +161,8 @@ impl Transaction<'_> {
             edited_at: None,
             repost_of,
             fingerprint: post.fingerprint,
-            kind: new.kind().to_owned(),
-            audience_json: audience_json(audience),
+            kind: post.kind.clone(),
+            audience_json: post.audience_json.clone(),
             text_json: json(new.text()),
             data_json: new.data.as_str().to_owned(),
             group_number: group,
@@ -159,6 +178,20 @@ impl Transaction<'_> {
         self.tables.posts.set(position, post);
         self.tables.whole_posts.set(position, row);
         Ok(None)
+    }
+
+    fn writing(&self, post: &PostSummary) -> Decision<Writing> {
+        let quoted =
+            post.repost_of.filter(|_| post.has_text).map_or(Ok(None), |original| self.post_at(original))?;
+        Ok(Writing {
+            position: post.key.position,
+            author: post.author,
+            about: About { label: quoted.map(|original| original.id.clone()), ..About::post(post) },
+            addressees: quoted
+                .map(|original| (NotificationKind::Quote, original.author))
+                .into_iter()
+                .collect(),
+        })
     }
 
     /// Says whether the post is pushed.
@@ -208,6 +241,7 @@ impl Transaction<'_> {
     }
 
     pub fn edit_post(&mut self, id: &Id, edit: &PostEdit, actor: Actor) -> Decision<Position> {
+        self.prefetch_mentions(edit.mentions.as_deref().unwrap_or_default());
         actor.iter().for_each(|name| self.tables.names.prefetch(name));
         let position = self.find_post(id)?.ok_or_else(|| post_not_found("id"))?;
         self.tables.whole_posts.prefetch(&position);
@@ -230,15 +264,27 @@ impl Transaction<'_> {
         row.audience_json = edit.audience.as_ref().map_or(row.audience_json, audience_json);
         row.data_json = edit.data.as_ref().map_or(row.data_json, |data| data.as_str().to_owned());
         row.kind = edit.kind.clone().unwrap_or(row.kind);
-        row.mentions_json = edit.mentions.as_deref().map_or(row.mentions_json, ids_json);
+        if let Some(mentions) = &edit.mentions {
+            self.change_mentions(
+                &self.writing(&before)?,
+                &read_ids(row.mentions_json.as_deref()),
+                mentions,
+                actor,
+            )?;
+            row.mentions_json = ids_json(mentions);
+        }
         row.server_data_json = edit.server_data.as_ref().map_or(row.server_data_json, optional_json);
         post.topics = edit.topics.as_deref().map_or(post.topics, distinct_names);
         post.is_open = read_audience(row.audience_json.as_deref()).is_open();
+        (post.kind, post.audience_json) = (row.kind.clone(), row.audience_json.clone());
         self.record(Change::Edited { post: position });
+        self.revise(Subject::post(position), before.version());
+        self.emit(EventType::PostUpdated, [id.into(), post.author.into()]);
         if edit.changes_content() {
             row.edited_at = Some(self.counters.last_time);
             self.settle_repost_count(&mut post)?;
         }
+        self.touch_original(&post)?;
         if let Some(time) = edit.created_at.filter(|time| *time != row.created_at) {
             self.redate(&post, time)?;
             post.key.created_at = time;
@@ -266,6 +312,7 @@ impl Transaction<'_> {
         let (from, to) = (post.key, Key { created_at, ..post.key });
         let position =
             self.record(Change::Redated { from, to, author: post.author, repost_of: post.repost_of });
+        self.revise(Subject::posts_of(post.author), Revision::Departure(from.position));
         self.change_user(post.author, |row| row.change_author(|author| author.record_unpushed(to, position)));
         Ok(())
     }
@@ -303,18 +350,20 @@ impl Transaction<'_> {
     /// The post's summary must be loaded.
     pub(super) fn remove_post(&mut self, position: Position) -> Decision<()> {
         let post = self.tables.posts.remove(&position).expect("the post is loaded").clone();
-        let counted_in = post.repost_of.filter(|_| post.counting == Counting::Yes);
-        counted_in.iter().for_each(|original| self.tables.posts.prefetch(original));
-        self.user(post.author)?;
-        if let Some(original) = counted_in {
-            self.count_engagement(original, post.author, Tallies::REPOST, false)?;
-        }
+        let author = self.user(post.author).map(drop);
+        self.remove_repost(&post).and(author)?;
         self.refile(&post, None)?;
-        let PostSummary { key, id, author, repost_of, .. } = post;
+        let (version, PostSummary { key, id, author, repost_of, group, .. }) = (post.version(), post);
+        self.emit(EventType::PostDeleted, [(&id).into(), author.into()]);
         self.tables.whole_posts.remove(&position);
+        self.tables.deleted.push(position);
         self.tables.post_ids.set(id.clone(), IdUse::Deleted(PostTombstone { id, author: Some(author) }));
         self.change_user(author, |row| row.posts = row.posts.saturating_sub(1));
         self.record(Change::Deleted { key, author, repost_of });
+        self.revise(Subject::post(position), version);
+        if group.is_none() {
+            self.revise(Subject::posts_of(author), Revision::Departure(position));
+        }
         Ok(())
     }
 

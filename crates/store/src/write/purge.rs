@@ -110,7 +110,7 @@ impl Transaction<'_> {
         }
         let ids: Vec<_> = comments.iter().map(|row| row.id.clone()).collect();
         for row in comments {
-            self.tables.comment_places.learn(row.position, row.position);
+            self.tables.comment_places.learn(row.position, (&row).into());
             self.tables.comments.learn(row.id.clone(), IdUse::Taken(row));
         }
         self.remove_each(&ids, |transaction, id| transaction.remove_comment(id)).map(|_| used)
@@ -156,7 +156,7 @@ impl Transaction<'_> {
     }
 
     /// Every thing is tried before a missing row is passed on, so that one load fetches all that they lack.
-    fn remove_each<T>(
+    pub(super) fn remove_each<T>(
         &mut self,
         things: &[T],
         remove: impl Fn(&mut Transaction, &T) -> Decision<()>,

@@ -1,9 +1,9 @@
 //! Reactions, and the tallies that count them, comments and reposts.
 
-use fanline_model::{Change, Code, Id, Position, Tallies, Time, UserId};
+use fanline_model::{Change, Code, EventType, Id, NotificationKind, Position, Tallies, Time, UserId};
 
-use super::{Decision, Stop, Transaction};
-use crate::tables::ReactionRow;
+use super::{Decision, Stop, Transaction, acts::About};
+use crate::tables::{ActKey, ReactionRow};
 
 /// Keyboards differ in whether they put this after an emoji.
 const EMOJI_SELECTOR: char = '\u{fe0f}';
@@ -15,7 +15,42 @@ pub enum Target {
     Comment(Id),
 }
 
+/// A post or a comment that exists, as its reactions' events and notifications name it.
+struct Reacted {
+    position: Position,
+    author: UserId,
+    about: About,
+}
+
+impl Reacted {
+    fn act(&self, reactor: UserId) -> ActKey {
+        ActKey::new(NotificationKind::Reaction, reactor, self.position, self.author)
+    }
+}
+
 impl<'a> Transaction<'a> {
+    /// `None` if it has been deleted, or its post has.
+    fn reacted(&self, position: Position) -> Decision<Option<Reacted>> {
+        let places = &self.tables.comment_places;
+        if let Some(post) = places.peek(&position).map_or_else(|| self.post_at(position), |_| Ok(None))? {
+            return Ok(Some(Reacted { position, author: post.author, about: About::post(post) }));
+        }
+        let Some(comment) = places.get(&position)? else { return Ok(None) };
+        let about = self.post_at(comment.post)?.map(|post| About::comment(post, &comment.id));
+        Ok(about.map(|about| Reacted { position, author: comment.author, about }))
+    }
+
+    fn report_reaction(&mut self, Reacted { about, .. }: &Reacted, user: UserId, kind: &str, added: bool) {
+        let event = match (&about.comment, added) {
+            (None, true) => EventType::ReactionAdded,
+            (None, false) => EventType::ReactionRemoved,
+            (Some(_), true) => EventType::CommentReactionAdded,
+            (Some(_), false) => EventType::CommentReactionRemoved,
+        };
+        let id = about.comment.as_ref().or(about.post.as_ref().map(|(_, id)| id));
+        self.emit(event, [id.into(), user.into(), (&Id::trusted(kind)).into()]);
+    }
+
     fn named_target(&self, target: &Target) -> Decision<Position> {
         match target {
             Target::Post(id) => self.named_post("post", id),
@@ -36,6 +71,8 @@ impl<'a> Transaction<'a> {
         self.tables.names.prefetch(name);
         let post = self.named_target(target)?;
         let reactor = self.mention("user", name)?;
+        let reacted = self.reacted(post)?.expect("it was found by name");
+        self.prefetch_act(reacted.act(reactor));
         let mut reactions = self.reactions(post, reactor)?.to_vec();
         if reactions.iter().any(|reaction| is_same_kind(&reaction.kind, kind)) {
             return Ok(false);
@@ -43,6 +80,8 @@ impl<'a> Transaction<'a> {
         let created_at = at.unwrap_or(self.now).min(self.now);
         reactions.push(ReactionRow { post, reactor, kind: kind.to_owned(), created_at });
         self.tables.reactions.set((post, reactor), reactions);
+        self.report_reaction(&reacted, reactor, kind, true);
+        self.notify(reacted.act(reactor), &reacted.about)?;
         self.count_engagement(post, reactor, kind, true).map(|()| true)
     }
 
@@ -69,8 +108,15 @@ impl<'a> Transaction<'a> {
         user: UserId,
         goes: impl Fn(&str) -> bool,
     ) -> Decision<()> {
-        let (gone, kept): (Vec<_>, _) =
+        let reacted = self.reacted(post);
+        let (gone, kept): (Vec<_>, Vec<_>) =
             self.reactions(post, user)?.iter().cloned().partition(|reaction| goes(&reaction.kind));
+        if let Some(reacted) = reacted? {
+            gone.iter().for_each(|reaction| self.report_reaction(&reacted, user, &reaction.kind, false));
+            if kept.is_empty() {
+                self.undo(reacted.act(user))?;
+            }
+        }
         self.tables.reactions.set((post, user), kept);
         gone.iter().try_for_each(|reaction| self.count_engagement(post, user, &reaction.kind, false))
     }
@@ -92,6 +138,12 @@ impl<'a> Transaction<'a> {
             self.record(Change::Engaged { post, user, kind: kind.to_owned(), added });
         }
         Ok(())
+    }
+
+    /// Has clients fetch the post again, though its count of this kind stays. The post must exist.
+    pub(super) fn touch(&mut self, post: Position, kind: &str) {
+        self.tables.tallies.push((post, kind.to_owned(), 0));
+        self.record(Change::Edited { post });
     }
 
     fn reactions(&self, post: Position, user: UserId) -> Decision<&[ReactionRow]> {

@@ -1,14 +1,58 @@
-//! Keeps each post's count of reposts.
+//! What a plain repost does to its original: its count, and its author's notification.
 
-use fanline_model::{Id, Result, Tallies};
+use fanline_model::{Id, NotificationKind, Position, Result, Tallies, UserId};
 
-use super::{Decision, Transaction, tables::PostSummary};
+use super::{Decision, Transaction, acts::About, tables::PostSummary};
 use crate::{
     sql::params,
-    tables::{Counting, RecountRow},
+    tables::{ActKey, Counting, RecountRow},
 };
 
+fn repost_act(original: &PostSummary, reposter: UserId) -> ActKey {
+    ActKey::new(NotificationKind::Repost, reposter, original.key.position, original.author)
+}
+
 impl Transaction<'_> {
+    pub(super) fn prefetch_repost(&self, original: Position, reposter: UserId) {
+        self.tables
+            .posts
+            .peek(&original)
+            .into_iter()
+            .for_each(|original| self.prefetch_act(repost_act(original, reposter)));
+    }
+
+    // These three do nothing for a post that is not a plain repost.
+
+    pub(super) fn add_repost(&mut self, post: &mut PostSummary) -> Decision<()> {
+        let Some(original) = self.reposted(post)? else { return Ok(()) };
+        let about = About { repost: Some(post.key.position), ..About::post(original) };
+        self.notify(repost_act(original, post.author), &about)?;
+        self.settle_repost_count(post)?;
+        if post.counting == Counting::Yes { Ok(()) } else { self.touch_original(post) }
+    }
+
+    pub(super) fn remove_repost(&mut self, post: &PostSummary) -> Decision<()> {
+        let Some(original) = self.reposted(post)? else { return Ok(()) };
+        let position = original.key.position;
+        self.undo(repost_act(original, post.author))?;
+        match post.counting {
+            Counting::Yes => self.count_engagement(position, post.author, Tallies::REPOST, false),
+            Counting::No | Counting::OncePublic => self.touch_original(post),
+        }
+    }
+
+    /// For a change that the count does not show. It still bears on `own_repost`, and on which reposts are repeats.
+    pub(super) fn touch_original(&mut self, post: &PostSummary) -> Decision<()> {
+        if let Some(original) = self.reposted(post)? {
+            self.touch(original.key.position, Tallies::REPOST);
+        }
+        Ok(())
+    }
+
+    fn reposted(&self, post: &PostSummary) -> Decision<Option<&PostSummary>> {
+        post.reposted().map_or(Ok(None), |original| self.post_at(original))
+    }
+
     /// For a post that is new or has been edited. Its author's row must be loaded.
     pub(super) fn settle_repost_count(&mut self, post: &mut PostSummary) -> Decision<()> {
         let Some(original) = post.reposted() else { return Ok(()) };

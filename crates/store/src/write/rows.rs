@@ -35,6 +35,12 @@ pub struct Edits<R> {
     pub removed: Vec<R>,
 }
 
+impl<R> Edits<R> {
+    pub fn all(&self) -> impl Iterator<Item = &R> {
+        self.added.iter().chain(&self.changed).chain(&self.removed)
+    }
+}
+
 /// What a savepoint needs of a table.
 pub trait Undo {
     fn changes(&self) -> usize;

@@ -1,8 +1,11 @@
 //! Saves what writes have decided: at most three statements for each table, however many writes there are.
 
-use std::{collections::BTreeMap, hash::Hash};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::Hash,
+};
 
-use fanline_model::{EdgeKind, Id, Position, Result, UserId, limits::SEEN_MARKS};
+use fanline_model::{EdgeKind, Id, Position, Result, Revision, Subject, UserId, limits::SEEN_MARKS};
 
 use super::{
     rows::{Edits, Rows},
@@ -15,7 +18,8 @@ use crate::{
 };
 
 impl Tables {
-    pub fn save(self, db: &mut dyn Connection) -> Result<Saved> {
+    /// Also gives the users whose notifications have changed.
+    pub fn save(self, db: &mut dyn Connection, position: Position) -> Result<(Saved, BTreeSet<UserId>)> {
         save_users(db, self.users.into_edits(), self.names.into_edits().added)?;
         save(db, &self.profiles.into_edits())?;
         save(db, &self.erasures.into_edits())?;
@@ -28,7 +32,16 @@ impl Tables {
         save_filings(db, self.filings)?;
         save_sets(db, self.reactions)?;
         save_comments(db, self.comments)?;
-        save_tallies(db, self.tallies)?;
+        save_tallies(db, self.tallies, position)?;
+        save_revisions(db, self.revisions)?;
+
+        let (notifications, recipients) = (self.notifications.into_edits(), self.recipients.into_edits());
+        let mut notified: BTreeSet<_> = notifications.all().map(|row| row.recipient).collect();
+        notified.extend(recipients.all().map(|row| row.owner));
+        save(db, &notifications)?;
+        save(db, &recipients)?;
+        save(db, &self.acts.into_edits())?;
+        save(db, &self.notices.into_edits())?;
 
         let (whole_posts, post_ids) = (self.whole_posts.into_edits(), self.post_ids.into_edits());
         db.insert_records(&whole_posts.added)?;
@@ -37,7 +50,13 @@ impl Tables {
         if !posts.is_empty() {
             db.execute("DELETE FROM posts WHERE position = ANY($1)", &params![&posts[..]])?;
         }
-        let mut purges = drop_counts(db, &[posts, self.comment_places.into_edits().removed].concat())?;
+        let deleted = self.deleted;
+        if !deleted.is_empty() {
+            // Their acts may be millions, and are left to expire.
+            let sql = "DELETE FROM notifications WHERE target = ANY($1) RETURNING recipient";
+            notified.extend(db.all(sql, &params![&deleted[..]], |row| row.user(0))?);
+        }
+        let mut purges = drop_counts(db, &deleted)?;
         purges.extend(self.purges);
         db.insert(
             &Table { name: "purges", columns: &["post"] },
@@ -48,10 +67,8 @@ impl Tables {
         let versions = self.seen_versions.into_edits();
         save_seen(db, self.seen.into_edits())?;
         save(db, &self.markers.into_edits())?;
-        Ok(Saved {
-            fresh_posts: self.fresh_posts,
-            seen_versions: [versions.added, versions.changed].concat(),
-        })
+        let seen_versions = [versions.added, versions.changed].concat();
+        Ok((Saved { fresh_posts: self.fresh_posts, seen_versions }, notified))
     }
 }
 
@@ -143,16 +160,33 @@ fn tombstones<T, Tombstone>(uses: impl Iterator<Item = IdUse<T, Tombstone>>) -> 
         .collect()
 }
 
-fn save_tallies(db: &mut dyn Connection, steps: Vec<(Position, String, i64)>) -> Result<()> {
-    const TALLIES: Table = Table { name: "tallies", columns: &["post", "kind", "total"] };
+fn save_tallies(
+    db: &mut dyn Connection,
+    steps: Vec<(Position, String, i64)>,
+    changed: Position,
+) -> Result<()> {
+    const TALLIES: Table = Table { name: "tallies", columns: &["post", "kind", "total", "changed"] };
     let mut sums = BTreeMap::<_, i64>::new();
     steps.into_iter().for_each(|(post, kind, step)| *sums.entry((post, kind)).or_default() += step);
-    let rows: Vec<_> = sums.into_iter().flat_map(|((post, kind), sum)| params![post, kind, sum]).collect();
+    let rows: Vec<_> =
+        sums.into_iter().flat_map(|((post, kind), sum)| params![post, kind, sum, changed]).collect();
     db.insert_or(
         &TALLIES,
         &rows,
-        "ON CONFLICT (post, kind) DO UPDATE SET total = tallies.total + excluded.total",
+        "ON CONFLICT (post, kind) DO UPDATE SET total = tallies.total + excluded.total, changed = excluded.changed",
     )
+}
+
+fn save_revisions(db: &mut dyn Connection, revisions: Vec<(Subject, Position, Revision)>) -> Result<()> {
+    let row = |(subject, position, was): (Subject, Position, Revision)| {
+        params![
+            subject.0,
+            position,
+            Value::Bytes(postcard::to_stdvec(&was).expect("a revision is plain data").into())
+        ]
+    };
+    let values: Vec<_> = revisions.into_iter().flat_map(row).collect();
+    db.insert(&Table { name: "revisions", columns: &["subject", "position", "was"] }, &values)
 }
 
 /// For deleted posts and comments. Gives those that had reactions, comments or bookmarks: there may be millions, and

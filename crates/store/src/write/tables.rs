@@ -1,15 +1,18 @@
 //! Every table that writes touch, held in memory.
 
-use fanline_model::{Change, Edge, EdgeKind, GroupId, Id, Key, Position, Post, UserId};
+use fanline_model::{
+    Change, Edge, EdgeKind, Event, GroupId, Id, Key, Position, Post, PostVersion, Revision, Subject, UserId,
+};
 
 use super::rows::{Rows, Undo};
 use crate::{
     record::Column,
     sql::Row,
     tables::{
-        CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow, ErasureRow,
-        FilingRow, GroupRow, ListRow, MarkerRow, PostRow, PostTombstone, ProfileRow, ReactionRow, RecountRow,
-        SeenRow, UserRow, read_audience, read_ids,
+        ActKey, ActRow, CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow,
+        ErasureRow, FilingRow, GroupRow, ListRow, MarkerRow, NoticeRow, NotificationKey, NotificationRow,
+        PostRow, PostTombstone, ProfileRow, ReactionRow, RecipientRow, RecountRow, SeenRow, UserRow,
+        read_audience, read_ids,
     },
 };
 
@@ -33,14 +36,16 @@ pub struct PostSummary {
     pub counting: Counting,
     pub group: Option<GroupId>,
     pub topics: Vec<Id>,
+    pub kind: String,
+    pub audience_json: Option<String>,
 }
 
 impl PostSummary {
     pub const COLUMNS: &str =
         "position, id, author, created_at, repost_of, fingerprint, octet_length(text_json) > 2,
-                               audience_json, counting, group_number, topics_json";
+                               audience_json, counting, group_number, topics_json, kind";
 
-    pub const WIDTH: usize = 11;
+    pub const WIDTH: usize = 12;
 
     pub fn read(row: &dyn Row) -> PostSummary {
         PostSummary {
@@ -54,12 +59,45 @@ impl PostSummary {
             counting: Counting::read(row, 8).unwrap_or(Counting::No),
             group: row.optional_int(9).map(GroupId),
             topics: read_ids(row.optional_text(10)),
+            kind: row.text(11).to_owned(),
+            audience_json: row.optional_text(7).map(str::to_owned),
         }
+    }
+
+    pub fn version(&self) -> Revision {
+        let PostSummary { key, id, author, repost_of, has_text, kind, audience_json, group, topics, .. } =
+            self.clone();
+        Revision::Post(Box::new(PostVersion {
+            key,
+            id,
+            author,
+            repost_of,
+            has_text,
+            kind,
+            audience_json,
+            group,
+            topics,
+        }))
     }
 
     /// The post that this one reposts, if it is a repost and not a quote.
     pub fn reposted(&self) -> Option<Position> {
         self.repost_of.filter(|_| !self.has_text)
+    }
+}
+
+/// What a reaction needs to know of a comment.
+#[derive(Clone, PartialEq)]
+pub struct CommentSummary {
+    pub position: Position,
+    pub id: Id,
+    pub post: Position,
+    pub author: UserId,
+}
+
+impl From<&CommentRow> for CommentSummary {
+    fn from(row: &CommentRow) -> CommentSummary {
+        CommentSummary { position: row.position, id: row.id.clone(), post: row.post, author: row.author }
     }
 }
 
@@ -93,8 +131,10 @@ pub struct Tables {
     pub filings: Vec<(FilingRow, bool)>,
     /// Deleted groups and lists.
     pub purges: Vec<i64>,
+    /// Deleted posts and comments, including those that this transaction made.
+    pub deleted: Vec<Position>,
     /// The comments that exist, by position.
-    pub comment_places: Rows<Position, Position>,
+    pub comment_places: Rows<Position, CommentSummary>,
     pub post_ids: Rows<Id, IdUse<Position, PostTombstone>>,
     pub posts: Rows<Position, PostSummary>,
     /// Loaded only to be edited.
@@ -104,6 +144,18 @@ pub struct Tables {
     pub comments: Rows<Id, IdUse<CommentRow, DeletedComment>>,
     /// A post, a kind, and what to add to its count.
     pub tallies: Vec<(Position, String, i64)>,
+    pub notifications: Rows<NotificationKey, NotificationRow>,
+    pub notification_numbers: Rows<(Position, UserId), NotificationKey>,
+    pub acts: Rows<ActKey, ActRow>,
+    /// How many of one actor's notices stand in one notification. The key's `notice` is zero.
+    pub standing_notices: Rows<ActKey, i64>,
+    pub notices: Rows<Id, NoticeRow>,
+    pub recipients: Rows<UserId, RecipientRow>,
+    pub moderators: Rows<GroupId, Vec<UserId>>,
+    /// Those who were told of a request to join a group.
+    pub told: Rows<Edge, Vec<UserId>>,
+    pub revisions: Vec<(Subject, Position, Revision)>,
+    pub events: Vec<Event>,
     pub changes: Vec<(Position, Change)>,
     /// New posts that readers will soon ask for, as they were when made.
     pub fresh_posts: Vec<Post>,
@@ -113,7 +165,7 @@ pub struct Tables {
     pub markers: Rows<UserId, MarkerRow>,
 }
 
-const PARTS: usize = 26;
+const PARTS: usize = 37;
 /// The last parts hold marks, which are not in the log.
 const MARK_PARTS: usize = 3;
 
@@ -144,6 +196,7 @@ impl Tables {
             &mut self.reposts,
             &mut self.filings,
             &mut self.purges,
+            &mut self.deleted,
             &mut self.comment_places,
             &mut self.post_ids,
             &mut self.posts,
@@ -151,6 +204,16 @@ impl Tables {
             &mut self.reactions,
             &mut self.comments,
             &mut self.tallies,
+            &mut self.notifications,
+            &mut self.notification_numbers,
+            &mut self.acts,
+            &mut self.standing_notices,
+            &mut self.notices,
+            &mut self.recipients,
+            &mut self.moderators,
+            &mut self.told,
+            &mut self.revisions,
+            &mut self.events,
             &mut self.changes,
             &mut self.fresh_posts,
             &mut self.seen,

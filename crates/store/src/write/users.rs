@@ -1,6 +1,6 @@
 //! Users, their profiles and their tokens.
 
-use fanline_model::{Change, Code, Id, ProfileEdit, Time, UserId};
+use fanline_model::{Change, Code, EventType, Id, ProfileEdit, Revision, Subject, Time, UserId};
 
 use super::{Decision, Transaction};
 use crate::tables::{EndedTokensRow, Erasure, ProfileRow, RecountRow, UserRow, json, optional_json};
@@ -34,6 +34,7 @@ impl Transaction<'_> {
         self.tables.names.set(name.clone(), (user, name.clone()));
         self.tables.users.set(user, UserRow::new(user));
         self.record(Change::UserAdded { user, name: name.clone() });
+        self.emit(EventType::UserCreated, [user.into()]);
         Ok(user)
     }
 
@@ -58,14 +59,16 @@ impl Transaction<'_> {
         outcome
     }
 
-    pub(super) fn record_user_change(&mut self, user: UserId) {
-        let row = self.loaded_user(user);
-        self.record(Change::UserChanged {
-            user,
-            history_days: row.history_days,
-            erased: row.is_erased(),
-            private: row.private,
-        });
+    pub(super) fn record_user_change(&mut self, before: &UserRow) {
+        let rules = |row: &UserRow| (row.history_days, row.private, row.is_erased());
+        let (user, was) = (before.id, rules(before));
+        let now @ (history_days, private, erased) = rules(self.loaded_user(user));
+        self.record(Change::UserChanged { user, history_days, erased, private });
+        if now != was {
+            let (history_days, private, erased) = was;
+            self.revise(Subject::settings(user), Revision::User { user, history_days, private, erased });
+        }
+        self.emit(if erased { EventType::UserErased } else { EventType::UserUpdated }, [user.into()]);
     }
 
     /// With `revive`, brings back an erased user. That gives `None` while their old rows are being removed.
@@ -75,6 +78,7 @@ impl Transaction<'_> {
         edit: &ProfileEdit,
         revive: bool,
     ) -> Decision<Option<(UserRow, ProfileRow)>> {
+        let row_before = self.find_user(name)?.map(|user| self.loaded_user(user).clone());
         if let Some(user) = self.find_user(name)?.filter(|_| revive) {
             match self.loaded_user(user).erased {
                 Erasure::Underway => return Ok(None),
@@ -107,7 +111,7 @@ impl Transaction<'_> {
             row.private = edit.private.unwrap_or(row.private);
             row.history_days = edit.history_days.map_or(row.history_days, |days| days.unwrap_or(0));
         });
-        self.record_user_change(user);
+        self.record_user_change(&row_before.unwrap_or(UserRow::new(user)));
         Ok(Some((self.loaded_user(user).clone(), profile)))
     }
 
@@ -116,6 +120,7 @@ impl Transaction<'_> {
         self.tables.ended_tokens.get(name)?;
         self.tables.ended_tokens.set(name.clone(), EndedTokensRow { name: name.clone(), ended_at: at });
         self.record(Change::TokensEnded { name: name.clone() });
+        self.emit(EventType::TokensEnded, [name.into()]);
         Ok(())
     }
 }
