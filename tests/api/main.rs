@@ -15,6 +15,7 @@ mod openapi;
 mod pitfalls;
 mod ranking;
 mod stores;
+mod suggestions;
 #[path = "../support/mod.rs"]
 mod support;
 mod upgrades;

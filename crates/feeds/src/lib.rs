@@ -11,6 +11,7 @@ pub mod node;
 mod options;
 pub mod push_gate;
 pub mod rank;
+pub mod suggest;
 
 pub use engine::{Engine, Internals};
 pub use fanline_store::install_tls;

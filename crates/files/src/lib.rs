@@ -1,10 +1,11 @@
-//! Streaming readers of follow files and post files, as people really save them.
+//! Streaming readers of files of follows, posts and engagements, as people really save them.
 //!
 //! A reader settles the file's layout from its first lines, surveys the rest for anything that could change
 //! the reading, and then holds one row at a time. What is ambiguous is refused with its cause.
 //! docs/import.md has the rules.
 
 mod cell;
+mod engagements;
 mod follows;
 mod ids;
 mod json;
@@ -20,6 +21,7 @@ mod time;
 
 use std::fmt;
 
+pub use engagements::{Engagement, EngagementFile, EngagementOptions};
 pub use follows::{Follow, FollowFile, FollowOptions};
 pub use posts::{PostFile, PostOptions, PostRow};
 pub use source::{BytesRead, Source};

@@ -1,5 +1,10 @@
 //! Compares the names of columns, whatever their letter case and punctuation.
 
+/// The words of names such as `inserted_at` and `date_created`: what happened, and when.
+const EVENTS: &str =
+    "create created creation insert inserted pub publish published publication post posted sent";
+const MOMENTS: &str = "at on date time timestamp ts utc gmt unix epoch ms";
+
 /// `Created At` and `created_at` are the same.
 pub fn plain_name(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -19,4 +24,15 @@ pub fn has_word(name: &str, words: &str) -> bool {
         let stems = [Some(part), part.strip_prefix("is"), part.strip_suffix("at"), part.strip_suffix("id")];
         words.split(' ').any(|word| stems.contains(&Some(word)))
     })
+}
+
+/// Takes a [`plain_name`].
+pub fn is_creation_time(name: &str) -> bool {
+    fn is_made_of(name: &str, words: &str) -> bool {
+        name.is_empty()
+            || words.split(' ').filter_map(|it| name.strip_prefix(it)).any(|rest| is_made_of(rest, words))
+    }
+    (3..32).contains(&name.len())
+        && is_made_of(name, &format!("{MOMENTS} {EVENTS}"))
+        && !is_made_of(name, EVENTS)
 }

@@ -81,6 +81,7 @@ fn classify_community(route: &Route) -> (Access, &'static [&'static str], &'stat
         ("PUT" | "DELETE", "groups/{}/members/{}") => (Writer, &["club", "asker"], "", none),
         ("GET", "topics" | "topics/{}/posts") => (AnyToken, &["run"], "", none),
         ("GET", "users") => (AnyToken, &[], "?id=ada", none),
+        ("GET", "users/{}/suggestions") => (Reader, &["ada"], "", none),
         ("GET", "users/{}/relations") => (Reader, &["ada"], "?id=bo", none),
         ("GET", "users/{}/groups" | "users/{}/topics" | "users/{}/bookmarks" | "users/{}/requests") => {
             (Reader, &["ada"], "", none)

@@ -9,6 +9,7 @@ mod middle;
 mod reads;
 mod rosters;
 mod shrink;
+mod suggestions;
 mod threads;
 mod walks;
 

@@ -21,10 +21,11 @@ fn seconds(pairs: &[Pair], first: &str) -> Vec<Value> {
 impl History {
     pub(super) async fn check_some_roster(&mut self) {
         let (user, group) = (self.living_user(), self.group());
-        match self.rng.random_range(0..4) {
+        match self.rng.random_range(0..5) {
             0 => self.check_choices(&user).await,
             1 => self.check_group(&group).await,
             2 => self.check_trending(&user).await,
+            3 => self.check_suggestions(&user).await,
             _ => self.check_follows_by_token(&user).await,
         }
     }

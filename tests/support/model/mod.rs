@@ -3,6 +3,7 @@
 mod feeds;
 mod items;
 mod ops;
+mod suggestions;
 mod verdicts;
 mod visibility;
 mod writes;

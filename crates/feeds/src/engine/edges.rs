@@ -12,6 +12,7 @@ use crate::{
         viewer::Viewer,
     },
     node::{View, try_all},
+    suggest::Suggestion,
 };
 
 /// How one user stands to another.
@@ -90,6 +91,10 @@ impl Engine {
         let binding: Vec<_> = [name, owner].into_iter().chain(outsider.map(Id::as_str)).collect();
         let edges = Edges { list, of: user.unwrap_or(UserId::STRANGER).into(), binding: &binding, seen_by };
         self.feeds.edges(edges, paging).await
+    }
+
+    pub async fn suggestions(&self, reader: &Id, paging: Paging<'_>) -> Result<List<Suggestion>> {
+        self.suggester.page(&self.feeds, reader, paging).await
     }
 
     async fn has_public_follows(&self, user: Option<UserId>) -> Result<bool> {

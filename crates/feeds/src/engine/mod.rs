@@ -51,6 +51,7 @@ use crate::{
     node::Node,
     options::{INBOX_SHARE, Options, SNAPSHOT_SHARE},
     rank::{self, Ranker},
+    suggest::Suggester,
 };
 
 /// A scrape must be answered even while the database hangs.
@@ -69,6 +70,7 @@ pub struct Engine {
     metrics: Arc<Metrics>,
     exports: Arc<Semaphore>,
     latest_stats: stats::Latest,
+    suggester: Suggester,
 }
 
 /// The parts that tests step by hand, or break.
@@ -99,6 +101,7 @@ impl Engine {
             store: node.store.clone(),
             exports: Arc::new(Semaphore::new(dump::EXPORTS_AT_ONCE)),
             latest_stats: Default::default(),
+            suggester: Suggester::new(options.public_follows),
             options,
             feeds,
             node,

@@ -87,7 +87,7 @@ impl Feeds {
     }
 
     /// One for each user, or none at all if they were not asked for.
-    pub(super) async fn profiles(
+    pub(crate) async fn profiles(
         &self,
         paging: Paging<'_>,
         users: impl Iterator<Item = UserId>,

@@ -87,6 +87,10 @@ impl HeapBytes for TokensEnded {}
 pub struct Affinities(Box<[(UserId, u32)]>);
 
 impl Affinities {
+    pub fn all(&self) -> &[(UserId, u32)] {
+        &self.0
+    }
+
     pub fn points(&self, author: UserId) -> u32 {
         self.0.binary_search_by_key(&author, |(user, _)| *user).map_or(0, |index| self.0[index].1)
     }

@@ -5,6 +5,7 @@ mod header;
 mod names;
 #[cfg(test)]
 mod tests;
+mod topics;
 
 use anyhow::{Context, Result, bail};
 use fanline_model::{Id, Json, NewPost};
@@ -31,6 +32,10 @@ pub struct PostOptions {
     /// How to read a date such as 01/02/2026 [default: as days above 12 show]
     #[arg(long, value_name = "ORDER")]
     pub dates: Option<DateOrder>,
+
+    /// The column of each post's topics: a JSON list, or names with commas, semicolons or pipes between them
+    #[arg(long, value_name = "COLUMN")]
+    pub topics: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +71,7 @@ impl PostFile {
             (Table::new(lines, format, header.names.clone(), &options.table), Some(header))
         };
         table.survey()?;
-        let columns = Columns::assign(&table)?;
+        let columns = Columns::assign(&table, options.topics.as_deref())?;
         let is_text = |at| columns.of(Field::Text) == Some(at);
         let writes_null = table.profiles.iter().enumerate().any(|(at, it)| it.has_null_word && !is_text(at));
         let mut file = PostFile {
@@ -83,8 +88,8 @@ impl PostFile {
         }
         file.check_texts_are_whole()?;
         file.check_who_may_see()?;
-        if file.dates.is_none() {
-            file.dates = file.date_order()?;
+        if let (None, Some(at)) = (file.dates, file.columns.of(Field::CreatedAt)) {
+            file.dates = file.table.date_order(at)?;
         }
         Ok(file)
     }
@@ -118,22 +123,6 @@ impl PostFile {
             );
         }
         Ok(())
-    }
-
-    fn date_order(&self) -> Result<Option<DateOrder>> {
-        let Some(at) = self.columns.of(Field::CreatedAt) else { return Ok(None) };
-        let (profile, name) = (&self.table.profiles[at], excerpt(&self.table.header[at]));
-        match (&profile.date_orders[..], &profile.open_date) {
-            ([order], _) => Ok(Some(*order)),
-            ([], None) => Ok(None),
-            ([], Some(date)) => bail!(
-                "the date {} in {name} is ambiguous; pass --dates day-first or --dates month-first",
-                excerpt(date)
-            ),
-            _ => bail!(
-                "some dates in {name} have the day first and others the month; write them as 2026-01-31"
-            ),
-        }
     }
 
     /// How the file is being read, in a line.
@@ -178,7 +167,9 @@ impl PostFile {
         });
         let created_at = filled(Field::CreatedAt).map(|cell| time::parse(cell.value(), self.dates));
         let audience = filled(Field::Audience).map(|cell| audience::parse(cell.value()));
+        let topics = filled(Field::Topics).map(|cell| topics::parse(cell.value()));
         let mut post = NewPost {
+            topics: topics.transpose().map_err(within("topics"))?.unwrap_or_default(),
             id: id(Field::Id)?,
             text: cell(Field::Text).map_or(Ok(None), |cell| self.text(cell))?,
             kind: filled(Field::Kind).map(|cell| cell.value().to_owned()),

@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use crate::{
     cell::is_integer,
     excerpt,
-    names::{has_word, plain_name},
+    names::{has_word, is_creation_time, plain_name},
     table::{Format, Table, WITHHOLDS},
 };
 
@@ -19,20 +19,18 @@ pub enum Field {
     CreatedAt,
     Audience,
     RepostOf,
+    /// Read only from the column that `--topics` names.
+    Topics,
 }
 
-/// The words of names such as `inserted_at` and `date_created`: what happened, and when.
-const EVENTS: &str =
-    "create created creation insert inserted pub publish published publication post posted sent";
-const MOMENTS: &str = "at on date time timestamp ts utc gmt unix epoch ms";
 /// The words of names such as `updated_at` and `user_created_at`, which are times of something else.
 const OTHER_TIMES: &str = "updated modified edited last user author account joined birthday birth \
     fetched scraped exported imported event start end due";
 
 impl Field {
-    pub const ALL: [Field; 8] = {
+    pub const ALL: [Field; 9] = {
         use Field::*;
-        [Author, Id, Text, Kind, Data, CreatedAt, Audience, RepostOf]
+        [Author, Id, Text, Kind, Data, CreatedAt, Audience, RepostOf, Topics]
     };
 
     /// The field's own name, then groups of others that its column goes by, the surest first.
@@ -55,6 +53,7 @@ impl Field {
             }
             Field::Audience => &["audience", "visibility privacy"],
             Field::RepostOf => &["repost_of", "repostofid reblogofid retweetofid"],
+            Field::Topics => &["topics"],
         }
     }
 
@@ -73,25 +72,20 @@ impl Field {
     }
 }
 
-fn is_creation_time(name: &str) -> bool {
-    fn is_made_of(name: &str, words: &str) -> bool {
-        name.is_empty()
-            || words.split(' ').filter_map(|it| name.strip_prefix(it)).any(|rest| is_made_of(rest, words))
-    }
-    (3..32).contains(&name.len())
-        && is_made_of(name, &format!("{MOMENTS} {EVENTS}"))
-        && !is_made_of(name, EVENTS)
-}
-
 /// The column of each field.
 pub struct Columns([Option<usize>; Field::ALL.len()]);
 
 impl Columns {
     /// A post cannot be imported a second time with more fields, so a column that may be one is not ignored.
-    pub fn assign(table: &Table) -> Result<Columns> {
+    pub fn assign(table: &Table, topics: Option<&str>) -> Result<Columns> {
         let header = table.names();
         let mut columns = Columns(Default::default());
-        for field in Field::ALL {
+        if let Some(name) = topics {
+            let at = table.column(name).filter(|at| *at < header.len());
+            ensure!(at.is_some(), "--topics: there is no column {}", excerpt(name));
+            columns.0[Field::Topics as usize] = at;
+        }
+        for field in Field::ALL.into_iter().filter(|field| *field != Field::Topics) {
             let candidates = field.candidates(&header);
             if let [one, other, ..] = candidates[..] {
                 let ([one, other], field) = ([one, other].map(|at| excerpt(header[at])), field.name());
@@ -157,6 +151,7 @@ impl Columns {
         // `created_by` is two letters from `created_at`, but no slip.
         let is_misspelt = |field: &Field| {
             self.of(*field).is_none()
+                && *field != Field::Topics
                 && field.name().len() > 4
                 && name != "createdby"
                 && is_slip(&name, &plain_name(field.name()))

@@ -128,3 +128,25 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
         assert!(outcome.as_ref().is_err_and(|error| error.starts_with(message)), "{message}: {outcome:?}");
     }
 }
+
+#[test]
+fn topics_are_read_from_the_column_that_is_named_however_they_are_listed() {
+    let read_tags = |cell: &str| {
+        let text = format!("author,text,tags\na,Hi,\"{}\"\n", cell.replace('"', "\"\""));
+        let options = PostOptions { topics: Some("tags".into()), ..Default::default() };
+        let mut file = PostFile::new(Source::new(Cursor::new(text)).unwrap(), &options).unwrap();
+        json!(file.next().unwrap().unwrap().post.topics)
+    };
+    let lists = [
+        r#"["C#", "new york"]"#,
+        "c#; New York",
+        "#c# #new york",
+        r#"{c#,"new york"}"#,
+        "['c#', 'new york']",
+    ];
+    for cell in lists {
+        assert_eq!(read_tags(cell), json!(["c#", "new york"]), "{cell}");
+    }
+    assert_eq!([read_tags(""), read_tags("[]")], [json!([]), json!([])]);
+    assert_eq!(read("author,text,topics\na,Hi,rust\n").unwrap()[0].get("topics"), None);
+}

@@ -21,6 +21,7 @@ use crate::{
     lines::{Line, Lines},
     names::plain_name,
     split::{Quoting, Separator, is_decoration},
+    time::DateOrder,
 };
 
 /// Bounds the memory that a JSON file's keys can take.
@@ -144,7 +145,7 @@ impl Table {
     }
 
     /// A column by its name, or by its number from 1.
-    fn column(&self, name: &str) -> Option<usize> {
+    pub fn column(&self, name: &str) -> Option<usize> {
         let exact = self.header.iter().position(|other| other == name);
         let alike = || self.header.iter().position(|other| plain_name(other) == plain_name(name));
         exact.or_else(alike).or_else(|| name.parse::<usize>().ok()?.checked_sub(1))
@@ -183,6 +184,22 @@ impl Table {
         Err(format!(
             "the header has {wanted} columns and this row {found}; a text with {separator} or line breaks needs quotes"
         ))
+    }
+
+    /// The order of day and month that a column of times shows, if it needs one.
+    pub fn date_order(&self, at: usize) -> Result<Option<DateOrder>> {
+        let (profile, name) = (&self.profiles[at], excerpt(&self.header[at]));
+        match (&profile.date_orders[..], &profile.open_date) {
+            ([order], _) => Ok(Some(*order)),
+            ([], None) => Ok(None),
+            ([], Some(date)) => bail!(
+                "the date {} in {name} is ambiguous; pass --dates day-first or --dates month-first",
+                excerpt(date)
+            ),
+            _ => bail!(
+                "some dates in {name} have the day first and others the month; write them as 2026-01-31"
+            ),
+        }
     }
 
     /// The format, in a few words.

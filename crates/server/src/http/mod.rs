@@ -27,6 +27,7 @@ mod reactions;
 mod reading;
 mod relations;
 mod stats;
+mod suggestions;
 mod topics;
 mod unsent;
 mod users;
@@ -92,6 +93,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .routes(routes!(users::put_user, users::get_user, users::erase_user))
         .routes(routes!(users::end_tokens))
         .merge(relations::routes())
+        .routes(routes!(suggestions::suggestions))
         .routes(routes!(users::get_users))
         .merge(groups::routes())
         .merge(topics::routes())

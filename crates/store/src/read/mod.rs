@@ -12,6 +12,7 @@ pub mod revisions;
 pub mod sight;
 pub mod signals;
 pub mod sources;
+pub mod suggestions;
 pub mod topics;
 pub mod users;
 
