@@ -32,6 +32,10 @@ impl Subject {
         Subject(-i64::from(user))
     }
 
+    pub fn as_reader(self) -> Option<UserId> {
+        u32::try_from(-self.0).ok().map(UserId)
+    }
+
     pub fn settings(user: UserId) -> Subject {
         Subject(-(1 << 32) - i64::from(user))
     }

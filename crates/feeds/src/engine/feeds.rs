@@ -10,6 +10,7 @@ use crate::{
     feed::{
         explain::Explanation,
         page::{Feed, PageRequest},
+        sync::SyncRequest,
     },
     live::{Opening, Stream},
     rank::RankedFeed,
@@ -44,9 +45,13 @@ impl Engine {
         self.ranker.page(&self.feeds, feed, rank, request).await
     }
 
-    /// `parameter` is where the request carried the head.
-    pub fn open_head(&self, feed: Feed, parameter: &str, head: &str) -> Result<Position> {
-        self.feeds.open_head(feed, parameter, head)
+    pub async fn changes(&self, request: SyncRequest<'_>) -> Result<Vec<u8>> {
+        self.feeds.changes(request).await
+    }
+
+    /// How far a head has come with new posts, and with other changes. `parameter` is where the request carried it.
+    pub fn open_heads(&self, feed: Feed, parameter: &str, head: &str) -> Result<(Position, Position)> {
+        self.feeds.open_heads(feed, parameter, head)
     }
 
     pub async fn open_stream(&self, opening: Opening) -> Result<Stream> {

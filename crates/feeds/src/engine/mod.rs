@@ -10,6 +10,7 @@ mod groups;
 mod housekeeping;
 mod lists;
 mod marks;
+mod notifications;
 mod posts;
 mod stats;
 mod users;

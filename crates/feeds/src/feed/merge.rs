@@ -88,11 +88,11 @@ impl<'v> Merge<'_, 'v> {
         entries = &entries[entries.partition_point(|entry| entry.key < floor)..];
         let stream = |index: usize| {
             let bound = match self.sources.at(index) {
-                Source::Author(author) => {
+                Source::Author(author) if index <= self.sources.authors.len() => {
                     let row = self.view.author(author);
                     bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?
                 }
-                Source::Filed(_) | Source::Bookmarks(_) => Key::MAX,
+                _ => Key::MAX,
             };
             Some(Stream { bound, source: index as u32, keys: &[], whole: false, was_opened: false })
         };

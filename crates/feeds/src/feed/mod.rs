@@ -16,14 +16,16 @@ pub mod filter;
 pub mod lists;
 pub mod merge;
 mod middle;
+pub mod notifications;
 pub mod page;
 pub mod render;
 mod repeats;
 pub mod scan;
 pub mod sources;
+pub mod sync;
 pub mod viewer;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use cursor::Signer;
 use fanline_model::Strategy;
@@ -40,6 +42,8 @@ pub struct Feeds {
     build_queue: Arc<BuildQueue>,
     strategy: Strategy,
     inbox_size: usize,
+    keep_changes: Duration,
+    keep_notifications: Duration,
 }
 
 impl Feeds {
@@ -59,6 +63,8 @@ impl Feeds {
             metrics,
             strategy: options.store.tiers.strategy,
             inbox_size: options.inbox_size,
+            keep_changes: options.keep_changes,
+            keep_notifications: options.tuning.keep_notifications,
         }
     }
 }

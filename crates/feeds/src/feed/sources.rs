@@ -61,6 +61,7 @@ pub struct Outboxes<'a> {
     pub own: UserId,
     /// Sorted.
     pub authors: Cow<'a, [UserId]>,
+    /// These are always opened, even an erased author.
     pub others: Vec<Source>,
 }
 

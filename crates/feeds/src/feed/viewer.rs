@@ -215,7 +215,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
             _ => {}
         }
         let days = self.view.author(item.author).history_days;
-        if days > 0 && self.now.get_or_init(Time::now).since(item.key.created_at) > DAY * days {
+        if days > 0 && self.now.get_or_init(|| self.view.now()).since(item.key.created_at) > DAY * days {
             return Ok(Some(Hidden::HistoryLimit));
         }
         let Some(audience) = item.audience() else { return Ok(None) };

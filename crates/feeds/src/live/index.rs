@@ -9,7 +9,7 @@ use std::{
 };
 
 use fanline_model::{
-    Change, Code, Edge, EdgeKind, Filing, GroupId, Id, Position, Result, TopicId, UserId,
+    Change, Code, Edge, EdgeKind, Filing, GroupId, Id, Position, Result, Subject, TopicId, UserId,
     limits::STREAMS_FOR_A_USER,
 };
 use foldhash::HashMap;
@@ -50,12 +50,16 @@ pub struct Index {
     by_name: HashMap<Id, Vec<Slot>>,
     by_reader: BTreeSet<(UserId, Slot)>,
     by_source: BTreeSet<(Channel, Slot)>,
+    /// For streams that send changes.
+    by_subject: BTreeSet<(Subject, Slot)>,
 }
 
 struct Listener {
     by_token: bool,
     reader: Option<UserId>,
     sources: Vec<Channel>,
+    /// Sorted.
+    subjects: Vec<Subject>,
     mail: Mail,
     wake: Arc<Notify>,
 }
@@ -65,14 +69,15 @@ pub struct Mail {
     /// In order of commit.
     pub posts: Vec<Position>,
     pub sources_changed: bool,
+    pub subject_changed: bool,
     /// Nothing after this position reached the mailbox, or will until the stream joins again.
     pub lost_after: Option<Position>,
 }
 
 impl Index {
     pub fn new(position: Position, most: usize) -> Index {
-        let (listeners, by_name, by_reader, by_source) = Default::default();
-        Index { position, most, last_slot: 0, listeners, by_name, by_reader, by_source }
+        let (listeners, by_name, by_reader, by_source, by_subject) = Default::default();
+        Index { position, most, last_slot: 0, listeners, by_name, by_reader, by_source, by_subject }
     }
 
     pub fn add(&mut self, name: &Id, by_token: bool, wake: Arc<Notify>) -> Result<Slot> {
@@ -91,6 +96,7 @@ impl Index {
                     by_token,
                     reader: None,
                     sources: Vec::new(),
+                    subjects: Vec::new(),
                     mail: Mail::default(),
                     wake,
                 });
@@ -102,6 +108,7 @@ impl Index {
 
     pub fn remove(&mut self, name: &Id, slot: Slot) {
         self.unlist(slot);
+        self.watch(slot, Vec::new(), self.position);
         self.listeners.remove(&slot);
         let own = self.by_name.get_mut(name).expect("it was added under this name");
         own.retain(|it| *it != slot);
@@ -139,6 +146,22 @@ impl Index {
         Some(self.position)
     }
 
+    /// Replaces the subjects that wake a stream. Says whether a new one may have changed unnoticed since a position.
+    pub fn watch(&mut self, slot: Slot, mut subjects: Vec<Subject>, since: Position) -> bool {
+        subjects.sort_unstable();
+        subjects.dedup();
+        subjects.shrink_to_fit();
+        let before = std::mem::take(&mut self.listener(slot).subjects);
+        for dropped in before.iter().filter(|subject| subjects.binary_search(subject).is_err()) {
+            self.by_subject.remove(&(*dropped, slot));
+        }
+        let size = self.by_subject.len();
+        let added = subjects.iter().filter(|subject| before.binary_search(subject).is_err());
+        self.by_subject.extend(added.map(|subject| (*subject, slot)));
+        self.listener(slot).subjects = subjects;
+        self.by_subject.len() > size && self.position > since
+    }
+
     /// Also gives the position up to which the mail is complete.
     pub fn take(&mut self, slot: Slot) -> (Mail, Position) {
         let position = self.position;
@@ -174,8 +197,28 @@ impl Index {
             _ => Vec::new(),
         };
         concerned.iter().for_each(|slot| self.tell(*slot, at, change));
+        let watchers = if self.by_subject.is_empty() { 0 } else { self.wake_watchers(change) };
         self.position = at;
-        concerned.len()
+        concerned.len() + watchers
+    }
+
+    fn wake_watchers(&mut self, change: &Change) -> usize {
+        let mut watchers = Vec::new();
+        let mut find = |subject| watchers.extend(slots(&self.by_subject, subject));
+        change.each_subject(&mut find);
+        match change {
+            Change::Engaged { post, .. } => find(Subject::post(*post)),
+            Change::Notified { user } => find(Subject::reader(*user)),
+            Change::Refiled { added, .. } => added.iter().copied().map(Subject::filing).for_each(find),
+            _ => {}
+        }
+        for slot in &watchers {
+            let Listener { mail, wake, .. } = self.listener(*slot);
+            if !std::mem::replace(&mut mail.subject_changed, true) {
+                wake.notify_one();
+            }
+        }
+        watchers.len()
     }
 
     /// Commits were missed, or the log was replaced: every stream must join again.
@@ -194,7 +237,11 @@ impl Index {
         let Listener { mail, wake, .. } = self.listener(slot);
         wake.notify_one();
         match *change {
-            Change::UserAdded { user, .. } => self.name_reader(slot, user),
+            Change::UserAdded { user, .. } => {
+                // Until now, the stream could watch nothing of theirs.
+                mail.subject_changed = true;
+                self.name_reader(slot, user);
+            }
             Change::Posted { .. } if mail.posts.len() < MAILBOX => mail.posts.push(at),
             Change::EdgeSet { edge, .. } => {
                 mail.sources_changed = true;

@@ -11,6 +11,7 @@
 
 mod index;
 mod stream;
+mod watcher;
 
 use std::{
     sync::{Arc, Weak},
@@ -20,7 +21,7 @@ use std::{
 use fanline_model::{Commit, Result};
 use index::Index;
 use parking_lot::Mutex;
-pub use stream::{Opener, Opening, Stream};
+pub use stream::{Changes, Opener, Opening, Stream};
 use tokio::sync::{
     Semaphore,
     broadcast::{Receiver, error::RecvError},
@@ -39,6 +40,7 @@ const LOADS_AT_ONCE: usize = 16;
 /// Joins and gaps wait in queues of their own, so that a new post is never behind thousands of them.
 const JOINS_AT_ONCE: usize = 16;
 const REPLAYS_AT_ONCE: usize = 4;
+const SYNCS_AT_ONCE: usize = 4;
 /// Mailboxes filled before other tasks get a turn.
 const WORK_IN_A_TURN: usize = 4096;
 const NUDGE_EVERY: Duration = Duration::from_secs(1);
@@ -51,6 +53,7 @@ pub struct Live {
     loads: Semaphore,
     joins: Semaphore,
     replays: Semaphore,
+    syncs: Semaphore,
 }
 
 impl Live {
@@ -59,9 +62,10 @@ impl Live {
         let (node, metrics) = (feeds.node.clone(), feeds.metrics.clone());
         let commits = node.subscribe();
         let index = Mutex::new(Index::new(node.mark().position, options.max_streams));
-        let [loads, joins, replays] = [LOADS_AT_ONCE, JOINS_AT_ONCE, REPLAYS_AT_ONCE].map(Semaphore::new);
+        let [loads, joins, replays, syncs] =
+            [LOADS_AT_ONCE, JOINS_AT_ONCE, REPLAYS_AT_ONCE, SYNCS_AT_ONCE].map(Semaphore::new);
         metrics.live_stream_limit.set(options.max_streams as i64);
-        let live = Arc::new(Live { feeds, node, metrics, index, loads, joins, replays });
+        let live = Arc::new(Live { feeds, node, metrics, index, loads, joins, replays, syncs });
         tokio::spawn(follow_commits(Arc::downgrade(&live), commits));
         live
     }

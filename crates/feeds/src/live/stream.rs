@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use super::{
     Live,
     index::{Channel, Slot},
+    watcher::Watcher,
 };
 use crate::{
     feed::{
@@ -17,6 +18,7 @@ use crate::{
         page::Feed,
         render::item_json,
         sources::Sources,
+        sync::Sync,
         viewer::Viewer,
     },
     node::{Attempt, TokensEnded, View},
@@ -36,6 +38,13 @@ pub struct Opening {
     pub filters: Filters,
     pub expand: Expand,
     pub opener: Opener,
+    pub changes: Option<Changes>,
+}
+
+/// For a stream that sends more than new posts.
+pub struct Changes {
+    pub after: Option<Position>,
+    pub oldest: Option<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,11 +73,12 @@ pub struct Stream {
     is_lost: bool,
     /// The client should be told the cursor, though no event carries it.
     owes_cursor: bool,
+    watcher: Option<Box<Watcher>>,
 }
 
 impl Live {
     pub async fn open(self: &Arc<Self>, opening: Opening) -> Result<Stream> {
-        let Opening { reader, after, filters, expand, opener } = opening;
+        let Opening { reader, after, filters, expand, opener, changes } = opening;
         self.node.catch_up().await?;
         let wake = Arc::new(Notify::new());
         let slot = self.index.lock().add(&reader, matches!(opener, Opener::Token { .. }), wake.clone())?;
@@ -89,6 +99,8 @@ impl Live {
             sources_changed: false,
             is_lost: true,
             owes_cursor: true,
+            watcher: changes
+                .map(|Changes { after, oldest }| Box::new(Watcher::new(after.unwrap_or(cursor), oldest))),
         };
         stream.join().await?;
         Ok(stream)
@@ -112,7 +124,10 @@ impl Stream {
                     }
                 }
             } else {
-                self.wake.notified().await;
+                match self.watcher.as_ref().map(|watcher| watcher.due_at()) {
+                    Some(due_at) => _ = Box::pin(tokio::time::timeout_at(due_at, self.wake.notified())).await,
+                    None => self.wake.notified().await,
+                }
                 self.take_mail();
             }
         }
@@ -124,6 +139,7 @@ impl Stream {
             || self.due_to < self.joined_at
             || self.sources_changed
             || self.is_lost
+            || self.watcher.as_ref().is_some_and(|watcher| watcher.has_work())
     }
 
     /// Takes one step. One that fails can be taken again.
@@ -140,16 +156,42 @@ impl Stream {
         } else if std::mem::take(&mut self.sources_changed) {
             // Or a reconnect would bring a new source's earlier posts.
             self.owes_cursor = true;
-        } else {
+        } else if self.is_lost {
             self.join().await?;
+        } else {
+            return self.send_changes().await;
         }
         Ok(Vec::new())
+    }
+
+    async fn send_changes(&mut self) -> Result<Vec<u8>> {
+        self.live.resolve(|view| self.check_token(view)).await??;
+        let Stream { live, slot, reader, filters, expand, cursor, watcher: Some(watcher), .. } = self else {
+            return Ok(Vec::new());
+        };
+        let since = watcher.cursor;
+        let latest = Sync { reader, since, head: *cursor, filters, expand: *expand, is_for_stream: true };
+        let events = watcher.work(live, *slot, latest).await?;
+        self.owes_cursor = watcher.cursor != since;
+        if events.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (id, mut out) = (self.event_id(self.cursor), Vec::new());
+        for (name, data) in events {
+            out.extend(
+                [b"event: ", name.as_bytes(), b"\nid: ", id.as_bytes(), b"\ndata: ", &data, b"\n\n"].concat(),
+            );
+            self.live.metrics.live_events.inc();
+        }
+        Ok(out)
     }
 
     fn take_mail(&mut self) {
         let (mut mail, complete_to) = self.live.index.lock().take(self.slot);
         // The index may have been behind the node when the stream began.
         mail.posts.retain(|post| *post > self.due_to);
+        let has_news = mail.subject_changed || mail.sources_changed || !mail.posts.is_empty();
+        self.watcher.iter_mut().for_each(|watcher| watcher.wake(has_news));
         (self.due, self.due_to) = (mail.posts, self.due_to.max(complete_to));
         (self.sources_changed, self.is_lost) = (mail.sources_changed, mail.lost_after.is_some());
     }
@@ -186,6 +228,7 @@ impl Stream {
         // A restored database ends earlier than what the client has seen.
         self.cursor = self.cursor.min(self.live.node.mark().position);
         (self.due_to, self.is_lost, self.owes_cursor) = (self.cursor, false, true);
+        self.watcher.iter_mut().for_each(|watcher| watcher.join());
         Ok(())
     }
 
@@ -265,7 +308,8 @@ impl Stream {
 
     /// The same as a page's `head`, so that each can stand for the other.
     fn event_id(&self, position: Position) -> String {
-        self.live.feeds.head(Feed::Home { reader: &self.reader }, position)
+        let changes = self.watcher.as_ref().map_or(position, |watcher| watcher.cursor);
+        self.live.feeds.heads(Feed::Home { reader: &self.reader }, position, changes)
     }
 }
 

@@ -11,9 +11,11 @@ use super::{
     groups::{Lists, Refiling},
     item::Item,
     latest::{LatestComments, LatestReactions},
+    notifications::{Acts, CommentJson, NoticeData, Notifications, Recipient},
     reacted::Reacted,
     relations::{EdgeExists, Friends, Relations},
     reposts::{Reposted, Reposts, RepostsWithin},
+    revisions::{InHistory, Revised, Revisions},
     seen::{Seen, SeenVersion},
     users::{Affinities, Profile, TokensEnded},
 };
@@ -79,9 +81,9 @@ macro_rules! facts {
     };
 }
 
-// The numbers are thousandths of the caches' budget. Outboxes have the rest.
+// The numbers are thousandths of the caches' budget. Outboxes and the list of revised subjects have the rest.
 facts! {
-    items: Option<Item> = 480,
+    items: Option<Item> = 425,
     relations: Relations = 80,
     engagers: Engagers = 40,
     names: UserId = 30,
@@ -89,6 +91,8 @@ facts! {
     reacted: Reacted = 25,
     counts: CountsAmong = 20,
     friends: Friends = 20,
+    notifications: Notifications = 17,
+    acts: Acts = 15,
     affinities: Affinities = 15,
     latest_comments: LatestComments = 15,
     latest_reactions: LatestReactions = 15,
@@ -103,13 +107,22 @@ facts! {
     groups: Option<Visibility> = 5,
     lists: Lists = 5,
     group_ids: Option<GroupId> = 4,
+    recipients: Recipient = 4,
+    notice_data: NoticeData = 1,
+    comments: CommentJson = 2,
+    in_history: InHistory = 1,
     refiling: Refiling = 1,
+    revisions: Revisions = 0,
 }
 
 impl Wants {
     /// Whether the load could be large, as against one reader's lists.
     pub fn are_of_posts(&self) -> bool {
-        let of_expansions = self.profiles.len() + self.latest_comments.len() + self.latest_reactions.len();
+        let of_expansions = self.profiles.len()
+            + self.latest_comments.len()
+            + self.latest_reactions.len()
+            + self.comments.len()
+            + self.notice_data.len();
         self.items.len() + self.engagers.len() + self.reposts.len() + of_expansions > 0
     }
 }
@@ -123,11 +136,15 @@ impl Facts {
         self.profiles.clear();
         self.latest_comments.clear();
         self.latest_reactions.clear();
+        self.acts.clear();
+        self.notifications.clear();
+        // Those of users and groups are small, and are needed again.
+        self.revisions.retain(|(subject, _), _| subject.0 < 0);
     }
 
     /// Forgets who the viewer is and whom they know, if the log may have changed that since `read_at`, so that
     /// a newer post is not judged by older blocks. Says whether it did.
-    pub fn drop_overtaken(&mut self, caches: &Caches, read_at: Position) -> bool {
+    pub fn drop_overtaken(&mut self, caches: &Caches, revised: &Revised, read_at: Position) -> bool {
         let was_unknown = |(name, user): (_, &UserId)| {
             *user == UserId::STRANGER && caches.names.changed_after(name, read_at)
         };
@@ -135,6 +152,7 @@ impl Facts {
             || self.relations.keys().any(|user| caches.relations.changed_after(user, read_at))
             || self.groups.keys().any(|group| caches.groups.changed_after(group, read_at))
             || caches.refiling.changed_after(&(), read_at)
+            || self.revisions.keys().any(|(subject, _)| revised.after(*subject, read_at))
             || self.friends.keys().any(|user| caches.friends.changed_after(user, read_at));
         if is_overtaken {
             self.names.retain(|_, user| *user != UserId::STRANGER);
@@ -143,6 +161,7 @@ impl Facts {
             self.edges.clear();
             self.groups.clear();
             self.refiling.clear();
+            self.revisions.clear();
         }
         is_overtaken
     }

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, io::Write, sync::Arc};
 use fanline_model::{AudienceSpec, GroupId, Id, Key, Position, Post, Result, Tallies, TopicId, UserId};
 use fanline_store::{
     read::{
-        counts,
+        counts::{self, Changed},
         posts::{self, FoundPost},
     },
     tables::json,
@@ -39,6 +39,8 @@ pub struct Item {
 pub struct Engagement {
     /// Counted over everyone.
     pub tallies: Tallies,
+    /// Unlike `known_after`, the same on every node.
+    changed: Changed,
     /// Every change to the tallies after this position is in `latest`.
     known_after: Position,
     latest: VecDeque<Engaged>,
@@ -88,12 +90,12 @@ impl Engagement {
 impl Item {
     /// A post that has just been made.
     pub fn new(post: Post) -> Item {
-        Item::read(FoundPost { post, unread_bytes: None }, Tallies::default(), Position(0), usize::MAX)
+        Item::read(FoundPost { post, unread_bytes: None }, Default::default(), Position(0), usize::MAX)
     }
 
     fn read(
         FoundPost { post, unread_bytes }: FoundPost,
-        tallies: Tallies,
+        (tallies, changed): (Tallies, Changed),
         read_at: Position,
         most_bytes: usize,
     ) -> Item {
@@ -138,8 +140,9 @@ impl Item {
             author: post.author,
             counts_at: fields.len() as u32,
             json: with_counts(fields.into_bytes(), &tallies),
-            engagement: (tallies != Tallies::default())
-                .then(|| Arc::new(Engagement { tallies, known_after: read_at, latest: VecDeque::new() })),
+            engagement: (tallies != Tallies::default() || changed != Changed::default()).then(|| {
+                Arc::new(Engagement { tallies, changed, known_after: read_at, latest: VecDeque::new() })
+            }),
             unusual: unusual.map(Arc::new),
         }
     }
@@ -148,11 +151,13 @@ impl Item {
     pub(super) fn tally(&mut self, kind: &str, engaged: Engaged) {
         let first = || Engagement {
             tallies: Tallies::default(),
+            changed: Changed::default(),
             known_after: Position(engaged.at.0 - 1),
             latest: VecDeque::new(),
         };
         let engagement = Arc::make_mut(self.engagement.get_or_insert_with(|| Arc::new(first())));
         engagement.tallies.add(kind, if engaged.added { 1 } else { -1 });
+        engagement.changed.record(kind, engaged.at);
         if engagement.latest.len() == LATEST_KEPT {
             engagement.known_after = engagement.latest.pop_front().expect("it is full").at;
         }
@@ -205,6 +210,10 @@ impl Item {
         self.engagement.as_deref()
     }
 
+    pub fn counts_changed(&self) -> Changed {
+        self.engagement().map(|engagement| engagement.changed).unwrap_or_default()
+    }
+
     /// Counted over everyone. What a viewer may be shown is `Viewer::counts`.
     pub fn tallies(&self) -> Option<&Tallies> {
         self.engagement().map(|engagement| &engagement.tallies)
@@ -255,7 +264,7 @@ pub(super) fn load_whole(snapshot: &mut Snapshot, positions: &[Position]) -> Res
 fn load(snapshot: &mut Snapshot, positions: &[Position], most_bytes: usize) -> Result<Vec<Option<Item>>> {
     let rows = posts::at(snapshot.db, positions, most_bytes)?
         .into_iter()
-        .zip(counts::tallies(snapshot.db, positions)?);
+        .zip(counts::dated_tallies(snapshot.db, positions)?);
     Ok(rows
         .map(|(post, tallies)| post.map(|post| Item::read(post, tallies, snapshot.position, most_bytes)))
         .collect())

@@ -1,6 +1,6 @@
 //! One request's access to the node: attempts against the caches, and loads of what they lacked.
 
-use std::time::Duration;
+use std::{cell::RefCell, time::Duration};
 
 use fanline_model::{Code, Error, Mark, Order, Result, Source};
 use fanline_store::{
@@ -86,15 +86,19 @@ impl<'n> Reading<'n> {
             return Err(restored());
         }
         if let Some(loaded) = self.loaded.as_mut().filter(|loaded| loaded.refreshes < MOST_REFRESHES)
-            && loaded.read_from.is_some_and(|from| loaded.facts.drop_overtaken(&state.caches, from))
+            && loaded
+                .read_from
+                .is_some_and(|from| loaded.facts.drop_overtaken(&state.caches, &state.revised, from))
         {
             // A group may have finished moving its posts into a topic since these were read.
             loaded.outboxes.retain(|(source, _), _| matches!(source, Source::Author(_)));
             (loaded.read_from, loaded.refreshes) = (None, loaded.refreshes + 1);
         }
         let (loaded, sizes) = (self.loaded.as_deref(), self.node.outbox_sizes);
-        let view = View::new(&state, loaded, sizes);
-        Ok(attempt(&view).map_err(|missing| (view.into_lacking(missing), state.recent.end())))
+        let lacking = RefCell::default();
+        let outcome = attempt(&View::new(&state, loaded, sizes, &lacking));
+        Ok(outcome
+            .map_err(|_| (lacking.into_inner().expect("a view notes what is missing"), state.recent.end())))
     }
 
     async fn load(&mut self, permit: Permit, lacking: Box<Lacking>, known: Mark) -> Result<()> {

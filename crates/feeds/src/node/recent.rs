@@ -42,6 +42,11 @@ impl Recent {
         mark == self.end() || found().is_ok_and(|index| self.marks[index] == mark)
     }
 
+    /// False also for a commit that is too old to remember.
+    pub fn has_commit_at(&self, position: Position) -> bool {
+        self.marks.binary_search_by_key(&position, |mark| mark.position).is_ok()
+    }
+
     /// Where the first commit after a position stands. `None` if there is none, or it is too far back to say.
     pub fn first_after(&self, position: Position) -> Option<Position> {
         let index = self.marks.partition_point(|mark| mark.position <= position);

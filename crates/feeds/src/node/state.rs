@@ -14,11 +14,14 @@ use super::{
     item::{Engaged, Item},
     outbox::Outboxes,
     recent::Recent,
+    revisions::Revised,
     seen::SeenVersion,
 };
 
 /// Outboxes' part of the caches' budget, in percent.
 const OUTBOX_SHARE: u64 = 14;
+/// The same for the list of revised subjects, in thousandths.
+const REVISED_SHARE: u64 = 15;
 /// A commit with more changes than this is an import, and only what is needed is done to the caches.
 const FEW_CHANGES: usize = 2_048;
 
@@ -33,6 +36,7 @@ pub struct State {
     pub last_erasure_finished: Position,
     pub caches: Caches,
     pub outboxes: Outboxes,
+    pub revised: Revised,
     pub subscribers: broadcast::Sender<Arc<Commit>>,
     /// A commit of this node's writer that did not follow on from what had been applied.
     pub last_own_commit: Option<Mark>,
@@ -51,6 +55,7 @@ impl State {
             last_erasure_finished: Position(0),
             caches: Caches::new(budget),
             outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
+            revised: Revised::new(Position(0), 0),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
             own_commits: 0,
@@ -64,6 +69,7 @@ impl State {
             recent: Recent::starting_at(mark),
             authors,
             being_erased: being_erased.into_iter().map(|user| (user, mark.position)).collect(),
+            revised: Revised::new(mark.position, self.budget / 1000 * REVISED_SHARE),
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
             own_commits: self.own_commits,
@@ -145,6 +151,7 @@ impl State {
     }
 
     fn apply(&mut self, at: Position, change: &Change, is_small: bool) {
+        change.each_subject(|subject| self.revised.record(subject, at));
         let caches = &mut self.caches;
         match *change {
             Change::UserAdded { user, ref name } => {
@@ -218,7 +225,7 @@ impl State {
                     caches.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }
             }
-            Change::Notified { .. } => {}
+            Change::Notified { user } => caches.recipients.forget(&user, at),
             // It erases the log before it, so it is never the next commit.
             Change::Reloaded => {}
         }

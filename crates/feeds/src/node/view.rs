@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use fanline_model::{AuthorRow, Id, Key, Order, Position, Source, UserId, limits::PAGE_BYTES};
+use fanline_model::{AuthorRow, Id, Key, Order, Position, Source, Subject, Time, UserId, limits::PAGE_BYTES};
 use fanline_store::read::sources::Stretch;
 use foldhash::HashMap;
 
@@ -10,8 +10,10 @@ use super::{
     facts::{Facts, Listed, Wants},
     item::Item,
     outbox::{Outbox, OutboxId, OutboxSizes},
+    past::Past,
     recent::Recent,
     relations::Relations,
+    revisions::{Dated, Revisions},
     state::State,
 };
 
@@ -60,16 +62,37 @@ pub struct View<'a> {
     state: &'a State,
     loaded: Option<&'a Loaded>,
     sizes: OutboxSizes,
-    lacking: RefCell<Option<Box<Lacking>>>,
+    lacking: &'a RefCell<Option<Box<Lacking>>>,
+    past: Option<&'a Past>,
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(state: &'a State, loaded: Option<&'a Loaded>, sizes: OutboxSizes) -> View<'a> {
-        View { state, loaded, sizes, lacking: RefCell::default() }
+    pub(super) fn new(
+        state: &'a State,
+        loaded: Option<&'a Loaded>,
+        sizes: OutboxSizes,
+        lacking: &'a RefCell<Option<Box<Lacking>>>,
+    ) -> View<'a> {
+        View { state, loaded, sizes, lacking, past: None }
     }
 
-    pub(super) fn into_lacking(self, _: Missing) -> Box<Lacking> {
-        self.lacking.into_inner().expect("a view notes what is missing")
+    pub fn as_of<'p>(&self, past: &'p Past) -> View<'p>
+    where
+        'a: 'p,
+    {
+        View { past: Some(past), ..*self }
+    }
+
+    pub fn now(&self) -> Time {
+        self.past.map_or_else(Time::now, |past| past.now)
+    }
+
+    /// Those after a position, oldest first. `None` if they are too many, or are not all stored.
+    pub fn revisions(&self, subject: Subject, since: Position) -> Attempt<Option<&'a [Dated]>> {
+        match self.state.revised.after(subject, since) {
+            true => Ok(self.uncached::<Revisions>(&(subject, since))?.0.as_deref()),
+            false => Ok(Some(&[])),
+        }
     }
 
     /// The last position applied.
@@ -82,6 +105,11 @@ impl<'a> View<'a> {
     }
 
     pub fn author(&self, user: UserId) -> &'a AuthorRow {
+        if let Some((_, row)) =
+            self.past.and_then(|past| past.authors.iter().find(|(other, _)| *other == user))
+        {
+            return row;
+        }
         self.state.authors.get(user.0 as usize).unwrap_or(&AuthorRow::NEW)
     }
 
@@ -104,6 +132,9 @@ impl<'a> View<'a> {
     }
 
     pub fn get<F: Listed>(&self, key: &F::Key) -> Attempt<&'a F> {
+        if let Some(fact) = self.past.and_then(|past| F::loaded(&past.facts).get(key)) {
+            return Ok(fact);
+        }
         // The cache comes first: the log keeps it newer than anything that was loaded earlier.
         F::cached(&self.state.caches, key).map_or_else(|| self.uncached(key), Ok)
     }

@@ -81,7 +81,7 @@ pub struct RankParameter {
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Kinds(Vec<String>);
+pub struct Kinds(pub Vec<String>);
 
 impl TryFrom<String> for Kinds {
     type Error = String;

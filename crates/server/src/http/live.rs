@@ -12,7 +12,7 @@ use axum::{
 use bytes::Bytes;
 use fanline_feeds::{
     feed::{expand::Expand, page::Feed},
-    live::{self, Opener, Opening},
+    live::{self, Changes, Opener, Opening},
 };
 use fanline_model::{Code, Id, Result, Time};
 use futures_util::{Stream, StreamExt, stream};
@@ -54,6 +54,10 @@ pub struct LiveParameters {
     /// Any of `author`, `comments` and `reactions`, with commas between.
     #[param(value_type = Option<String>)]
     expand: Option<Expand>,
+    /// Adds the named events `update`, `remove`, `reset` and `notifications`.
+    changes: Option<bool>,
+    /// With `changes`: the oldest post that the client holds. By default, they cover the newest 200.
+    oldest: Option<Id>,
     /// A user token, for a client that cannot send `Authorization`. Never the API key.
     #[serde(rename = "access_token")]
     _access_token: Option<String>,
@@ -102,14 +106,25 @@ fn read_request(
     let last_event = headers.get("last-event-id").filter(|id| !id.is_empty());
     let resume = last_event.map(|id| ("Last-Event-ID", id.to_str().unwrap_or_default()));
     let resume = resume.or(query.since.as_deref().map(|head| ("since", head)));
-    let open = |(parameter, head)| app.open_head(Feed::Home { reader: &reader }, parameter, head);
-    let after = resume.map(open).transpose()?;
+    let open = |(parameter, head)| app.open_heads(Feed::Home { reader: &reader }, parameter, head);
+    let (after, changes_after) = resume.map(open).transpose()?.unzip();
+    let changes = match (query.changes == Some(true), query.oldest) {
+        (true, _) if query.unseen == Some(true) => {
+            return Err(Code::InvalidParameter.because("unseen: it does not go with changes"));
+        }
+        (true, oldest) => Some(Changes { after: changes_after, oldest }),
+        (false, Some(_)) => return Err(Code::InvalidParameter.because("oldest: it needs changes=true")),
+        (false, None) => None,
+    };
     let filters = filters(query.kinds, query.exclude_kinds, query.unseen);
     let (opener, expires) = match caller {
         Caller::Key => (Opener::Key, None),
         Caller::User(token) => (Opener::Token { issued: token.issued }, Some(token.expires)),
     };
-    Ok((Opening { reader, after, filters, expand: query.expand.unwrap_or_default(), opener }, expires))
+    Ok((
+        Opening { reader, after, filters, expand: query.expand.unwrap_or_default(), opener, changes },
+        expires,
+    ))
 }
 
 /// Addresses end up in proxies' logs and browsers' histories, so the key is never taken from one.

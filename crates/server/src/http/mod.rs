@@ -5,6 +5,7 @@ mod auth;
 mod batch;
 mod body;
 mod budget;
+mod changes;
 mod check;
 mod comments;
 mod connection;
@@ -19,6 +20,7 @@ mod groups;
 mod health;
 mod lists;
 mod live;
+mod notifications;
 mod observe;
 mod openapi;
 mod posts;
@@ -85,6 +87,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
     let (router, document) = OpenApiRouter::with_openapi(openapi::preamble())
         .merge(feeds::routes())
         .routes(routes!(live::live_feed))
+        .routes(routes!(changes::feed_changes))
         .routes(routes!(explain::explain))
         .routes(routes!(explain::explain_many))
         .routes(routes!(discover::discover))
@@ -100,6 +103,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .merge(lists::routes())
         .merge(reactions::routes())
         .merge(comments::routes())
+        .merge(notifications::routes())
         .routes(routes!(reading::bookmark, reading::remove_bookmark))
         .routes(routes!(reading::mark_seen))
         .routes(routes!(reading::put_marker, reading::get_marker))

@@ -65,7 +65,7 @@ pub struct Post {
 
 #[derive(ToSchema)]
 #[expect(dead_code)]
-struct Profile {
+pub struct Profile {
     id: Id,
     #[schema(required = true)]
     name: Option<String>,

@@ -22,7 +22,7 @@ const COUNT_EDGES: &str =
 /// Version 1 did not count reposts.
 const COUNT_REPOSTS: &str = r#"
     UPDATE posts SET counting = 1 WHERE repost_of IS NOT NULL AND text_json = '""' AND audience_json IS NULL;
-    INSERT INTO tallies SELECT repost_of, ',repost', count(*) FROM posts AS repost
+    INSERT INTO tallies (post, kind, total) SELECT repost_of, ',repost', count(*) FROM posts AS repost
     WHERE repost_of IS NOT NULL AND counting = 1 AND EXISTS (SELECT 1 FROM posts WHERE position = repost.repost_of)
     GROUP BY repost_of"#;
 const BYTES_IN_AN_INSERT: usize = 256 << 10;

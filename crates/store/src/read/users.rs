@@ -18,6 +18,11 @@ pub fn named(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<(Id, UserRow)>
     db.all(&sql, &[Value::ids(names)], read)?.into_iter().collect()
 }
 
+pub fn ids(db: &mut dyn Connection, users: &[UserId]) -> Result<foldhash::HashMap<UserId, Id>> {
+    let sql = "SELECT id, name FROM users WHERE id = ANY($1)";
+    Ok(db.all(sql, &params![users], |row| (row.user(0), row.id(1)))?.into_iter().collect())
+}
+
 pub fn numbered(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<UserRow>> {
     db.records("WHERE id = ANY($1)", &params![users])
 }

@@ -1,0 +1,207 @@
+//! A walk of the list.
+//!
+//! A notification stands at its latest act that the user sees, so it falls when that act is undone or hidden. Within
+//! a walk such an act still holds the place, and later acts give none, so nothing is met twice or missed.
+
+use std::cmp::Reverse;
+
+use fanline_model::{
+    Code, Id, NotificationId, NotificationSettings, Position, Result, Revision, Subject, UserId,
+    limits::SCAN_BUDGET,
+};
+use fanline_store::{
+    read::{notifications, sight::Extent},
+    tables::{ActRow, NotificationRow},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    render::{NotificationExpand, write_notification},
+    rules::{Open, Rules},
+};
+use crate::{
+    feed::{
+        Feeds,
+        expand::Expand,
+        page::{PageWriter, check_since, cursor_json},
+        scan::Sink,
+        viewer::Viewer,
+    },
+    node::{Attempt, Dated, Stretch, View, try_all},
+};
+
+pub struct NotificationsRequest<'a> {
+    pub user: &'a Id,
+    pub limit: usize,
+    pub cursor: Option<&'a str>,
+    pub since: Option<&'a str>,
+    pub kinds: Option<&'a [String]>,
+    pub expand: NotificationExpand,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Walk {
+    head: Position,
+    since: Option<Position>,
+    /// `None` on the first page.
+    below: Option<Position>,
+    /// Whether every page so far has left out users who are not followed.
+    is_for_following: bool,
+}
+
+/// Notifications with their places, highest first, and the place from which the rest were not looked at.
+type Placed<'v> = (Vec<(Position, Open<'v>)>, Option<Position>);
+
+fn binding<'a>(purpose: &'a str, user: &'a Id) -> [&'a str; 3] {
+    [purpose, "notifications", user]
+}
+
+impl Feeds {
+    pub async fn notifications(&self, request: NotificationsRequest<'_>) -> Result<Vec<u8>> {
+        let NotificationsRequest { user, limit, kinds, expand, .. } = request;
+        let since =
+            request.since.map(|head| self.open_notifications_head(user, "since", head)).transpose()?;
+        let resumed =
+            request.cursor.map(|cursor| self.signer.open::<Walk>(&binding("next", user), "cursor", cursor));
+        let resumed = resumed.transpose()?;
+        resumed.iter().try_for_each(|walk| check_since(since, walk.since))?;
+        let mut reading = self.node.reading().await?;
+        // Taken before anything is loaded, so that marking up to it marks nothing that the page lacked.
+        let walk = resumed.unwrap_or(Walk {
+            head: self.node.mark().position,
+            since,
+            below: None,
+            is_for_following: true,
+        });
+
+        let write = |view: &View| {
+            let viewer = Viewer::named(view, Some(user))?;
+            let first = Stretch::first(viewer.user().expect("it is named"), walk.below);
+            let rules = self.rules(&viewer, kinds, Some(first))?;
+            let walk = Walk { is_for_following: walk.is_for_following && rules.is_for_following(), ..walk };
+            let (placed, unscanned) = walk.scan(&rules, first, limit)?;
+            let (mut page, mut outcome) = (PageWriter::new(limit / 2, Expand::default()), Ok(()));
+            let mut below = unscanned.map(|place| Position(place.0 + 1));
+            for (index, (_, open)) in placed.iter().enumerate() {
+                if index == limit || page.is_full() {
+                    below = Some(placed[index - 1].0);
+                    break;
+                }
+                outcome = write_notification(page.next_item(), &rules, *open, expand).and(outcome);
+            }
+            outcome.map(|()| (page, below.map(|_| Walk { below, ..walk })))
+        };
+        let (page, next) = reading.resolve(write).await?;
+        let next = next.map(|walk| self.signer.sign(&binding("next", user), &walk));
+        let head = self.signer.sign(&binding("head", user), &walk.head);
+        Ok(page.finish([("next", cursor_json(next)), ("head", cursor_json(Some(head)))]))
+    }
+
+    pub fn open_notifications_head(&self, user: &Id, parameter: &str, head: &str) -> Result<Position> {
+        self.signer.open(&binding("head", user), parameter, head)
+    }
+
+    pub async fn notification(&self, user: &Id, id: &Id, expand: NotificationExpand) -> Result<Vec<u8>> {
+        let not_found = || Code::NotFound.because("id: no such notification");
+        let NotificationId(number) = id.parse().map_err(|_| not_found())?;
+        let key = (number, self.number_of(user).await?);
+        let row = self.node.store.read(move |db| notifications::numbered(db, &[key])).await?.pop().flatten();
+        let row = row.ok_or_else(not_found)?;
+        let write = |view: &View| {
+            let (viewer, mut out) = (Viewer::named(view, Some(user))?, Vec::new());
+            let rules = self.rules(&viewer, None, None)?;
+            match rules.open(&row)? {
+                Some(open) if rules.latest(open)?.is_some() => {
+                    write_notification(&mut out, &rules, open, expand).map(|()| Some(out))
+                }
+                _ => Ok(None),
+            }
+        };
+        self.node.reading().await?.resolve(write).await?.ok_or_else(not_found)
+    }
+
+    pub async fn notification_settings(&self, user: &Id) -> Result<NotificationSettings> {
+        let user = self.number_of(user).await?;
+        Ok(self.node.store.read(move |db| notifications::recipients(db, &[user])).await?[0].settings())
+    }
+
+    async fn number_of(&self, user: &Id) -> Result<UserId> {
+        self.node.reading().await?.resolve(|view| view.user(user)).await
+    }
+}
+
+impl Walk {
+    /// Rows come in order of their latest act, which no place is above. So a place is settled once they have passed it.
+    fn scan<'v>(self, rules: &Rules<'_, 'v>, first: Stretch, limit: usize) -> Attempt<Placed<'v>> {
+        let below = self.below.unwrap_or(Position(self.head.0 + 1));
+        let floor = self.since.unwrap_or_default().max(rules.expired_to);
+        let own_changes = rules.viewer.view.revisions(Subject::reader(rules.user), self.head)?;
+        let (mut placed, mut passed, mut next) = (Vec::<(Position, Open)>::new(), 0, Some(first));
+        let unscanned = 'scan: loop {
+            let Some(stretch) = next else { break None };
+            let found = rules.notifications(stretch)?;
+            let mut rows = &found.rows[..];
+            while let Some(place) = rows.first().map(|row| row.place) {
+                let settled = placed.iter().filter(|(other, _)| *other > place).count();
+                if place <= floor || settled > limit || passed >= SCAN_BUDGET {
+                    break 'scan (place > floor).then_some(place);
+                }
+                // One more than the page, to learn whether it is the last; and more still where rules are biting.
+                let (now, later) =
+                    rows.split_at(rows.len().min(limit + 1 - settled + passed.saturating_sub(settled)));
+                let places = now
+                    .iter()
+                    .filter(|row| row.number < below)
+                    .map(|row| self.place(rules, row, own_changes));
+                placed.extend(
+                    try_all(places)?
+                        .into_iter()
+                        .flatten()
+                        .filter(|(place, _)| floor < *place && *place < below),
+                );
+                (rows, passed) = (later, passed + now.iter().filter(|row| row.place < below).count());
+            }
+            next = stretch.after(found);
+        };
+        placed.retain(|(place, _)| unscanned.is_none_or(|unscanned| *place > unscanned));
+        placed.sort_unstable_by_key(|(place, _)| Reverse(*place));
+        Ok((placed, unscanned))
+    }
+
+    /// `own_changes` are the revisions of the user's edges since the head, if they are known.
+    fn place<'v>(
+        self,
+        rules: &Rules<'_, 'v>,
+        row: &'v NotificationRow,
+        own_changes: Option<&[Dated]>,
+    ) -> Attempt<Option<(Position, Open<'v>)>> {
+        let Some(open) = rules.open(row)? else { return Ok(None) };
+        let Some(latest) = rules.latest(open)? else { return Ok(None) };
+        if latest.row.position == row.latest && row.latest <= self.head {
+            return Ok(Some((row.latest, open)));
+        }
+        let is_revised =
+            |subject| Ok(rules.viewer.view.revisions(subject, self.head)?.is_none_or(|all| !all.is_empty()));
+        let is_narrowed = match open.post {
+            Some((item, Extent::Circle)) => is_revised(Subject::post(item.key.position))?,
+            _ => false,
+        };
+        let may_have_been_seen = |act: &ActRow| {
+            let names_actor = |(_, was): &Dated| matches!(was, Revision::Edge { edge, .. } if [edge.owner, edge.other].contains(&act.actor));
+            Ok(is_narrowed
+                || own_changes.is_none_or(|changes| changes.iter().any(names_actor))
+                || act.key().user().map_or(Ok(false), |actor| is_revised(Subject::settings(actor)))?
+                || act.repost.map_or(Ok(false), |repost| is_revised(Subject::post(repost)))?)
+        };
+        let holds_place = |act: &ActRow| {
+            Ok(act.undone.is_none_or(|undone| undone > self.head)
+                && (rules.would_see(open, act, self.is_for_following)? || may_have_been_seen(act)?))
+        };
+        let are_rules_the_same = !is_narrowed
+            && own_changes.is_some_and(<[_]>::is_empty)
+            && self.is_for_following == rules.is_for_following();
+        let only_followed = are_rules_the_same && rules.sees_only_followed(open);
+        let act = rules.find(open, Position(self.head.0 + 1), only_followed, holds_place)?;
+        Ok(act.map(|act| (act.row.position, open)))
+    }
+}
