@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{NOTHING, listed};
 use crate::{
     cli::{pipe, run},
-    support::{Client, TestServer},
+    support::{Client, TestServer, eventually},
 };
 
 /// One or more of everything, around `ada`.
@@ -117,6 +117,10 @@ async fn a_restarted_server_and_one_that_loaded_the_dump_give_the_same_answers()
     let gone = json!({"groups": [{"id": "gone", "visibility": "public"}], "posts": [{"id": "in-gone", "author": "ada", "group": "gone"}]});
     first.post("/v1/batch", gone).await.is(200);
     first.delete("/v1/groups/gone").await.is(204);
+    eventually("the group's post is removed", async || {
+        first.get("/v1/users/ada").await.is(200)["posts"] == 2
+    })
+    .await;
     let expected = answers(&first).await;
 
     let second = TestServer::start().await;

@@ -88,6 +88,6 @@ async fn a_wrong_field_or_parameter_is_named() {
     server.put("/v1/users/ada/topics/%23").await.bad_input("topic");
     assert_eq!(listed(&server, "/v1/users/ada/topics").await, NOTHING);
     assert_eq!(state().await, before);
-    server.publish_with("ada", "full", json!({"topics": many(20), "mentions": many(50)})).await;
     server.get("/v1/users/n0").await.problem(404);
+    server.publish_with("ada", "full", json!({"topics": many(20), "mentions": many(50)})).await;
 }

@@ -107,7 +107,7 @@ impl Watcher {
             return Ok(self.reset(latest));
         };
 
-        let Found { items, removed, looked_over, in_feed, subjects, is_last } = found;
+        let Found { items, removed, ties, looked_over, in_feed, subjects, is_last } = found;
         (run.looked_over, run.in_feed) = (run.looked_over + looked_over, run.in_feed + in_feed);
         run.subjects.extend(subjects);
         let is_too_far = run.looked_over >= MOST_LOOKED_OVER;
@@ -117,7 +117,10 @@ impl Watcher {
         let is_done = is_last || self.floor.is_none() && (is_too_far || run.in_feed >= NEWEST_POSTS);
         run.rest = (!is_done).then_some(rest);
         let removals = removed.iter().map(|id| ("remove", format!(r#"{{"id":{}}}"#, json(id)).into_bytes()));
-        Ok(removals.chain(items.into_iter().map(|item| ("update", item))).collect())
+        let places = ties.iter().map(|(id, above)| {
+            ("place", format!(r#"{{"id":{},"below":{}}}"#, json(id), json(above)).into_bytes())
+        });
+        Ok(removals.chain(items.into_iter().map(|item| ("update", item))).chain(places).collect())
     }
 
     async fn begin(&mut self, live: &Live, sync: Sync<'_>) -> Result<Vec<(&'static str, Vec<u8>)>> {

@@ -45,6 +45,8 @@ struct Changes {
     items: Vec<Post>,
     /// To drop.
     removed: Vec<Id>,
+    /// For each item that has the `created_at` of the post just above it, the id of that post.
+    below: std::collections::BTreeMap<String, Id>,
     /// The `cursor` of further changes.
     #[schema(required = true)]
     next: Option<String>,

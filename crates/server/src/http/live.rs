@@ -54,7 +54,7 @@ pub struct LiveParameters {
     /// Any of `author`, `comments` and `reactions`, with commas between.
     #[param(value_type = Option<String>)]
     expand: Option<Expand>,
-    /// Adds the named events `update`, `remove`, `reset` and `notifications`.
+    /// Adds the named events `update`, `remove`, `place`, `reset` and `notifications`.
     changes: Option<bool>,
     /// With `changes`: the oldest post that the client holds. By default, they cover the newest 200.
     oldest: Option<Id>,

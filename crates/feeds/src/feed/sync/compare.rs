@@ -223,12 +223,13 @@ impl<'v> Context<'_, 'v> {
         Ok(counts.into_iter().any(|counts| *counts != Tallies::default()))
     }
 
-    fn id_of(&self, post: Position) -> Result<Id, Halt> {
+    pub fn id_of(&self, post: Position) -> Result<Id, Halt> {
         let view = self.viewer.view;
         match (versions(self.revisions(Subject::post(post))?).next(), view.item(post)?) {
             (Some(version), _) => Ok(version.id.clone()),
             (None, Some(item)) => Ok(view.require_text(item).map(|()| item.fields().id)?),
-            (None, None) => unreachable!("a post that was in the feed exists, or has a version"),
+            // It was deleted since its revisions were read.
+            (None, None) => Err(Halt::Reset),
         }
     }
 }

@@ -7,6 +7,8 @@
 mod compare;
 mod context;
 
+use std::collections::BTreeMap;
+
 use compare::Difference;
 use context::{Context, Halt};
 use fanline_model::{
@@ -65,6 +67,8 @@ pub enum Floor<'a> {
 pub struct Rest {
     pub floor: Key,
     below: Key,
+    /// The last post of the feed that was passed, if the next may have the same time.
+    above: Option<Key>,
     /// Posts that have left the sources. They come first, and so are never in a cursor.
     #[serde(skip)]
     departed: Vec<Position>,
@@ -74,6 +78,8 @@ pub struct Rest {
 pub struct Found {
     pub items: Vec<Vec<u8>>,
     pub removed: Vec<Id>,
+    /// Items, each with the post just above it, where that has the same time. A client could not place them otherwise.
+    pub ties: Vec<(Id, Id)>,
     /// The posts of the sources that were looked over and, for a stream, how many of them the feed has.
     pub looked_over: usize,
     pub in_feed: usize,
@@ -115,7 +121,7 @@ impl Feeds {
         };
 
         let (is_reset, mut page) = (found.is_none(), PageWriter::new(0, *expand));
-        let (Found { items, mut removed, .. }, rest) = found.unwrap_or_default();
+        let (Found { items, mut removed, ties, .. }, rest) = found.unwrap_or_default();
         items.iter().for_each(|item| page.next_item().extend_from_slice(item));
         removed.sort_unstable();
         removed.dedup();
@@ -123,6 +129,7 @@ impl Feeds {
         let head = self.head(feed, if is_reset { self.node.mark().position } else { head });
         Ok(page.finish([
             ("removed", json(&removed)),
+            ("below", json(&BTreeMap::from_iter(ties))),
             ("next", cursor_json(next)),
             ("head", cursor_json(Some(head))),
             ("reset", is_reset.to_string()),
@@ -167,6 +174,7 @@ async fn gather(
         room.bytes = room.bytes.saturating_sub(found.items.iter().map(Vec::len).sum());
         all.items.extend(found.items);
         all.removed.extend(found.removed);
+        all.ties.extend(found.ties);
         all.looked_over += found.looked_over;
         if found.is_last || room.items == 0 || room.bytes == 0 || all.looked_over + MOST_AT_ONCE > SCAN_BUDGET
         {
@@ -187,7 +195,7 @@ impl Sync<'_> {
                 Floor::Key(key) => key,
                 Floor::Post(id) => context.place_of(id, &departed)?,
             };
-            Ok((Rest { floor, below: Key::MAX, departed }, context.take_subjects()))
+            Ok((Rest { floor, below: Key::MAX, above: None, departed }, context.take_subjects()))
         })
     }
 
@@ -231,7 +239,7 @@ impl Sync<'_> {
         });
         let (mut found, mut missing) =
             (Found { is_last: candidates.len() < MOST_AT_ONCE, ..Found::default() }, None);
-        for key in candidates.into_iter().map(|candidate| candidate.key) {
+        for (index, key) in candidates.iter().map(|candidate| candidate.key).enumerate() {
             if found.items.len() == room.items || room.bytes == 0 {
                 found.is_last = false;
                 break;
@@ -240,14 +248,21 @@ impl Sync<'_> {
             let mut take = || {
                 match context.compare(key.position)? {
                     Difference::Send(item) => {
-                        let item = item_json(viewer, item, self.expand)?;
-                        room.bytes = room.bytes.saturating_sub(item.len());
-                        found.items.push(item);
+                        let json = item_json(viewer, item, self.expand)?;
+                        room.bytes = room.bytes.saturating_sub(json.len());
+                        found.items.push(json);
+                        if let Some(above) = rest.above.filter(|above| above.created_at == key.created_at) {
+                            found.ties.push((item.fields().id, context.id_of(above.position)?));
+                        }
                     }
                     Difference::Remove(id) => found.removed.push(id),
                     Difference::None => {}
                 }
-                found.in_feed += usize::from(self.is_for_stream && context.is_in_feed(key.position)?);
+                let may_tie =
+                    candidates.get(index + 1).is_none_or(|next| next.key.created_at == key.created_at);
+                if (may_tie || self.is_for_stream) && context.is_in_feed(key.position)? {
+                    (rest.above, found.in_feed) = (Some(key), found.in_feed + 1);
+                }
                 Ok(())
             };
             // Going on finds the rest of what the same load should fetch.
