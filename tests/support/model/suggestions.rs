@@ -6,7 +6,6 @@ use super::{Model, holds};
 pub struct Suggested {
     pub user: String,
     pub reason: &'static str,
-    /// Popular users come after all others, so theirs are below zero.
     pub score: f64,
 }
 
@@ -29,7 +28,13 @@ impl Model {
         let followed_back = own_followers.iter().filter(|other| self.follows(reader, other)).count();
         let suggest = |user: &String| {
             let (votes, points) = (self.votes(reader, user, is_key), self.points(reader, user));
-            let mut score = votes + 0.5 * points / (points + 5.0);
+            let mut score = votes
+                + 0.5 * points / (points + 5.0)
+                + if self.is_private(user) {
+                    0.0
+                } else {
+                    followers(user).len() as f64 / (users.len() + 1000) as f64
+                };
             let reason = if self.follows(user, reader) {
                 score += 0.5 * (followed_back + 1) as f64 / (own_followers.len() + 2) as f64;
                 "follows_you"
@@ -40,7 +45,6 @@ impl Model {
             } else if followers(user).is_empty() {
                 return None;
             } else {
-                score = -1.0 / followers(user).len() as f64;
                 "popular"
             };
             Some(Suggested { user: user.clone(), reason, score })

@@ -8,7 +8,10 @@ mod score;
 
 use fanline_model::{Code, EdgeKind, Id, Json, Result, UserId};
 use fanline_store::{
-    read::suggestions::{self, ListSize, Side},
+    read::{
+        suggestions::{self, ListSize, Side},
+        users,
+    },
     sql::Connection,
 };
 use popular::Popular;
@@ -33,7 +36,7 @@ const FOLLOWEES_ASKED: usize = 100;
 const FOLLOWS_OF_EACH: usize = 250;
 const FOLLOWERS_ASKED: usize = 500;
 /// The best candidates that are judged, since for a much blocked reader each takes a look-up.
-const CANDIDATES_JUDGED: usize = 1_000;
+const CANDIDATES_JUDGED: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -89,13 +92,16 @@ impl Suggester {
         let users = Vec::from_iter(page.iter().map(|(user, _)| *user));
         let mut profiles =
             feeds.profiles(Paging { viewer: Some(reader), ..paging }, users.iter().copied()).await?;
-        let names = node.store.read(move |db| suggestions::names(db, &users)).await?;
-        let suggestion = |(name, (_, reason)): (Option<Id>, Candidate)| {
-            let id = name
-                .ok_or_else(|| Code::Unavailable.because("the database was restored during this request"))?;
-            Ok(Suggestion { id, reason, author_profile: profiles.next() })
+        let mut ids = node.store.read(move |db| users::ids(db, &users)).await?;
+        let restored = || Code::Unavailable.because("the database was restored during this request");
+        let suggestion = |(user, reason)| {
+            Ok(Suggestion {
+                id: ids.remove(&user).ok_or_else(restored)?,
+                reason,
+                author_profile: profiles.next(),
+            })
         };
-        Ok(List { items: names.into_iter().zip(page).map(suggestion).collect::<Result<_>>()?, next })
+        Ok(List { items: page.into_iter().map(suggestion).collect::<Result<_>>()?, next })
     }
 
     /// Best first, each once.
@@ -132,12 +138,9 @@ impl Suggester {
         let followers = node.reading_as_is().resolve(heeded).await?;
         let followers = followers.into_iter().map(|other| (other, listed(&following, other))).collect();
 
-        let is_new = |(other, _): &Candidate| !listed(&following, *other);
-        let near = Signals { ballots, followers, engaged_with }.rank().into_iter().filter(is_new);
-        let popular =
-            self.popular.users(node).await?.into_iter().map(|other| (other, SuggestionReason::Popular));
-        let mut met = foldhash::HashSet::default();
-        Ok(near.take(CANDIDATES_JUDGED).chain(popular).filter(|(other, _)| met.insert(*other)).collect())
+        let (popular, users) = (self.popular.users(node).await?, node.users());
+        let ranked = Signals { ballots, followers, engaged_with, popular, users }.rank().into_iter();
+        Ok(ranked.filter(|(other, _)| !listed(&following, *other)).take(CANDIDATES_JUDGED).collect())
     }
 }
 

@@ -32,15 +32,15 @@ struct Sweep {
 }
 
 impl Popular {
-    /// The most followed first.
-    pub async fn users(&self, node: &Node) -> Result<Vec<UserId>> {
+    /// Each with their followers.
+    pub async fn users(&self, node: &Node) -> Result<Vec<(UserId, i64)>> {
         let due = self.0.lock().due_stretch();
         if let Some(stretch) = due {
             let found = node.store.read(move |db| suggestions::most_followed(db, stretch, KEPT)).await?;
             let users = node.users();
             self.0.lock().take(stretch, found, users);
         }
-        Ok(self.0.lock().users.iter().map(|(user, _)| *user).collect())
+        Ok(self.0.lock().users.clone())
     }
 }
 

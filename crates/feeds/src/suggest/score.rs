@@ -3,7 +3,7 @@
 use fanline_model::UserId;
 use foldhash::HashMap;
 
-use super::SuggestionReason::{self, EngagedWith, FollowsYou, FriendsOfFriends};
+use super::SuggestionReason::{self, EngagedWith, FollowsYou, FriendsOfFriends, Popular};
 
 /// Hidden lists count only if there are this many of them, and only for a user who is in `AGREEING` of them.
 const FEWEST_HIDDEN: usize = 5;
@@ -12,6 +12,8 @@ const AGREEING: u32 = 3;
 const OWN_SIGNAL: f64 = 0.5;
 /// The reactions to one author that earn half of that.
 const HALF_ENGAGED: f64 = 5.0;
+/// Added to the number of users, so that in a small network a few followers outweigh nothing personal.
+const EXTRA_USERS: usize = 1_000;
 
 /// Whom one of those whom the reader follows follows in turn.
 pub struct Ballot {
@@ -28,6 +30,9 @@ pub struct Signals {
     pub followers: Vec<(UserId, bool)>,
     /// Authors, with the points that the reader's reactions and comments gave them.
     pub engaged_with: Vec<(UserId, u32)>,
+    /// The most followed of the network's `users`, each with their followers.
+    pub popular: Vec<(UserId, i64)>,
+    pub users: usize,
 }
 
 #[derive(Default)]
@@ -37,6 +42,7 @@ struct Tally {
     hidden_votes: u32,
     follows_reader: f64,
     engaged: f64,
+    popularity: f64,
 }
 
 impl Ballot {
@@ -78,6 +84,10 @@ impl Signals {
             let points = f64::from(points);
             tallies.entry(user).or_default().engaged = OWN_SIGNAL * points / (points + HALF_ENGAGED);
         }
+        for &(user, followers) in &self.popular {
+            tallies.entry(user).or_default().popularity =
+                followers as f64 / (self.users + EXTRA_USERS) as f64;
+        }
         let scored = tallies.into_iter().map(|(user, tally)| (tally.score(), user, tally.reason()));
         let mut scored = Vec::from_iter(scored.filter(|(score, ..)| *score > 0.0));
         scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -86,9 +96,12 @@ impl Signals {
 }
 
 impl Tally {
+    fn votes(&self) -> f64 {
+        self.open + if self.hidden_votes >= AGREEING { self.hidden } else { 0.0 }
+    }
+
     fn score(&self) -> f64 {
-        let hidden = if self.hidden_votes >= AGREEING { self.hidden } else { 0.0 };
-        self.open + hidden + self.follows_reader + self.engaged
+        self.votes() + self.follows_reader + self.engaged + self.popularity
     }
 
     /// What the reader already knows comes first.
@@ -97,8 +110,10 @@ impl Tally {
             FollowsYou
         } else if self.engaged > 0.0 {
             EngagedWith
-        } else {
+        } else if self.votes() > 0.0 {
             FriendsOfFriends
+        } else {
+            Popular
         }
     }
 }

@@ -1,8 +1,8 @@
 //! What suggestions of whom to follow ask of the store. Each query reads a bounded stretch of an index.
 
-use fanline_model::{EdgeKind, Id, Result, UserId};
+use fanline_model::{EdgeKind, Result, UserId};
 
-use super::{edges::FOLLOW, in_order};
+use super::edges::FOLLOW;
 use crate::sql::{Connection, Integer, params};
 
 /// A user's follows or followers, before any are read.
@@ -76,9 +76,4 @@ pub fn most_followed(
                WHERE id BETWEEN $1 AND $2 AND followers > 0 AND private = 0 AND erased = 0
                ORDER BY followers DESC, id LIMIT $3";
     db.all(sql, &params![first, last, limit], |row| (row.user(0), row.int(1)))
-}
-
-pub fn names(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Option<Id>>> {
-    let sql = "SELECT id, name FROM users WHERE id = ANY($1)";
-    Ok(in_order(users, db.all(sql, &params![users], |row| (row.user(0), row.id(1)))?))
 }
