@@ -6,7 +6,7 @@ use fanline_model::{Change, Code, Commit, Mark, Position, Ref, Result, Time};
 
 use super::{
     events, expiry,
-    sql::{Connection, Row, Value, params},
+    sql::{Connection, Row, Table, Value, params},
 };
 
 /// The format of the database, which each entry carries. Any change to the tables or to [`Change`] needs a new one.
@@ -38,8 +38,8 @@ pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
         commit.changes.iter().map(|(position, change)| (end.0 - position.0, change)).collect();
     let changes = Value::Bytes(postcard::to_stdvec(&entries).expect("changes are plain data").into());
     let row = params![end, commit.mark.tag, pushed_posts(commit).count(), changes, FORMAT, commit.at];
-    let sql = "INSERT INTO log (position, tag, pushes, changes, format, committed_at) VALUES ($1, $2, $3, $4, $5, $6)";
-    db.execute(sql, &row).map(drop)
+    let columns = &["position", "tag", "pushes", "changes", "format", "committed_at"];
+    db.insert(&Table { name: "log", columns }, &row)
 }
 
 /// Every write and every load asks for this, so a node stops serving once a newer release has migrated.

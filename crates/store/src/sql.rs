@@ -23,6 +23,16 @@ impl<'a> Value<'a> {
     pub fn ids(ids: impl IntoIterator<Item = &'a Id>) -> Value<'a> {
         Value::Texts(ids.into_iter().map(Id::as_str).collect())
     }
+
+    /// For a column's value, which is never a list.
+    pub(crate) fn to_static(&self) -> Value<'static> {
+        match self {
+            Value::Int(number) => Value::Int(*number),
+            Value::Text(text) => text.as_deref().map(str::to_owned).into(),
+            Value::Bytes(bytes) => Value::Bytes(bytes.to_vec().into()),
+            Value::Ints(_) | Value::Texts(_) => unreachable!("no column holds lists"),
+        }
+    }
 }
 
 /// Panics if a column is of another type: that is a bug in the query.
@@ -104,6 +114,10 @@ pub trait Connection: Send {
 
     /// Deletes the rows that have these values. The columns are the table's key.
     fn delete(&mut self, table: &Table, values: &[Value]) -> Result<()>;
+
+    /// Lets the rest of this transaction's inserts, updates and deletes travel together, before its next query or its
+    /// commit. That is then where a failure of theirs is reported.
+    fn gather_writes(&mut self) {}
 
     /// Runs several statements that take no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;

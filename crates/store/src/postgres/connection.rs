@@ -10,8 +10,11 @@ use std::{
 
 use fanline_model::{Code, Result, Time};
 use foldhash::HashMap;
-use futures_util::{FutureExt, TryStreamExt, future::try_join3};
-use tokio_postgres::{SimpleQueryRow, Statement, error::SqlState};
+use futures_util::{
+    FutureExt, TryStreamExt,
+    future::{try_join_all, try_join3},
+};
+use tokio_postgres::{Client, RowStream, SimpleQueryRow, Statement, error::SqlState};
 
 use super::{
     hosts::{Choice, Primary},
@@ -39,6 +42,14 @@ pub struct PostgresConnection {
     /// What each transaction must set for itself.
     local_settings: String,
     state: State,
+    /// `None` unless this transaction gathers its writes.
+    gathered: Option<Vec<Write>>,
+}
+
+struct Write {
+    sql: String,
+    width: usize,
+    values: Vec<Value<'static>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,10 +89,20 @@ impl PostgresConnection {
             (Some(HashMap::default()), String::new())
         };
         let planned_since = Instant::now();
-        Ok(PostgresConnection { session, choice, schema, prepared, planned_since, local_settings, state })
+        Ok(PostgresConnection {
+            session,
+            choice,
+            schema,
+            prepared,
+            planned_since,
+            local_settings,
+            state,
+            gathered: None,
+        })
     }
 
     fn batch(&mut self, sql: &str) -> Result<Option<SimpleQueryRow>, Failure> {
+        self.send_gathered()?;
         self.session.batch(self.state.patience(), sql)
     }
 
@@ -110,6 +131,7 @@ impl PostgresConnection {
         if !self.choice.stands() {
             return Err(Failure::new("another host has become the primary"));
         }
+        self.send_gathered()?;
         if self.planned_since.elapsed() > PLANS_KEPT_FOR {
             self.forget_plans();
         }
@@ -129,18 +151,8 @@ impl PostgresConnection {
             }
         };
         let started = async {
-            let Some(prepared) = &mut self.prepared else {
-                return client.query_typed_raw(sql, params.iter().cloned()).await;
-            };
-            let types = || params.iter().map(|(_, as_type)| as_type);
-            if !prepared.get(sql).is_some_and(|statement| statement.params().iter().eq(types())) {
-                if prepared.len() >= MOST_PREPARED {
-                    prepared.clear();
-                }
-                let statement = client.prepare_typed(sql, &types().cloned().collect::<Vec<_>>()).await?;
-                prepared.insert(sql.to_owned(), statement);
-            }
-            client.query_raw(&prepared[sql], params.iter().map(|(value, _)| *value)).await
+            let statement = prepare(client, &mut self.prepared, sql, params).await?;
+            start(client, statement.as_ref(), sql, params).await
         };
         // A request is queued when its future is first polled, so all three travel together. COMMIT's answer
         // comes after the rows, and is awaited there.
@@ -170,14 +182,45 @@ impl PostgresConnection {
         Ok(rows.rows_affected().unwrap_or_default())
     }
 
+    fn send_gathered(&mut self) -> Result<(), Failure> {
+        let writes = self.gathered.as_mut().map(std::mem::take).unwrap_or_default();
+        if writes.is_empty() {
+            return Ok(());
+        }
+        let columns: Vec<_> =
+            writes.iter().map(|write| values::columns(&write.values, write.width)).collect();
+        let params: Vec<_> = columns.iter().map(|columns| values::arrays(columns)).collect();
+        let Session { client, socket } = &mut self.session;
+        let (client, prepared) = (&*client, &mut self.prepared);
+        let send = async {
+            let mut runs = Vec::new();
+            for (Write { sql, .. }, params) in writes.iter().zip(&params) {
+                let statement = prepare(client, prepared, sql, params).await?;
+                runs.push(async move {
+                    start(client, statement.as_ref(), sql, params).await?.try_collect::<Vec<_>>().await
+                });
+            }
+            // Each is queued when it is first polled, which is in this order.
+            try_join_all(runs).await
+        };
+        socket.wait(self.state.patience(), send).map(drop).inspect_err(|_| socket.close())
+    }
+
     fn forget_plans(&mut self) {
         self.prepared.iter_mut().for_each(HashMap::clear);
         self.planned_since = Instant::now();
     }
 
     fn write_rows(&mut self, sql: &str, table: &Table, values: &[Value]) -> Result<()> {
-        if !values.is_empty() {
-            self.run(sql, &values::arrays(&values::columns(values, table.columns.len())), &mut |_| {})?;
+        let width = table.columns.len();
+        match &mut self.gathered {
+            _ if values.is_empty() => {}
+            Some(writes) => writes.push(Write {
+                sql: sql.into(),
+                width,
+                values: values.iter().map(Value::to_static).collect(),
+            }),
+            None => _ = self.run(sql, &values::arrays(&values::columns(values, width)), &mut |_| {})?,
         }
         Ok(())
     }
@@ -193,6 +236,38 @@ impl PostgresConnection {
             tracing::warn!("ended the connection of a node that stalled while it held {held}");
         }
         Ok(())
+    }
+}
+
+/// Gives `None` through a pooler.
+async fn prepare(
+    client: &Client,
+    prepared: &mut Option<HashMap<String, Statement>>,
+    sql: &str,
+    params: &[Parameter<'_>],
+) -> Result<Option<Statement>, tokio_postgres::Error> {
+    let Some(prepared) = prepared else { return Ok(None) };
+    let types = || params.iter().map(|(_, as_type)| as_type);
+    if let Some(statement) = prepared.get(sql).filter(|statement| statement.params().iter().eq(types())) {
+        return Ok(Some(statement.clone()));
+    }
+    if prepared.len() >= MOST_PREPARED {
+        prepared.clear();
+    }
+    let statement = client.prepare_typed(sql, &types().cloned().collect::<Vec<_>>()).await?;
+    prepared.insert(sql.to_owned(), statement.clone());
+    Ok(Some(statement))
+}
+
+async fn start(
+    client: &Client,
+    statement: Option<&Statement>,
+    sql: &str,
+    params: &[Parameter<'_>],
+) -> Result<RowStream, tokio_postgres::Error> {
+    match statement {
+        Some(statement) => client.query_raw(statement, params.iter().map(|(value, _)| *value)).await,
+        None => client.query_typed_raw(sql, params.iter().cloned()).await,
     }
 }
 
@@ -228,6 +303,10 @@ impl Connection for PostgresConnection {
 
     fn delete(&mut self, table: &Table, values: &[Value]) -> Result<()> {
         self.write_rows(&statements::delete(table), table, values)
+    }
+
+    fn gather_writes(&mut self) {
+        self.gathered.get_or_insert_default();
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
@@ -284,6 +363,9 @@ impl Connection for PostgresConnection {
         if matches!(self.state, State::AboutToRead | State::Reading) {
             return self.rollback();
         }
+        // Apart from the commit, so that their failure is known to have stored nothing.
+        self.send_gathered()?;
+        self.gathered = None;
         let committed = self.batch("COMMIT");
         self.state = State::Idle;
         committed.map(drop).map_err(|Failure { cause, .. }| {
@@ -293,6 +375,7 @@ impl Connection for PostgresConnection {
     }
 
     fn rollback(&mut self) -> Result<()> {
+        self.gathered = None;
         match std::mem::replace(&mut self.state, State::Idle) {
             State::AboutToRead => {}
             // A pooler could give the backend away on seeing it end, with our next query already sent to it.

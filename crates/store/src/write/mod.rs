@@ -247,6 +247,7 @@ impl<'a> Transaction<'a> {
         }
         let mut changes = std::mem::take(&mut self.tables.changes);
         self.settle_pushes(&mut changes, may_push);
+        self.db.gather_writes();
         let (saved, notified) =
             std::mem::take(&mut self.tables).save(self.db, self.counters.last_position)?;
         changes.extend(notified.into_iter().map(|user| (self.tick().0, Change::Notified { user })));
