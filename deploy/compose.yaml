@@ -1,4 +1,4 @@
-# Two nodes behind HAProxy, on PostgreSQL and Valkey. README.md in this folder says how to start it.
+# Two nodes behind HAProxy, on PostgreSQL with a standby, and Valkey. README.md in this folder says how to start it.
 name: fanline
 
 x-node: &node
@@ -6,8 +6,9 @@ x-node: &node
   environment:
     FANLINE_API_KEY: ${FANLINE_API_KEY:?see deploy/README.md}
     FANLINE_OLD_API_KEY: ${FANLINE_OLD_API_KEY:-}
-    # These two are on a network that only this file's services can reach.
+    # These three are on a network that only this file's services can reach.
     FANLINE_DATABASE: postgres://fanline:${POSTGRES_PASSWORD:?see deploy/README.md}@postgres/fanline?sslmode=disable
+    FANLINE_REPLICAS: postgres://fanline:${POSTGRES_PASSWORD}@standby/fanline?sslmode=disable
     FANLINE_REDIS: redis://:${VALKEY_PASSWORD:?see deploy/README.md}@valkey
     FANLINE_LOG_FORMAT: json
   networks: [default, stores]
@@ -40,6 +41,7 @@ services:
       POSTGRES_USER: fanline
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     volumes: ["postgres:/var/lib/postgresql/data"]
+    configs: [{ source: allow-standby, target: /docker-entrypoint-initdb.d/allow-standby.sh }]
     networks: [stores]
     shm_size: 256m
     healthcheck:
@@ -49,12 +51,35 @@ services:
       retries: 30
     restart: unless-stopped
 
+  # It only fills caches, so it copies the primary afresh at each start, and the nodes do not wait for it.
+  standby:
+    image: postgres:17
+    user: postgres
+    environment:
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+    command:
+      - sh
+      - -ec
+      - |
+        rm -rf "$$PGDATA/standby"
+        pg_basebackup --host=postgres --username=fanline --pgdata="$$PGDATA/standby" --write-recovery-conf --checkpoint=fast
+        exec postgres -D "$$PGDATA/standby" -c hot_standby_feedback=on
+    networks: [stores]
+    shm_size: 256m
+    depends_on:
+      postgres: { condition: service_healthy }
+    restart: unless-stopped
+
   # Inboxes can be lost at any time, so nothing is saved and any key may be evicted.
   valkey:
     image: valkey/valkey:8
     command: [valkey-server, --requirepass, "${VALKEY_PASSWORD}", --save, "", --maxmemory, 1gb, --maxmemory-policy, allkeys-lru]
     networks: [stores]
     restart: unless-stopped
+
+configs:
+  allow-standby:
+    content: echo "host replication fanline all scram-sha-256" >>"$$PGDATA/pg_hba.conf"
 
 networks:
   stores: { internal: true }

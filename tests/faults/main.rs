@@ -23,6 +23,7 @@ mod postgres_setups;
 mod redis;
 mod redis_copies;
 mod redis_setups;
+mod replicas;
 mod round_trips;
 mod start_up;
 mod tls;

@@ -22,6 +22,8 @@ pub struct Metrics {
     pub posts_over_budget: Counter,
     pub builds: Counter,
     pub commits: Counter,
+    pub replica_loads: Counter,
+    pub replica_fallbacks: Counter,
     pub delivery_lag: Gauge<f64, AtomicU64>,
     pub shedding: Gauge,
     pub database_up: Gauge,
@@ -84,6 +86,8 @@ impl Default for Metrics {
             ),
             builds: add(all, "inbox_builds", "Inboxes that this node built"),
             commits: add(all, "commits", "Transactions that this node flushed, each a group of writes"),
+            replica_loads: add(all, "replica_loads", "Loads into the caches that a replica served"),
+            replica_fallbacks: add(all, "replica_fallbacks", "Loads that the replicas left to the primary"),
             delivery_lag: add(all, "delivery_lag_seconds", "The age of the oldest commit not yet delivered"),
             shedding: add(
                 all,

@@ -38,6 +38,17 @@ pub struct Config {
     )]
     pub database: Option<String>,
 
+    /// PostgreSQL standbys that fill this node's caches, each as a URL like that of --database
+    #[arg(
+        long,
+        env = "FANLINE_REPLICAS",
+        hide_env_values = true,
+        hide_default_value = true,
+        value_name = "URLS",
+        value_delimiter = ','
+    )]
+    pub replicas: Vec<String>,
+
     /// The most connections that fill this node's caches [default: 8 to PostgreSQL]
     #[arg(long, env = "FANLINE_POOL_SIZE", value_name = "CONNECTIONS", value_parser = value_parser!(u32).range(1..=256).map(|n| n as usize))]
     pub pool_size: Option<usize>,
@@ -165,6 +176,7 @@ impl Config {
         }
         ensure!(!self.active_for.is_zero(), "--active-for cannot be zero; --strategy pull keeps no inboxes");
         ensure!(!self.keep_changes.is_zero(), "--keep-changes cannot be zero");
+        ensure!(self.replicas.is_empty() || self.database.is_some(), "--replicas needs --database");
         ensure!(self.reactions.len() <= 64, "--reactions takes at most 64 kinds");
         self.ranking.check(&self.reactions)?;
         Ok(())
@@ -184,6 +196,7 @@ impl Config {
             api_keys,
             replace_key: self.replace_key,
             pool_size: self.pool_size,
+            replicas: self.replicas.clone(),
             tiers,
             clock_error: self.tuning.clock_error,
             max_follows: self.max_follows,

@@ -11,6 +11,8 @@ pub struct Options {
     pub replace_key: bool,
     /// The most connections for reading; by default, as suits the database.
     pub pool_size: Option<usize>,
+    /// The URLs of PostgreSQL standbys.
+    pub replicas: Vec<String>,
     pub tiers: TierRules,
     pub max_follows: u64,
     pub default_audience: Reach,

@@ -17,6 +17,8 @@ use crate::{
     migrations::{self, Installation},
     options::Options,
     pool::Pool,
+    postgres::Postgres,
+    replicas::Replicas,
     sql::{Backend, Connection, Dialect, Lock},
     write::{self, Decision, Transaction},
     writer::{Company, Observer, Writer},
@@ -27,6 +29,7 @@ const LOG_ROWS_IN_A_STEP: usize = 2_000;
 pub struct Store {
     pub installation: Installation,
     pub pool: Pool,
+    pub replicas: Replicas,
     backend: Arc<dyn Backend>,
     connections: Arc<Connections>,
     options: Arc<Options>,
@@ -44,6 +47,8 @@ impl Store {
         options: &Options,
         observer: Arc<dyn Observer>,
     ) -> anyhow::Result<Store> {
+        let replica = |url: &String| anyhow::Ok(Arc::new(Postgres::replica(url)?) as Arc<dyn Backend>);
+        let replicas = options.replicas.iter().map(replica).collect::<anyhow::Result<_>>()?;
         let mut db = backend.connect()?;
         let installation = migrations::migrate(&mut *db, backend.dialect())?;
         let (options, connections) = (Arc::new(options.clone()), Connections::new(backend.clone()));
@@ -56,11 +61,11 @@ impl Store {
                 (8, Some(start_writer(Lock::Marks)?))
             }
         };
-        let (writer, pool) =
-            (start_writer(Lock::Log)?, Pool::new(connections.clone(), options.pool_size.unwrap_or(readers)));
+        let (writer, readers) = (start_writer(Lock::Log)?, options.pool_size.unwrap_or(readers));
         Ok(Store {
             installation,
-            pool,
+            pool: Pool::new(connections.clone(), readers),
+            replicas: Replicas::new(replicas, readers),
             backend,
             connections,
             options,

@@ -163,6 +163,9 @@ impl Engine {
         }
         metrics.commits.inner().fetch_max(self.node.own_commits(), Relaxed);
         metrics.posts_over_budget.inner().fetch_max(self.node.push_gate.budget.refusals(), Relaxed);
+        let [served, passed_on] = self.store.replicas.counts();
+        metrics.replica_loads.inner().fetch_max(served, Relaxed);
+        metrics.replica_fallbacks.inner().fetch_max(passed_on, Relaxed);
         metrics.users.set(self.node.users() as i64);
         metrics.cache_bytes.set(self.node.cache_bytes() as i64);
         metrics.inbox_bytes.set(self.inboxes.local_bytes() as i64);

@@ -116,6 +116,11 @@ facts! {
 }
 
 impl Wants {
+    /// Whether the log says how fresh a snapshot is for all of these.
+    pub fn are_logged(&self) -> bool {
+        self.seen.is_empty() && self.seen_versions.is_empty()
+    }
+
     /// Whether the load could be large, as against one reader's lists.
     pub fn are_of_posts(&self) -> bool {
         let of_expansions = self.profiles.len()

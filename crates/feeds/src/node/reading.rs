@@ -1,6 +1,6 @@
 //! One request's access to the node: attempts against the caches, and loads of what they lacked.
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, sync::Arc, time::Duration};
 
 use fanline_model::{Code, Error, Mark, Order, Result, Source};
 use fanline_store::{
@@ -102,7 +102,8 @@ impl<'n> Reading<'n> {
     }
 
     async fn load(&mut self, permit: Permit, lacking: Box<Lacking>, known: Mark) -> Result<()> {
-        let is_shared = self.node.store.is_shared();
+        let (node, lacking) = (self.node, Arc::<Lacking>::from(lacking));
+        let (is_shared, is_logged) = (node.store.is_shared(), lacking.facts.are_logged());
         let load = move |db: &mut dyn Connection| {
             let Some(end) = log::end_after(db, known)? else { return Ok(None) };
             let mut snapshot = Snapshot { db, position: end.position, is_shared };
@@ -112,10 +113,18 @@ impl<'n> Reading<'n> {
                     lacking.texts.iter().copied().zip(item::load_whole(&mut snapshot, &lacking.texts)?),
                 );
             }
-            Ok(Some((end.position, facts, load_outboxes(db, &lacking.stretches)?)))
+            Ok(Some((end, facts, load_outboxes(db, &lacking.stretches)?)))
         };
-        let (read_at, facts, outboxes) =
-            self.node.store.pool.snapshot(&permit, load).await?.ok_or_else(restored)?;
+        // A standby that has been promoted may hold the node's mark, and then writes of its own.
+        let is_ours = |(end, ..): &(Mark, _, _)| {
+            let end = *end;
+            async move { node.reach(end.position).await.is_ok() && node.recent(|log| log.holds(end)) }
+        };
+        let of_replica = if is_logged { node.store.replicas.read(load.clone(), is_ours).await } else { None };
+        let (Mark { position: read_at, .. }, facts, outboxes) = match of_replica {
+            Some(found) => found,
+            None => node.store.pool.snapshot(&permit, load).await?.ok_or_else(restored)?,
+        };
         // The node must not see part of a commit through a fill before it has applied the rest.
         self.node.reach(read_at).await?;
         {

@@ -25,8 +25,16 @@ const INTRODUCE: &str = "
     SELECT pg_backend_pid() AS process, current_setting('server_encoding') AS encoding,
            pg_is_in_recovery() AS is_standby, current_setting('transaction_read_only') AS read_only";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Primary,
+    /// For a replica, whose one host counts as the primary does here.
+    Any,
+}
+
 pub struct Hosts {
     hosts: Vec<Host>,
+    wanted: Wanted,
     /// All but the host and the port.
     config: Config,
     /// For each address, from opening the socket to the first answer.
@@ -66,8 +74,14 @@ enum Answer {
 }
 
 impl Hosts {
-    pub fn new(hosts: Vec<Host>, config: Config, timeout: Duration, tls: MakeRustlsConnect) -> Hosts {
-        Hosts { hosts, config, timeout, tls, in_use: Arc::new(NO_HOST.into()) }
+    pub fn new(
+        hosts: Vec<Host>,
+        wanted: Wanted,
+        config: Config,
+        timeout: Duration,
+        tls: MakeRustlsConnect,
+    ) -> Hosts {
+        Hosts { hosts, wanted, config, timeout, tls, in_use: Arc::new(NO_HOST.into()) }
     }
 
     /// Prefers a primary that takes writes. One that is read-only, as at a full disk, still serves reads.
@@ -140,7 +154,7 @@ impl Hosts {
         let mut session = Session::open(&config, self.tls.clone(), self.timeout)?;
         let server = session.batch(self.timeout, INTRODUCE)?.expect("the introduction has one row");
         let field = |column: &str| server.get(column).unwrap_or_default();
-        if field("is_standby") == "t" {
+        if field("is_standby") == "t" && self.wanted == Wanted::Primary {
             return Ok(Answer::Standby);
         }
         if !matches!(field("encoding"), "UTF8" | "SQL_ASCII") {
@@ -153,7 +167,7 @@ impl Hosts {
             schema: Schema::from_answer(session.batch(self.timeout, &Schema::query())?)?,
             through_pooler: pooler::is_between(&session.client, field("process")),
             choice: Choice { host, in_use: self.in_use.clone() },
-            is_read_only: field("read_only") == "on",
+            is_read_only: field("read_only") == "on" && self.wanted == Wanted::Primary,
             session,
             config,
         })))

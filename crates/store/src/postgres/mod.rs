@@ -22,7 +22,7 @@ use tokio_postgres::{
 
 use self::{
     connection::PostgresConnection,
-    hosts::{Hosts, Primary},
+    hosts::{Hosts, Primary, Wanted},
     session::Failure,
 };
 use super::sql::{Backend, Connection, Dialect};
@@ -56,7 +56,12 @@ pub struct Postgres {
 impl Postgres {
     /// Checks the URL and reads the certificates that it names. It does not connect.
     pub fn new(url: &str) -> anyhow::Result<Postgres> {
-        Postgres::from_url(url).context("--database")
+        Postgres::from_url(url, Wanted::Primary).context("--database")
+    }
+
+    /// The same for a server that may be a standby.
+    pub fn replica(url: &str) -> anyhow::Result<Postgres> {
+        Postgres::from_url(url, Wanted::Any).context("--replicas")
     }
 
     /// A plain asynchronous connection, for tools that bring their own SQL. Fanline's schema leads its search path,
@@ -74,7 +79,7 @@ impl Postgres {
         Ok(client)
     }
 
-    fn from_url(url: &str) -> anyhow::Result<Postgres> {
+    fn from_url(url: &str, wanted: Wanted) -> anyhow::Result<Postgres> {
         let url = ServerUrl::parse(url, EXAMPLE, OPTIONS)?;
         ensure!(matches!(&*url.scheme, "postgres" | "postgresql"), "expected a URL like {EXAMPLE}");
         let hosts = hosts_of(&url)?;
@@ -108,15 +113,19 @@ impl Postgres {
         });
         // A standby would give stale reads, so of several hosts only the primary will do.
         ensure!(
-            matches!(url.option("target_session_attrs"), None | Some("read-write" | "primary" | "any")),
-            "target_session_attrs must be read-write: Fanline uses only the primary"
+            wanted == Wanted::Any
+                || matches!(
+                    url.option("target_session_attrs"),
+                    None | Some("read-write" | "primary" | "any")
+                ),
+            "target_session_attrs must be read-write: name standbys in --replicas"
         );
         config.keepalives_idle(Duration::from_secs(60));
 
         let check = tls::Check::wanted(&url, &hosts)?;
         config.ssl_mode(if check.is_some() { SslMode::Require } else { SslMode::Disable });
         let description = format!("PostgreSQL at {}/{}", Host::list(&hosts), database.escape_debug());
-        let hosts = Hosts::new(hosts, config, timeout, tls::connector(&url, check)?);
+        let hosts = Hosts::new(hosts, wanted, config, timeout, tls::connector(&url, check)?);
         Ok(Postgres { hosts: Arc::new(hosts), description })
     }
 }
