@@ -73,7 +73,7 @@ pub struct Options {
     #[arg(long, default_value = env!("CARGO_BIN_EXE_fanline"), value_name = "FILE")]
     fanline: PathBuf,
 
-    /// Another build's binary, which the section `release` compares this one with
+    /// Another build's binary, which the sections `release` and `notifications` compare this one with
     #[arg(long, env = "FANLINE_BENCH_BASELINE", value_name = "FILE")]
     baseline: Option<PathBuf>,
 

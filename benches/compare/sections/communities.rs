@@ -7,7 +7,7 @@
 //! | `large`, `small` | private groups of 1,000,000 members and of ten |
 //! | `buried` | a topic whose newest 100,000 posts are in the private group `secret` |
 
-use std::{cell::Cell, collections::BTreeSet, time::Duration};
+use std::{cell::Cell, collections::BTreeSet};
 
 use anyhow::{Result, ensure};
 use fanline::{
@@ -17,6 +17,7 @@ use fanline::{
 use rand::{RngExt, seq::index::sample};
 use serde_json::{Value, json};
 
+use super::warm_pages;
 use crate::{
     findings::{
         Bound::{AtLeast, AtMost},
@@ -37,8 +38,6 @@ const FOLLOWED_TOPICS: usize = 50;
 const JOINED_GROUPS: usize = 20;
 const SMALL_GROUP: usize = 10;
 const COMPARED_GROUPS: [&str; 2] = ["large", "small"];
-/// Longer than a server waits before it builds an inbox that was asked for.
-const BUILD_PAUSE: Duration = Duration::from_millis(1_500);
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let stage = Stage::empty(lab, Backend::Embedded).await?;
@@ -59,7 +58,7 @@ async fn home_pages(lab: &Lab, system: &System, findings: &mut Findings) -> Resu
     let paths =
         [feeds("plain", ""), feeds("joiner", ""), feeds("plain", "?expand=author,comments,reactions")];
     add_responses(api, &paths[..2].concat()).await?;
-    warm(api, &paths.concat()).await?;
+    warm_pages(api, &paths.concat()).await?;
 
     let joined = items(api, &format!("{}?limit=200", paths[1][0])).await?;
     ensure!(joined.iter().any(|item| item["group"].is_string()), "a reader's groups add nothing");
@@ -152,21 +151,6 @@ async fn add_responses(api: &Api, paths: &[String]) -> Result<()> {
     }
     import_list(api, "comments", comments.into_iter()).await?;
     import_list(api, "reactions", likes.into_iter()).await
-}
-
-/// Reads the pages until that brings no more inboxes.
-async fn warm(api: &Api, paths: &[String]) -> Result<()> {
-    let mut built = None;
-    loop {
-        for path in paths {
-            api.get(path).await?;
-        }
-        tokio::time::sleep(BUILD_PAUSE).await;
-        let builds = Some(api.metrics().await?.get("fanline_inbox_builds_total"));
-        if std::mem::replace(&mut built, builds) == builds {
-            return Ok(());
-        }
-    }
 }
 
 async fn group_sizes(lab: &Lab, system: &System, findings: &mut Findings) -> Result<()> {

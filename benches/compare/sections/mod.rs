@@ -9,6 +9,7 @@ mod import;
 mod memory;
 mod mix;
 mod neighbours;
+mod notifications;
 mod outage;
 mod page;
 mod release;
@@ -21,13 +22,17 @@ mod witness;
 mod writers;
 mod writes;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::ValueEnum;
-use fanline::{bench::System, generate::Network};
+use fanline::{bench::{Api, System}, generate::Network};
 
 use crate::{findings::Findings, lab::Lab};
 
 const STRATEGIES: [&str; 3] = ["hybrid", "push", "pull"];
+/// Longer than a server waits before it builds an inbox that was asked for.
+const BUILD_PAUSE: Duration = Duration::from_millis(1_500);
 
 /// In the order of a whole run. `scale` is first, since it loads a network that others use.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -64,6 +69,8 @@ pub enum Section {
     Social,
     /// Topics and groups in a home feed, expanded items, and a group of 1,000,000 members
     Communities,
+    /// Badges, pages of notifications and empty syncs; likes and posts against --baseline
+    Notifications,
     /// 10,000 live streams
     Streams,
     /// Follows, comments, deletes and seen marks against posts, with PostgreSQL 1 ms away
@@ -97,6 +104,7 @@ impl Section {
             Section::Outage => outage::run(lab, findings).await,
             Section::Social => social::run(lab, findings).await,
             Section::Communities => communities::run(lab, findings).await,
+            Section::Notifications => notifications::run(lab, findings).await,
             Section::Streams => streams::run(lab, findings).await,
             Section::Writes => writes::run(lab, findings).await,
             Section::Neighbours => neighbours::run(lab, findings).await,
@@ -109,4 +117,19 @@ impl Section {
 async fn warm_all<'a>(systems: impl IntoIterator<Item = &'a System>, network: &Network) -> Result<()> {
     let warming = systems.into_iter().map(|system| system.warm(&network.graph, &network.readers));
     futures_util::future::try_join_all(warming).await.map(drop)
+}
+
+/// Reads the pages until that brings no more inboxes.
+async fn warm_pages(api: &Api, paths: &[String]) -> Result<()> {
+    let mut built = None;
+    loop {
+        for path in paths {
+            api.get(path).await?;
+        }
+        tokio::time::sleep(BUILD_PAUSE).await;
+        let builds = Some(api.metrics().await?.get("fanline_inbox_builds_total"));
+        if std::mem::replace(&mut built, builds) == builds {
+            return Ok(());
+        }
+    }
 }
