@@ -28,6 +28,22 @@ groups:
         annotations:
           summary: Redis is not serving some inboxes, so their readers are pulled from the database
 
+  - name: fanline-webhooks
+    rules:
+      # Every node reports the same lag, so this fires once for each webhook.
+      - alert: FanlineWebhookBehind
+        expr: max by (job, webhook) (fanline_webhook_lag_seconds) > 300
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is more than 5 minutes behind
+
+      - alert: FanlineWebhookMissedEvents
+        expr: sum by (job, webhook) (increase(fanline_webhook_gaps_total[1h])) > 0
+        labels: { severity: page }
+        annotations:
+          summary: Events were trimmed before the webhook {{ $labels.webhook }} got them
+
   - name: fanline-service
     rules:
       - alert: FanlineNodeDown

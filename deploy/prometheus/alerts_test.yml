@@ -29,6 +29,35 @@ tests:
             exp_annotations: { summary: Delivery has used 5% of its 30-day budget in six hours }
       - { eval_time: 447m, alertname: FanlineDeliveryBudgetBurningFast }
 
+  - name: a webhook that stays behind alerts once however many nodes say so, and one that soon catches up does not
+    interval: 1m
+    input_series:
+      - { series: 'fanline_webhook_lag_seconds{job="fanline",instance="a",webhook="dead"}', values: 0+60x20 0x10 }
+      - { series: 'fanline_webhook_lag_seconds{job="fanline",instance="b",webhook="dead"}', values: 0+60x20 0x10 }
+      - { series: 'fanline_webhook_lag_seconds{job="fanline",instance="a",webhook="busy"}', values: 1x9 400x3 1x20 }
+    alert_rule_test:
+      - { eval_time: 9m, alertname: FanlineWebhookBehind }
+      - eval_time: 13m
+        alertname: FanlineWebhookBehind
+        exp_alerts:
+          - exp_labels: { job: fanline, webhook: dead, severity: ticket }
+            exp_annotations: { summary: The webhook dead is more than 5 minutes behind }
+      - { eval_time: 22m, alertname: FanlineWebhookBehind }
+
+  - name: a gap in a webhook's events pages for an hour
+    interval: 1m
+    input_series:
+      - { series: 'fanline_webhook_gaps_total{job="fanline",instance="a",webhook="dead"}', values: 0x10 1x80 }
+      - { series: 'fanline_webhook_gaps_total{job="fanline",instance="a",webhook="well"}', values: 0x90 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: FanlineWebhookMissedEvents }
+      - eval_time: 12m
+        alertname: FanlineWebhookMissedEvents
+        exp_alerts:
+          - exp_labels: { job: fanline, webhook: dead, severity: page }
+            exp_annotations: { summary: Events were trimmed before the webhook dead got them }
+      - { eval_time: 80m, alertname: FanlineWebhookMissedEvents }
+
   - name: a node in every kind of trouble raises each of the other alerts, and a healthy one none
     interval: 1m
     input_series:

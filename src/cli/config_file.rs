@@ -1,21 +1,24 @@
 //! `--config FILE`. Its values become the flags' defaults, so that flags and the environment win, and so
-//! that one parser checks all three. Its tables define rankings, which have no flags.
+//! that one parser checks all three. Its tables define rankings and webhooks, which have no flags.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::Command;
-use fanline_server::config::rank;
+use fanline_server::config::{rank, webhooks};
 use toml::{Table, Value};
 
-/// Gives `serve` with the file's values as its defaults, and the file's rankings.
-pub fn load(path: &Path, serve: &Command) -> Result<(Command, rank::Settings)> {
+/// Gives `serve` with the file's values as its defaults, and the file's rankings and webhooks.
+pub fn load(path: &Path, serve: &Command) -> Result<(Command, rank::Settings, Vec<webhooks::Settings>)> {
     let apply = || -> Result<_> {
+        let mut file = read(path)?;
+        let webhooks = file.remove(webhooks::Settings::TABLE);
+        let webhooks = webhooks.as_ref().map_or(Ok(Vec::new()), webhooks::Settings::read_all)?;
         let is_table = |(key, _): &(String, Value)| rank::Settings::TABLES.contains(&key.as_str());
-        let (tables, flags): (Table, Table) = read(path)?.into_iter().partition(is_table);
+        let (tables, flags): (Table, Table) = file.into_iter().partition(is_table);
         let serve =
             flags.iter().try_fold(serve.clone(), |serve, (key, value)| set_default(serve, key, value))?;
-        Ok((serve, rank::Settings::read(tables)?))
+        Ok((serve, rank::Settings::read(tables)?, webhooks))
     };
     apply().with_context(|| format!("--config {}", path.display()))
 }

@@ -70,11 +70,11 @@ fn run() -> anyhow::Result<()> {
     if let Command::Serve(config) = &cli.command
         && let Some(path) = &config.config
     {
-        let (serve, ranking) =
+        let (serve, ranking, webhooks) =
             config_file::load(path, Cli::command().find_subcommand("serve").expect("it is declared above"))?;
         cli = Cli::from_arg_matches(&Cli::command().mut_subcommand("serve", |_| serve).get_matches())?;
         if let Command::Serve(config) = &mut cli.command {
-            config.ranking = ranking;
+            (config.ranking, config.webhooks) = (ranking, webhooks);
         }
     }
     fanline_server::install_tls();

@@ -71,7 +71,7 @@ fn summary(server: &Server) -> String {
         Strategy::Push => "push".into(),
         Strategy::Pull => "pull: no inboxes are kept".into(),
     };
-    let lines = [
+    let mut lines = vec![
         ("Data", engine.describe_database()),
         ("Inboxes", engine.describe_inboxes().into()),
         ("API key", key),
@@ -79,6 +79,10 @@ fn summary(server: &Server) -> String {
         ("Memory", config.memory.to_string()),
         ("API docs", format!("{url}/docs")),
     ];
+    if !config.webhooks.is_empty() {
+        let names = Vec::from_iter(config.webhooks.iter().map(|webhook| webhook.name.as_str()));
+        lines.push(("Webhooks", names.join(", ")));
+    }
     let headline = format!("Fanline {} is listening on {url}", env!("CARGO_PKG_VERSION"));
     match config.log_format {
         LogFormat::Text => {

@@ -6,6 +6,7 @@ mod bounds;
 mod cli;
 mod communities;
 mod contract;
+mod events;
 mod guards;
 mod import;
 mod layers;

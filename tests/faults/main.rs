@@ -28,3 +28,4 @@ mod round_trips;
 mod start_up;
 mod tls;
 mod upgrades;
+mod webhooks;

@@ -8,6 +8,7 @@ mod client;
 pub mod history;
 pub mod model;
 mod process;
+pub mod receiver;
 mod server;
 mod stage;
 mod storage;

@@ -26,7 +26,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use fanline::{bench::{Api, System}, generate::Network};
+use fanline::{
+    bench::{Api, System},
+    generate::Network,
+};
 
 use crate::{findings::Findings, lab::Lab};
 

@@ -4,6 +4,7 @@
 mod build_queue;
 pub mod delivery;
 pub mod engine;
+pub mod events;
 pub mod feed;
 pub mod live;
 pub mod metrics;
@@ -12,6 +13,7 @@ mod options;
 pub mod push_gate;
 pub mod rank;
 pub mod suggest;
+pub mod webhooks;
 
 pub use engine::{Engine, Internals};
 pub use fanline_store::install_tls;

@@ -42,7 +42,18 @@ pub struct Metrics {
     resident_bytes: Gauge,
     ranked_pages: Counter,
     degraded_pages: Counter,
+    webhook_lags: Family<Labels, Gauge<f64, AtomicU64>>,
+    webhook_events: Family<Labels, Counter>,
+    webhook_failures: Family<Labels, Counter>,
+    webhook_gaps: Family<Labels, Counter>,
     registry: Registry,
+}
+
+pub struct WebhookSeries {
+    pub lag: Gauge<f64, AtomicU64>,
+    pub events: Counter,
+    pub failures: Counter,
+    pub gaps: Counter,
 }
 
 /// The series of one method of one route, so that a request looks nothing up.
@@ -114,6 +125,14 @@ impl Default for Metrics {
             resident_bytes,
             ranked_pages: add(all, "ranked_pages", "Pages of ranked feeds and of discover"),
             degraded_pages: add(all, "degraded_pages", "Ranked pages made without their scorer or a source"),
+            webhook_lags: add(all, "webhook_lag_seconds", "The age of the oldest event not yet delivered"),
+            webhook_events: add(all, "webhook_events", "Events that the receiver accepted from this node"),
+            webhook_failures: add(all, "webhook_failures", "This node's requests that failed"),
+            webhook_gaps: add(
+                all,
+                "webhook_gaps",
+                "Times that events were trimmed before they were delivered",
+            ),
             registry,
         }
     }
@@ -137,6 +156,17 @@ impl Metrics {
             route: route.to_owned(),
             requests: STATUS_CLASSES.map(|class| self.requests.get_or_create_owned(&with_status(class))),
             latency: self.latencies.get_or_create_owned(&labels),
+        }
+    }
+
+    /// `name` is from the config file.
+    pub fn webhook_series(&self, name: &str) -> WebhookSeries {
+        let labels = vec![("webhook", name.to_owned())];
+        WebhookSeries {
+            lag: self.webhook_lags.get_or_create_owned(&labels),
+            events: self.webhook_events.get_or_create_owned(&labels),
+            failures: self.webhook_failures.get_or_create_owned(&labels),
+            gaps: self.webhook_gaps.get_or_create_owned(&labels),
         }
     }
 

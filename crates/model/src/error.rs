@@ -41,7 +41,7 @@ codes! {
     IdDeleted        409 "id_deleted"         "The id was deleted";
     UserErased       409 "user_erased"        "The user was erased";
     NotEmpty         409 "not_empty"          "The server already holds data";
-    CursorExpired    410 "cursor_expired"     "The ranked walk has expired";
+    CursorExpired    410 "cursor_expired"     "The cursor has expired";
     TooLarge         413 "too_large"          "The request or its content is too large";
     InvalidField     422 "invalid_field"      "A field of the body is wrong";
     LimitReached     422 "limit_reached"      "There are already as many of these as allowed";

@@ -46,6 +46,11 @@ pub const PAGE_ITEMS: usize = 200;
 /// A page takes no further item once it is this long.
 pub const PAGE_BYTES: usize = 1 << 20;
 pub const DEFAULT_PAGE_ITEMS: usize = 20;
+/// In an answer, and in a webhook's request.
+pub const EVENTS_AT_ONCE: usize = 1_000;
+pub const DEFAULT_EVENTS: usize = 100;
+pub const WAIT_FOR_EVENTS: std::time::Duration = std::time::Duration::from_secs(60);
+pub const WEBHOOKS: usize = 32;
 /// Candidates that filters may reject before a request gives back a short page.
 pub const SCAN_BUDGET: usize = 2_000;
 /// No setting makes an author with more followers than this pushed.

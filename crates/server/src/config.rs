@@ -9,7 +9,7 @@ use clap::{
     builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser},
     value_parser,
 };
-pub use fanline_feeds::{CACHE_SHARE, INBOX_SHARE, Tuning, rank};
+pub use fanline_feeds::{CACHE_SHARE, INBOX_SHARE, Tuning, rank, webhooks};
 use fanline_feeds::{Options, StoreOptions};
 use fanline_model::{PushRates, Reach, Strategy, TierRules, check_kind, duration};
 
@@ -150,6 +150,9 @@ pub struct Config {
     /// From the tables of the config file.
     #[arg(skip)]
     pub ranking: rank::Settings,
+
+    #[arg(skip)]
+    pub webhooks: Vec<webhooks::Settings>,
 
     #[arg(skip)]
     pub tuning: Tuning,

@@ -39,7 +39,9 @@ impl Server {
             private_folder().create(&config.data).with_context(cannot_make)?;
         }
         let keys = api_key::accepted(config.api_key.as_deref(), config.old_api_key.as_deref(), &config.data)?;
-        let engine = Arc::new(Engine::open(config.engine_options(keys.clone()), &config.ranking).await?);
+        let engine = Arc::new(
+            Engine::open(config.engine_options(keys.clone()), &config.ranking, &config.webhooks).await?,
+        );
 
         let listener = socket.listen(4096).with_context(cannot_listen)?;
         let address = listener.local_addr()?;

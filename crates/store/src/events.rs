@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     expiry,
-    sql::{Connection, Table, Value, params},
+    record::Column,
+    sql::{Connection, Row, Table, Value, params},
 };
 
 const EVENTS_IN_A_ROW: usize = 64;
@@ -27,6 +28,19 @@ impl Place {
     /// The public id of the event that ends here.
     pub fn id(self) -> String {
         format!("{:014x}{:02x}{:08x}", self.position.0, self.passed, self.tag as u32)
+    }
+}
+
+/// As three numbers with spaces between.
+impl Column for Place {
+    fn read(row: &dyn Row, column: usize) -> Option<Place> {
+        let mut numbers = row.optional_text(column)?.split(' ').map(|number| number.parse::<i64>().ok());
+        let mut next = || numbers.next().flatten();
+        Some(Place { position: Position(next()?), tag: next()?, passed: next()?.try_into().ok()? })
+    }
+
+    fn value(&self) -> Value<'_> {
+        format!("{} {} {}", self.position.0, self.tag, self.passed).into()
     }
 }
 
@@ -73,6 +87,21 @@ pub fn start(db: &mut dyn Connection) -> Result<Place> {
     first.ok_or_else(|| Code::Unavailable.because("the table of events is empty"))
 }
 
+/// After the newest event.
+pub fn end(db: &mut dyn Connection) -> Result<Place> {
+    let sql = "SELECT position, tag, entries FROM events ORDER BY position DESC LIMIT 1";
+    let last = db.one(sql, &[], |row| {
+        Ok(Place { position: row.position(0), tag: row.int(1), passed: decode(row.bytes(2))?.len() as u32 })
+    })?;
+    last.ok_or_else(|| Code::Unavailable.because("the table of events is empty"))?
+}
+
+/// False if the place has been trimmed, or lost in a restore.
+pub(crate) fn holds(db: &mut dyn Connection, place: Place) -> Result<bool> {
+    let sql = "SELECT tag FROM events WHERE position = $1";
+    Ok(db.one(sql, &params![place.position], |row| row.int(0))? == Some(place.tag))
+}
+
 /// Up to `limit` of the next events, or `None` if the place has been trimmed, or lost in a restore.
 pub fn after(db: &mut dyn Connection, place: Place, limit: usize) -> Result<Option<Stretch>> {
     let sql = "SELECT position, tag, committed_at, entries FROM events WHERE position >= $1 ORDER BY position LIMIT $2";
@@ -84,8 +113,7 @@ pub fn after(db: &mut dyn Connection, place: Place, limit: usize) -> Result<Opti
     }
     let mut stretch = Stretch { events: Vec::new(), end: place, is_last: rows.len() < ROWS_IN_A_READ };
     for (start, at, entries) in rows {
-        let events: Vec<Event> = postcard::from_bytes(&entries)
-            .map_err(|_| Code::Unavailable.because("the stored events are damaged"))?;
+        let events = decode(&entries)?;
         if start.position != place.position {
             stretch.end = start;
         }
@@ -118,4 +146,8 @@ pub(crate) fn expired(db: &mut dyn Connection, keep: Duration, most: usize) -> R
 
 pub(crate) fn trim(db: &mut dyn Connection, before: Position) -> Result<()> {
     db.execute("DELETE FROM events WHERE position < $1", &params![before]).map(drop)
+}
+
+fn decode(entries: &[u8]) -> Result<Vec<Event>> {
+    postcard::from_bytes(entries).map_err(|_| Code::Unavailable.because("the stored events are damaged"))
 }

@@ -116,6 +116,14 @@ impl Store {
         self.marks_writer.as_ref().unwrap_or(&self.writer).write(Company::Grouped, work).await
     }
 
+    /// The same for a webhook's place and lease. They are not a caller's write, so the store stays quiet.
+    pub async fn write_webhook<T: Send + 'static>(
+        &self,
+        work: impl FnMut(&mut Transaction) -> Decision<T> + Send + 'static,
+    ) -> Result<T> {
+        self.marks_writer.as_ref().unwrap_or(&self.writer).write(Company::Grouped, work).await
+    }
+
     /// The same for large work, which gets a transaction to itself.
     pub async fn write_alone<T: Send + 'static>(
         &self,

@@ -9,6 +9,7 @@ use fanline_model::{
 pub use notifications::{ActKey, ActRow, NoticeRow, NotificationKey, NotificationRow, RecipientRow};
 use serde::{Deserialize, Serialize};
 
+use crate::events::Place;
 use crate::record::{enum_column, record};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -390,5 +391,16 @@ record! {
         post: Position,
         created_at: Time,
         updated_at: Time,
+    }
+}
+
+record! {
+    WebhookRow in "webhooks" by 1 {
+        name: Id,
+        place: Place,
+        holder: i64,
+        held_until: Time,
+        failures: u32,
+        retry_at: Time,
     }
 }

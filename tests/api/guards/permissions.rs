@@ -23,6 +23,7 @@ fn classify(route: &Route) -> (Access, String, Value) {
     let (access, values, query, body): (_, &[&str], _, _) = match (&*route.method, &*route.path) {
         ("GET", "/healthz" | "/readyz" | "/openapi.json" | "/docs") => (Anyone, &[], "", none),
         ("GET", "/metrics" | "/v1/dump" | "/v1/stats" | "/v1/check") => (Key, &[], "", none),
+        ("GET", "/v1/events") => (Key, &[], "", none),
         ("POST", "/v1/dump") => (Key, &[], "", none),
         ("POST", "/v1/batch") => (Key, &[], "", json!({"posts": [{"author": "ada"}]})),
         ("GET", "/v1/users/{}/feed/explain" | "/v1/users/{}/feed/explanations") => {

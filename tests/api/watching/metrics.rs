@@ -2,7 +2,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Client, Setup, TestServer};
+use crate::support::{
+    Client, Setup, TestServer,
+    receiver::{Receiver, SECRET},
+};
 
 const FEED: &str = r#"method="GET",route="/v1/users/{user}/feed""#;
 
@@ -70,7 +73,8 @@ async fn load_that_is_shed_is_counted_by_its_code() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn the_manual_lists_every_metric_and_the_alerts_use_only_real_ones() {
-    let server = TestServer::start().await;
+    let receiver = Receiver::start(SECRET).await;
+    let server = Setup::new().config(&receiver.table("hook", "")).await.spawn().await;
     server.page("ada", "").await;
     let served = Vec::from_iter(series(&server).await).join("\n");
     let served = metric_names(&served);

@@ -117,7 +117,8 @@ impl Model {
         }
         let Some(named) = body["repost_of"].as_str().map(|id| self.post(id)) else { return Accepted };
         let (original, is_plain) = (self.original(named), body["text"].is_null());
-        if is_plain && ["group", "topics", "mentions"].iter().any(|field| body.get(field).is_some()) {
+        let has = |field: &str| body.get(field).is_some_and(|value| *value != serde_json::json!([]));
+        if is_plain && ["group", "topics", "mentions"].into_iter().any(has) {
             Refused
         } else if self.may_see(author, named) && self.is_open_to_all(named) && self.is_open_to_all(original) {
             Accepted

@@ -58,7 +58,10 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             cold.row(format!("{}, {name}", backend.name()), times.map(amount));
         }
     }
-    findings.table("A reader's first request to a node that has just started, in ms; PostgreSQL is 1 ms away", cold);
+    findings.table(
+        "A reader's first request to a node that has just started, in ms; PostgreSQL is 1 ms away",
+        cold,
+    );
     writes::run(lab, findings).await
 }
 
@@ -67,7 +70,11 @@ fn paths(readers: &[String], route: &str) -> Vec<String> {
 }
 
 /// The CPU of a request, for each list of paths.
-async fn warm_costs<const N: usize>(lab: &Lab, system: &System, paths: &[Vec<String>; N]) -> Result<[f64; N]> {
+async fn warm_costs<const N: usize>(
+    lab: &Lab,
+    system: &System,
+    paths: &[Vec<String>; N],
+) -> Result<[f64; N]> {
     super::warm_pages(system.api(), &paths.concat()).await?;
     let load = Load::flat_out(lab.window().duration / 2);
     in_turns(lab.size(5, 1), async |which| cpu(&system.measure(load, cycle(&paths[which])).await?)).await
@@ -95,10 +102,8 @@ async fn cold_times(stage: &Stage<'_>, readers: &[String]) -> Result<[f64; 3]> {
 async fn crowds(lab: &Lab, system: &System, findings: &mut Findings) -> Result<usize> {
     let (api, likes, follows) = (system.api(), lab.size(1_000_000, 2_000), lab.size(100_000, 500));
     scene::add_crowds(api, likes, follows).await?;
-    let crowds = [
-        (LIKED, "reaction", likes, "likes on one post"),
-        (FOLLOWED, "follow", follows, "new followers"),
-    ];
+    let crowds =
+        [(LIKED, "reaction", likes, "likes on one post"), (FOLLOWED, "follow", follows, "new followers")];
     for (user, kind, size, _) in crowds {
         // A crowd that came across midnight is in two notifications.
         let page = api.get(&format!("/v1/users/{user}/{LIST}?kinds={kind}&limit=2")).await?;
@@ -155,14 +160,16 @@ async fn sync(
     scene::add_posts_of_strangers(api, posts).await?;
     for path in syncs.iter().flatten() {
         let answer = api.get(path).await?;
-        let is_empty = ["items", "removed"].iter().all(|list| answer[list].as_array().is_some_and(Vec::is_empty));
+        let is_empty =
+            ["items", "removed"].iter().all(|list| answer[list].as_array().is_some_and(Vec::is_empty));
         ensure!(is_empty && answer["reset"] == false && answer["next"].is_null(), "{path} gave {answer}");
     }
     let paths = [paths(readers, FEED), syncs[0].clone(), syncs[1].clone()];
     let [page, costs @ ..] = warm_costs(lab, system, &paths).await?;
     let changes = amount((earlier_changes + posts) as f64);
     for (held, cost) in HELD.into_iter().zip(costs) {
-        let what = format!("Empty sync of {held} posts, after {changes} changes by others / feed page of {PAGE}");
+        let what =
+            format!("Empty sync of {held} posts, after {changes} changes by others / feed page of {PAGE}");
         findings.ratio(what, [cost, page], UNIT, AtMost(1.0));
     }
     Ok(())

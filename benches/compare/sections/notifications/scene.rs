@@ -44,10 +44,12 @@ pub fn readers(kind: &str, count: usize) -> Vec<String> {
 
 pub async fn fill(lab: &Lab, api: &Api, [usual, wary]: &[Vec<String>; 2]) -> Result<()> {
     let readers = [usual, wary, &[LIKED.to_owned(), FOLLOWED.to_owned()][..]].concat();
-    let (mut random, mut follows, mut posts, mut acts) = (random(SEED, "notifications"), vec![], vec![], vec![]);
+    let (mut random, mut follows, mut posts, mut acts) =
+        (random(SEED, "notifications"), vec![], vec![], vec![]);
     for reader in &readers {
         let authors = sample(&mut random, AUTHORS, FOLLOWS);
-        follows.extend(authors.iter().map(|it| json!({"follower": reader, "followee": format!("author-{it}")})));
+        follows
+            .extend(authors.iter().map(|it| json!({"follower": reader, "followee": format!("author-{it}")})));
         for number in 0..OWN_POSTS {
             let post = format!("{reader}-post-{number}");
             posts.push(json!({"id": post, "author": reader, "text": sentence(&mut random)}));

@@ -5,6 +5,7 @@ pub mod check;
 pub mod dump;
 mod edges;
 mod engagement;
+mod events;
 mod feeds;
 mod groups;
 mod housekeeping;
@@ -46,6 +47,7 @@ pub use users::User;
 use crate::{
     build_queue::BuildQueue,
     delivery::{Builder, Delivery},
+    events::Events,
     feed::Feeds,
     live::Live,
     metrics::Metrics,
@@ -53,6 +55,7 @@ use crate::{
     options::{INBOX_SHARE, Options, SNAPSHOT_SHARE},
     rank::{self, Ranker},
     suggest::Suggester,
+    webhooks::{self, Webhook},
 };
 
 /// A scrape must be answered even while the database hangs.
@@ -66,6 +69,8 @@ pub struct Engine {
     feeds: Arc<Feeds>,
     live: Arc<Live>,
     ranker: Ranker,
+    events: Arc<Events>,
+    webhooks: Vec<Arc<Webhook>>,
     delivery: Arc<Delivery>,
     builder: Arc<Builder>,
     metrics: Arc<Metrics>,
@@ -85,7 +90,11 @@ pub struct Internals {
 }
 
 impl Engine {
-    pub async fn open(options: Options, ranking: &rank::Settings) -> anyhow::Result<Engine> {
+    pub async fn open(
+        options: Options,
+        ranking: &rank::Settings,
+        webhook_settings: &[webhooks::Settings],
+    ) -> anyhow::Result<Engine> {
         let own_options = options.clone();
         let open = move || Node::open(backend(&own_options)?, &own_options);
         let node =
@@ -94,6 +103,11 @@ impl Engine {
         let (metrics, queue) = (Arc::new(Metrics::default()), Arc::new(BuildQueue::default()));
         let feeds =
             Arc::new(Feeds::new(&options, node.clone(), inboxes.clone(), queue.clone(), metrics.clone()));
+        let (events, mut webhooks) = (Arc::new(Events::new(feeds.clone())), Vec::new());
+        for settings in webhook_settings {
+            let opened = Webhook::open(settings, events.clone(), node.store.clone(), &metrics).await;
+            webhooks.push(Arc::new(opened.with_context(|| format!("webhooks.{}", settings.name))?));
+        }
         Ok(Engine {
             builder: Arc::new(Builder::new(&options, node.clone(), inboxes.clone(), queue, metrics.clone())),
             delivery: Arc::new(Delivery::new(&options, node.clone(), inboxes.clone(), metrics.clone())),
@@ -103,6 +117,8 @@ impl Engine {
             exports: Arc::new(Semaphore::new(dump::EXPORTS_AT_ONCE)),
             latest_stats: Default::default(),
             suggester: Suggester::new(options.public_follows),
+            events,
+            webhooks,
             options,
             feeds,
             node,
@@ -119,10 +135,14 @@ impl Engine {
         }
         tasks.spawn(self.clone().keep_house());
         tasks.spawn(self.clone().scrub());
+        for webhook in &self.webhooks {
+            tasks.spawn(webhook.clone().run());
+        }
     }
 
-    /// Finishes the writes that are waiting, and lets go of the database.
+    /// Finishes the writes that are waiting, and lets go of the database. The background work must have been ended.
     pub async fn close(&self) {
+        self.release_webhooks().await;
         self.store.close().await;
     }
 
@@ -158,6 +178,9 @@ impl Engine {
         let metrics = &self.metrics;
         let reached = tokio::time::timeout(SCRAPE_PATIENCE, self.reach_database()).await;
         metrics.database_up.set(matches!(reached, Ok(Ok(()))).into());
+        if metrics.database_up.get() == 1 {
+            let _ = tokio::time::timeout(SCRAPE_PATIENCE, self.measure_webhooks()).await;
+        }
         if self.keeps_inboxes() {
             metrics.delivery_lag.set(self.delivery.lag().await.as_secs_f64());
         }

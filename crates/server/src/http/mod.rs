@@ -13,6 +13,7 @@ mod console;
 mod cors;
 mod discover;
 mod dump;
+mod events;
 mod explain;
 mod extract;
 mod feeds;
@@ -108,6 +109,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .routes(routes!(reading::mark_seen))
         .routes(routes!(reading::put_marker, reading::get_marker))
         .routes(routes!(batch::batch))
+        .routes(routes!(events::list_events))
         .merge(dump::routes())
         .merge(check::routes())
         .merge(stats::routes())

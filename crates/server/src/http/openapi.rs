@@ -144,7 +144,7 @@ pub fn routes(mut document: openapi::OpenApi) -> Router<App> {
             let can_occur = |status: u16| match status {
                 _ if ["/healthz", "/readyz"].contains(&path.as_str()) => status == 503,
                 408 | 409 | 413 | 422 => is_write,
-                410 => is_ranked,
+                410 => is_ranked || path == "/v1/events",
                 _ => true,
             };
             for (status, codes) in errors.iter().filter(|(status, _)| can_occur(**status)) {

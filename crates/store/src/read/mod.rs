@@ -15,6 +15,7 @@ pub mod sources;
 pub mod suggestions;
 pub mod topics;
 pub mod users;
+pub mod webhooks;
 
 use std::hash::Hash;
 

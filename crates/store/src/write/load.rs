@@ -12,7 +12,7 @@ use crate::{
     tables::{
         ActKey, ActRow, CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, GroupRow,
         ListRow, MarkerRow, NoticeRow, NotificationRow, PostRow, PostTombstone, ProfileRow, ReactionRow,
-        RecipientRow, RecountRow, SeenRow, UserRow,
+        RecipientRow, RecountRow, SeenRow, UserRow, WebhookRow,
     },
 };
 
@@ -235,6 +235,11 @@ impl Tables {
         self.seen_versions.load(|readers| {
             let versions = readers.iter().copied().zip(read::marks::seen_versions(db, readers)?);
             Ok(keyed(versions.collect(), |(reader, _)| *reader))
+        })?;
+        self.webhooks.load(|names| {
+            Ok(keyed(db.records("WHERE name = ANY($1)", &[Value::ids(names)])?, |row: &WebhookRow| {
+                row.name.clone()
+            }))
         })?;
         self.markers.load(|readers| {
             Ok(keyed(db.records("WHERE reader = ANY($1)", &params![readers])?, |row: &MarkerRow| row.reader))

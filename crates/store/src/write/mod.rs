@@ -29,6 +29,7 @@ mod rows;
 mod save;
 mod tables;
 mod users;
+mod webhooks;
 
 use std::time::Duration;
 
@@ -46,6 +47,7 @@ pub use reactions::Target;
 pub use rows::{Decision, Stop};
 pub use tables::Saved;
 use tables::{Savepoint as TablesSavepoint, Tables};
+pub use webhooks::{Claim, Lease, Progress};
 
 use crate::{
     events, log,

@@ -67,6 +67,7 @@ impl Tables {
         let versions = self.seen_versions.into_edits();
         save_seen(db, self.seen.into_edits())?;
         save(db, &self.markers.into_edits())?;
+        save(db, &self.webhooks.into_edits())?;
         let seen_versions = [versions.added, versions.changed].concat();
         Ok((Saved { fresh_posts: self.fresh_posts, seen_versions }, notified))
     }

@@ -12,7 +12,7 @@ use crate::{
         ActKey, ActRow, CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow,
         ErasureRow, FilingRow, GroupRow, ListRow, MarkerRow, NoticeRow, NotificationKey, NotificationRow,
         PostRow, PostTombstone, ProfileRow, ReactionRow, RecipientRow, RecountRow, SeenRow, UserRow,
-        read_audience, read_ids,
+        WebhookRow, read_audience, read_ids,
     },
 };
 
@@ -163,11 +163,12 @@ pub struct Tables {
     /// The `position` of each reader's latest mark.
     pub seen_versions: Rows<UserId, (UserId, i64)>,
     pub markers: Rows<UserId, MarkerRow>,
+    pub webhooks: Rows<Id, WebhookRow>,
 }
 
-const PARTS: usize = 37;
-/// The last parts hold marks, which are not in the log.
-const MARK_PARTS: usize = 3;
+const PARTS: usize = 38;
+/// The last parts hold marks and webhooks' places, which are not in the log.
+const MARK_PARTS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Savepoint([usize; PARTS]);
@@ -219,6 +220,7 @@ impl Tables {
             &mut self.seen,
             &mut self.seen_versions,
             &mut self.markers,
+            &mut self.webhooks,
         ]
     }
 
