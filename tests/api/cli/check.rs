@@ -158,3 +158,31 @@ async fn a_user_who_does_not_exist_fails_the_check() {
     let ran = run(&server, &["check", "ada", "nobody-typo"]).await.fails_with("cannot check nobody-typo");
     assert_eq!(ran.out, "");
 }
+
+#[tokio::test]
+async fn notifications_that_differ_from_the_database_fail_the_check() {
+    let damages = [
+        ("UPDATE acts SET undone = 1 WHERE kind = 0 AND actor = 2", r#"SQL has {} by 1 actors ["cyd"]"#),
+        ("DELETE FROM notifications", "SQL has nothing"),
+        (
+            "INSERT INTO recipients VALUES (1, 4000000000000000, 0, 0, '[]', NULL)",
+            "(seen: true, read: false)",
+        ),
+    ];
+    for (damage, difference) in damages {
+        let server = Setup::new().stepped().start().await;
+        server.publish("ada", "p").await;
+        for fan in ["bob", "cyd"] {
+            server.put(&format!("/v1/posts/p/reactions/like/{fan}")).await.is(204);
+        }
+        run(&server, &["check", "ada"]).await.ok();
+        let id = server.get("/v1/users/ada/notifications").await.is(200)["items"][0]["id"].clone();
+        behind_its_back(&server, damage).await;
+        let ran = run(&server, &["check", "ada"]).await.fails_with("differ from the plain SQL answer");
+        let difference = difference.replace("{}", id.as_str().unwrap());
+        assert!(
+            ran.out.contains("ada: notification 1") && ran.out.contains(&difference),
+            "{damage}: {ran:?}"
+        );
+    }
+}

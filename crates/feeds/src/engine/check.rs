@@ -3,7 +3,9 @@
 //! The two are read at slightly different moments. So a mismatch counts only if the log shows that nothing
 //! which bears on the feed happened between them.
 
-use fanline_model::{Code, Error, Id, Mark, Position, Result, Time};
+mod notifications;
+
+use fanline_model::{Change, Code, Error, Id, Mark, Position, Result, Time};
 pub use fanline_store::plain::Subject;
 use fanline_store::{
     log,
@@ -74,6 +76,7 @@ impl Engine {
         let Some(reader) = user.clone() else {
             return Ok(Checked { user, verdict: Verdict::Same, posts: 0, difference: None });
         };
+        let (is_home, name) = (matches!(subject, Subject::Home), reader.clone());
         for _ in 0..TRIES {
             let mut walked = self.walk_live(&reader, &subject, pages, limit).await?;
             let (posts, absence) = (walked.entries.len() as u64, walked.absence.take());
@@ -84,6 +87,11 @@ impl Engine {
                 (Verdict::Unsettled, _) => {}
                 // A mistyped name must not pass.
                 (Verdict::Same, Some(absence)) => return Err(absence),
+                (Verdict::Same, None) if is_home => {
+                    let difference = self.check_notifications(&name).await?;
+                    let verdict = if difference.is_some() { Verdict::Different } else { verdict };
+                    return Ok(Checked { user, verdict, posts, difference });
+                }
                 _ => return Ok(Checked { user, verdict, posts, difference }),
             }
         }
@@ -145,22 +153,22 @@ fn judge(
         return Ok((Verdict::Same, None));
     };
 
-    let mut known = live.before;
+    if has_happened(db, live.before, |change| consulted.is_touched_by(change, &live.entries))? {
+        return Ok((Verdict::Unsettled, None));
+    }
+    // Time alone can take a post past its author's `history_days`.
+    let aged = PlainFeed::new(db, reader, subject, live.head, live.began)?.first(count)? != expected;
+    Ok(if aged { (Verdict::Unsettled, None) } else { (Verdict::Different, Some(difference)) })
+}
+
+/// Whether the log has such a change after a mark, or has lost the mark.
+fn has_happened(db: &mut dyn Connection, mut known: Mark, matters: impl Fn(&Change) -> bool) -> Result<bool> {
     loop {
-        let Some(commits) = log::after(db, known)? else { return Ok((Verdict::Unsettled, None)) };
+        let Some(commits) = log::after(db, known)? else { return Ok(true) };
         let commits = commits.collect::<Result<Vec<_>>>()?;
-        let Some(last) = commits.last() else {
-            // Time alone can take a post past its author's `history_days`.
-            let aged = PlainFeed::new(db, reader, subject, live.head, live.began)?.first(count)? != expected;
-            return Ok(if aged {
-                (Verdict::Unsettled, None)
-            } else {
-                (Verdict::Different, Some(difference))
-            });
-        };
-        let mut changes = commits.iter().flat_map(|commit| &commit.changes);
-        if changes.any(|(_, change)| consulted.is_touched_by(change, &live.entries)) {
-            return Ok((Verdict::Unsettled, None));
+        let Some(last) = commits.last() else { return Ok(false) };
+        if commits.iter().flat_map(|commit| &commit.changes).any(|(_, change)| matters(change)) {
+            return Ok(true);
         }
         known = last.mark;
     }

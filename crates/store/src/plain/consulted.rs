@@ -27,6 +27,10 @@ impl Consulted {
         self.authors.extend(author);
     }
 
+    pub fn is_notified_by(&self, change: &Change) -> bool {
+        matches!(change, Change::Notified { user } if i64::from(*user) == self.reader)
+    }
+
     /// Whether a change could be why the plain feed differs from `live`, which was read earlier. New posts are past
     /// the head, and so cannot be.
     pub fn is_touched_by(&self, change: &Change, live: &[Entry]) -> bool {

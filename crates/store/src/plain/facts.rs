@@ -102,6 +102,10 @@ impl Facts {
         self.repost_of.filter(|_| self.entry.text.is_empty())
     }
 
+    pub fn is_for_few(&self) -> bool {
+        matches!(self.audience["spec"]["to"].as_str(), Some("friends" | "only"))
+    }
+
     pub fn shows_to(&self, reader: &str, now: Time) -> bool {
         if self.author_erased || self.group.as_ref().is_some_and(|group| group.is_deleted) {
             return false;

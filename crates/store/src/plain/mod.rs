@@ -6,11 +6,13 @@
 
 mod consulted;
 mod facts;
+mod notifications;
 mod sources;
 
 pub use consulted::Consulted;
 use facts::Facts;
 use fanline_model::{Id, Position, Result, Time, Topic};
+pub use notifications::Notified;
 use serde::Deserialize;
 use sources::Sources;
 

@@ -75,7 +75,7 @@ impl Counts {
         !is_seen && self.unseen < MOST_COUNTED || !is_read && self.unread < MOST_COUNTED
     }
 
-    fn add(&mut self, (is_seen, is_read): (bool, bool)) {
+    pub(crate) fn add(&mut self, (is_seen, is_read): (bool, bool)) {
         self.unseen = MOST_COUNTED.min(self.unseen + usize::from(!is_seen));
         self.unread = MOST_COUNTED.min(self.unread + usize::from(!is_read));
     }
