@@ -31,6 +31,8 @@ pub const REPLY_DEPTH: u32 = 100;
 /// Of one of the application's own notifications.
 pub const NOTICE_RECIPIENTS: usize = 1_000;
 pub const NOTICE_BYTES: usize = 16 << 10;
+/// A user's list and badge look no further, whether these are shown or hidden.
+pub const NOTIFICATIONS: usize = 10_000;
 pub const KINDS_OFF: usize = 100;
 pub const MUTED_POSTS: usize = 1_000;
 /// Those who are told of a request to join a group.

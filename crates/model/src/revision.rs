@@ -75,6 +75,8 @@ pub enum Revision {
         /// It is a follow, and the other user follows back.
         is_mutual: bool,
     },
+    /// The post was edited, and its version stayed the same.
+    Content,
 }
 
 /// All that decides which feeds have a post. It holds no text.
@@ -89,6 +91,8 @@ pub struct PostVersion {
     pub audience_json: Option<String>,
     pub group: Option<GroupId>,
     pub topics: Vec<Id>,
+    /// Its audience is long, and is that of the next version. `audience_json` then has an empty one.
+    pub has_next_audience: bool,
 }
 
 impl Change {

@@ -41,10 +41,11 @@ impl OldRows {
         Ok(db.one(&sql, &params![end], |_| ())?.is_some())
     }
 
-    /// Removes the oldest of them.
-    pub fn remove(self, db: &mut dyn Connection, most: usize) -> Result<()> {
+    /// Removes the oldest of them, and gives how many that was.
+    pub fn remove(self, db: &mut dyn Connection, most: usize) -> Result<usize> {
         let OldRows { table, column, key, end } = self;
         let oldest = format!("SELECT {key} FROM {table} WHERE {column} < $1 ORDER BY {column} LIMIT $2");
-        db.execute(&format!("DELETE FROM {table} WHERE ({key}) IN ({oldest})"), &params![end, most]).map(drop)
+        db.execute(&format!("DELETE FROM {table} WHERE ({key}) IN ({oldest})"), &params![end, most])
+            .map(|count| count as usize)
     }
 }

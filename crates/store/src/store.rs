@@ -213,16 +213,17 @@ impl Store {
             Ok((events::expired(db, keep_changes, LOG_ROWS_IN_A_STEP)?, due))
         };
         let ((count, first_kept), due) = self.read(find).await?;
-        let (has_more, most) = (count == LOG_ROWS_IN_A_STEP || !due.is_empty(), self.options.erasure_step);
-        if count > 0 || has_more {
-            let trim = move |transaction: &mut Transaction| {
-                let db = transaction.write_directly();
-                due.iter().try_for_each(|rows| rows.remove(db, most))?;
-                events::trim(db, first_kept)
-            };
-            self.write_alone(Lock::Log, trim).await?;
+        if count == 0 && due.is_empty() {
+            return Ok(false);
         }
-        Ok(has_more)
+        let most = self.options.erasure_step;
+        let trim = move |transaction: &mut Transaction| {
+            let db = transaction.write_directly();
+            events::trim(db, first_kept)?;
+            let removed = due.iter().map(|rows| rows.remove(db, most)).collect::<Result<Vec<_>>>()?;
+            Ok(count == LOG_ROWS_IN_A_STEP || removed.contains(&most))
+        };
+        self.write_alone(Lock::Log, trim).await
     }
 
     /// Clears what was deleted out of the server's own files. False if it must be tried again.

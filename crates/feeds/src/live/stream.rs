@@ -225,10 +225,11 @@ impl Stream {
             }
         };
         self.live.resolve(|view| self.check_token(view)).await??;
+        self.watcher.iter_mut().for_each(|watcher| watcher.join(self.cursor));
         // A restored database ends earlier than what the client has seen.
         self.cursor = self.cursor.min(self.live.node.mark().position);
         (self.due_to, self.is_lost, self.owes_cursor) = (self.cursor, false, true);
-        self.watcher.iter_mut().for_each(|watcher| watcher.join());
+
         Ok(())
     }
 

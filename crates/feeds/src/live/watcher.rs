@@ -13,7 +13,7 @@ use crate::{
         notifications::Counts,
         sync::{Floor, Found, Rest, Room, Sync},
     },
-    node::View,
+    node::{View, try_all},
 };
 
 /// Changes are gathered for this long after a sync.
@@ -41,8 +41,8 @@ pub struct Watcher {
 
 enum State {
     Resting,
-    /// The cursor may be from another history, as it may at the start.
-    Joined,
+    /// The cursor may be from another history, as it may at the start. So may the posts that were sent, up to this.
+    Joined(Position),
     Due,
     Running(Box<Run>),
 }
@@ -66,12 +66,12 @@ impl Watcher {
             counts: None,
             has_news: false,
             finished_at,
-            state: State::Joined,
+            state: State::Joined(cursor),
         }
     }
 
-    pub fn join(&mut self) {
-        self.state = State::Joined;
+    pub fn join(&mut self, posts_to: Position) {
+        self.state = State::Joined(posts_to);
     }
 
     pub fn has_work(&self) -> bool {
@@ -125,10 +125,13 @@ impl Watcher {
 
     async fn begin(&mut self, live: &Live, sync: Sync<'_>) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let floor = self.oldest.as_ref().map_or(Floor::Key(self.floor.unwrap_or(Key::MIN)), Floor::Post);
-        let is_checked = matches!(self.state, State::Due);
-        let begin = |view: &View| match is_checked || live.feeds.can_sync_from(view, sync.since)? {
-            true => sync.begin(view, floor),
-            false => Ok(None),
+        let unchecked =
+            if let State::Joined(posts_to) = self.state { &[sync.since, posts_to][..] } else { &[] };
+        let begin = |view: &View| match try_all(
+            unchecked.iter().map(|position| live.feeds.can_sync_from(view, *position)),
+        )? {
+            checks if checks.contains(&false) => Ok(None),
+            _ => sync.begin(view, floor),
         };
         let Some((rest, subjects)) = live.resolve(begin).await? else { return Ok(self.reset(sync)) };
         if self.oldest.take().is_some() {

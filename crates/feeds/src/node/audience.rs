@@ -9,7 +9,7 @@ use fanline_model::{AudienceSpec, Id, Reach};
 
 use super::cache::HeapBytes;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Audience {
     pub to: Reach,
     only: Box<[NameHash]>,

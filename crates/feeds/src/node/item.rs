@@ -54,7 +54,7 @@ pub struct Engaged {
     pub added: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Unusual {
     kind: Box<str>,
     audience: Audience,
@@ -144,6 +144,13 @@ impl Item {
                 Arc::new(Engagement { tallies, changed, known_after: read_at, latest: VecDeque::new() })
             }),
             unusual: unusual.map(Arc::new),
+        }
+    }
+
+    /// For an item that has an audience of its own.
+    pub(super) fn take_audience_of(&mut self, other: &Item) {
+        if let Some((unusual, audience)) = self.unusual.as_mut().zip(other.audience()) {
+            Arc::make_mut(unusual).audience = audience.clone();
         }
     }
 

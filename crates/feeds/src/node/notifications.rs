@@ -22,6 +22,8 @@ use super::{
 pub struct Recipient {
     pub seen_to: Position,
     pub read_to: Position,
+    /// No notification from this place down is listed or counted.
+    pub past_limit: Position,
     /// Its muted posts are sorted.
     pub settings: Arc<NotificationSettings>,
     pub read_at: Position,
@@ -31,17 +33,19 @@ impl Fact for Recipient {
     type Key = UserId;
 
     fn load(snapshot: &mut Snapshot, users: &[UserId]) -> Result<Vec<Recipient>> {
-        let keep = |row: RecipientRow| {
+        let keep = |(row, past_limit): (RecipientRow, Position)| {
             let mut settings = row.settings();
             settings.muted_posts.sort_unstable();
             Recipient {
                 seen_to: row.seen_to,
                 read_to: row.read_to,
+                past_limit,
                 settings: settings.into(),
                 read_at: snapshot.position,
             }
         };
-        Ok(notifications::recipients(snapshot.db, users)?.into_iter().map(keep).collect())
+        let rows = notifications::recipients(snapshot.db, users)?.into_iter();
+        Ok(rows.zip(notifications::first_past_limit(snapshot.db, users)?).map(keep).collect())
     }
 }
 

@@ -22,9 +22,15 @@ impl Past {
     /// Goes back to just before a change, as far as this reader can tell.
     pub fn undo(&mut self, view: &View, reader: UserId, revision: &Revision) -> Attempt<()> {
         match *revision {
-            Revision::Departure(_) => {}
+            Revision::Departure(_) | Revision::Content => {}
             Revision::Post(ref version) => {
-                _ = self.facts.items.insert(version.key.position, Some(item(version)))
+                let (post, mut item) = (version.key.position, item(version));
+                if version.has_next_audience
+                    && let Some(next) = view.as_of(self).item(post)?
+                {
+                    item.take_audience_of(next);
+                }
+                self.facts.items.insert(post, Some(item));
             }
             Revision::User { user, history_days, private, erased } => {
                 self.authors
@@ -72,7 +78,7 @@ impl Past {
 
 /// It can be judged, but has nothing to show.
 fn item(version: &PostVersion) -> Item {
-    let PostVersion { key, id, author, repost_of, has_text, kind, audience_json, group, topics } =
+    let PostVersion { key, id, author, repost_of, has_text, kind, audience_json, group, topics, .. } =
         version.clone();
     Item::new(Post {
         key,

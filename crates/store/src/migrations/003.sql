@@ -55,7 +55,8 @@ CREATE TABLE notifications (
     PRIMARY KEY (number, recipient)
 ) {clustered};
 CREATE INDEX notifications_by_target ON notifications (target, kind, recipient, part);
-CREATE INDEX notifications_by_place ON notifications (recipient, place);
+-- The condition always holds. It keeps PostgreSQL from choosing this index to find one notification of a user's many.
+CREATE INDEX notifications_by_place ON notifications (recipient, place) WHERE place >= 0;
 
 CREATE TABLE acts (
     actor BIGINT NOT NULL,

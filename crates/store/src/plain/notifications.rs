@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fanline_model::{Position, Result};
 use serde::Deserialize;
 
-use super::PlainFeed;
+use super::{Facts, PlainFeed};
 use crate::sql::{Row, params};
 
 const LOOKED_AT: usize = 200;
@@ -87,7 +87,7 @@ impl PlainFeed<'_> {
             "SELECT number, place, read_to, post, kind, own_kind, post_id, CASE kind WHEN 2 THEN label END,
                        kind = 9 AND (SELECT count(*) FROM edges AS e JOIN groups ON groups.number = other
                                      WHERE e.kind = 4 AND owner = $1 AND other = target AND flags % 4 > 0) = 0
-                   FROM notifications WHERE recipient = $1 AND place > $2 ORDER BY place DESC LIMIT $3";
+                   FROM notifications WHERE recipient = $1 AND place >= 0 AND place > $2 ORDER BY place DESC LIMIT $3";
         let read = |row: &dyn Row| Stored {
             number: row.int(0),
             place: row.int(1),
@@ -101,6 +101,12 @@ impl PlainFeed<'_> {
             is_for_moderators_only: row.flag(8),
         };
         self.db.all(sql, &params![self.reader, expired_to, LOOKED_AT], read)
+    }
+
+    fn shows_repost(&mut self, position: i64) -> Result<bool> {
+        let repost = Facts::of(self.db, self.reader, self.erased, position)?;
+        self.consulted.note(position, repost.as_ref().map(|repost| repost.author));
+        Ok(repost.is_some_and(|repost| repost.shows_to(self.name, repost.entry.created_at)))
     }
 
     /// With the position of its latest act.
@@ -130,7 +136,7 @@ impl PlainFeed<'_> {
             self.db.all(ACTS, &params![self.reader, stored.number, settings.only_followed], read)?
         {
             if circle_of.is_none_or(|author| actor == author || is_friend)
-                && repost.map_or(Ok(true), |repost| self.visible(repost).map(|it| it.is_some()))?
+                && repost.map_or(Ok(true), |repost| self.shows_repost(repost))?
             {
                 latest.get_or_insert(position);
                 actors.extend(name.filter(|_| met.insert(actor) && met.len() <= 3));

@@ -1,6 +1,6 @@
 //! A user's notifications and their acts, whoever may see them.
 
-use fanline_model::{EdgeKind, Id, NotificationKind, Position, Result, UserId};
+use fanline_model::{EdgeKind, Id, NotificationKind, Position, Result, UserId, limits::NOTIFICATIONS};
 
 use super::{
     edges::{BLOCK, FOLLOW},
@@ -14,6 +14,9 @@ use crate::{
 
 /// One notification's acts are within a day. This leaves room for a clock that was set.
 const LONGEST_SPAN: i64 = 2 * 24 * 60 * 60 * 1_000_000;
+
+/// The notifications of the user `$1`, through the index `notifications_by_place`.
+pub(crate) const BY_PLACE: &str = "recipient = $1 AND place >= 0";
 
 #[derive(Clone)]
 pub struct FoundAct {
@@ -34,8 +37,8 @@ pub struct ActsOf {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Which {
-    /// The latest few before a position.
-    Below(Position, usize),
+    /// The latest few before a position, of those that stand or were undone after another.
+    Below { position: Position, count: usize, undone_after: Position },
     /// All by users whom the recipient follows, and by this one.
     FollowedOr(UserId),
     /// All that the recipient may be unable to see: by users who are blocked, blocking, muted or being erased, and
@@ -51,6 +54,15 @@ pub fn recipients(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Recip
         .zip(users)
         .map(|(row, user)| row.unwrap_or_else(|| RecipientRow::new(*user)))
         .collect())
+}
+
+/// For each user, the place of the first notification that is past the limit, or zero.
+pub fn first_past_limit(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Position>> {
+    let sql = format!(
+        "SELECT * FROM (SELECT place FROM notifications WHERE {BY_PLACE} ORDER BY place DESC LIMIT 1 OFFSET {NOTIFICATIONS}) AS past"
+    );
+    let runs = db.all_each(&sql, 1, &super::integers(users), |row| row.position(0))?;
+    Ok(runs.into_iter().map(|mut run| run.pop().unwrap_or_default()).collect())
 }
 
 pub fn numbered(
@@ -73,7 +85,7 @@ pub fn below(
     let params: Vec<_> =
         keys.iter().flat_map(|(user, below, limit)| [user.integer(), below.0, *limit as i64]).collect();
     let sql = format!(
-        "SELECT * FROM ({} WHERE recipient = $1 AND place > 0 AND place < $2 ORDER BY place DESC LIMIT $3) AS latest",
+        "SELECT * FROM ({} WHERE {BY_PLACE} AND place > 0 AND place < $2 ORDER BY place DESC LIMIT $3) AS latest",
         NotificationRow::SELECT
     );
     let sorted = |run: Vec<Result<NotificationRow>>| {
@@ -87,8 +99,8 @@ pub fn below(
 /// The notifications that have acts both below a position and from it on.
 pub fn across(db: &mut dyn Connection, user: UserId, position: Position) -> Result<Vec<NotificationRow>> {
     // Adding zero keeps the database from walking everyone's by number.
-    let rest = "WHERE recipient = $1 AND place >= $2 AND place < $3 AND number + 0 < $2";
-    db.records(rest, &params![user, position, position.0 + LONGEST_SPAN])
+    let rest = format!("WHERE {BY_PLACE} AND place >= $2 AND place < $3 AND number + 0 < $2");
+    db.records(&rest, &params![user, position, position.0 + LONGEST_SPAN])
 }
 
 /// Each list is latest first.
@@ -103,7 +115,7 @@ pub fn acts(db: &mut dyn Connection, keys: &[ActsOf]) -> Result<Vec<Vec<FoundAct
     let queries = [
         format!(
             "SELECT * FROM ({select} FROM acts WHERE number = $1 AND recipient = $2 AND position < $3
-                            ORDER BY position DESC LIMIT $4) AS latest"
+                            AND (undone IS NULL OR undone > $5) ORDER BY position DESC LIMIT $4) AS latest"
         ),
         by_users(&format!("SELECT other FROM edges WHERE kind = {FOLLOW} AND owner = $2 UNION SELECT $5")),
         by_users(&format!(
@@ -118,7 +130,9 @@ pub fn acts(db: &mut dyn Connection, keys: &[ActsOf]) -> Result<Vec<Vec<FoundAct
     let plan = |key: &ActsOf| {
         let (number, user, kind) = (key.number.0, key.recipient.integer(), key.kind as i64);
         match key.which {
-            Which::Below(position, limit) => (0, vec![number, user, position.0, limit as i64]),
+            Which::Below { position, count, undone_after } => {
+                (0, vec![number, user, position.0, count as i64, undone_after.0])
+            }
             Which::FollowedOr(other) => (1, vec![number, user, key.target, kind, other.integer()]),
             Which::Doubtful => (2, vec![number, user, key.target, kind]),
         }

@@ -6,6 +6,7 @@ use fanline_model::{EventType, Id, NotificationId, NotificationKind, Position, R
 
 use super::{Decision, Origin, Transaction, tables::PostSummary};
 use crate::{
+    read::notifications::BY_PLACE,
     sql::{Integer, params},
     tables::{ActKey, ActRow, NotificationKey, NotificationRow},
 };
@@ -160,9 +161,24 @@ impl Transaction<'_> {
         Ok(self.tables.standing_notices.get(&ActKey { notice: Position(0), ..act })?.copied())
     }
 
-    // Each of these is a part of an erasure, and gives how much of its room it used.
+    // Each of these is a part of an erasure or a purge, and gives how much of its room it used.
 
-    /// The acts keep their places, with no actor, so that a walk which is under way repeats nothing.
+    /// Those of notifications that have been deleted.
+    pub(super) fn remove_acts_of(&mut self, numbers: &[i64], room: usize) -> Result<usize> {
+        let acts: Vec<ActRow> =
+            self.db.records("WHERE number = ANY($1) LIMIT $2", &params![numbers, room])?;
+        self.remove_acts(&acts);
+        Ok(acts.len())
+    }
+
+    fn remove_acts(&mut self, acts: &[ActRow]) {
+        for act in acts {
+            self.tables.acts.learn(act.key(), act.clone());
+            self.tables.acts.remove(&act.key());
+        }
+    }
+
+    /// Gathered acts keep their places, with no actor, so that a walk which is under way repeats nothing.
     pub(super) fn remove_acts_by(&mut self, user: UserId, room: usize) -> Result<usize> {
         let acts: Vec<ActRow> =
             self.db.records("WHERE actor = $1 ORDER BY actor, target LIMIT $2", &params![user, room])?;
@@ -171,6 +187,12 @@ impl Transaction<'_> {
         self.remove_each(&acts, |transaction, act| {
             transaction.undo(act.key())?;
             let act = transaction.tables.acts.remove(&act.key()).expect("it is loaded").clone();
+            if !act.kind.is_gathered() {
+                if let Some(key) = transaction.notification_of(&act)?.map(NotificationRow::key) {
+                    transaction.tables.notifications.remove(&key);
+                }
+                return Ok(());
+            }
             let nameless = ActRow { actor: -act.position.0, ..act };
             transaction.tables.acts.set(nameless.key(), nameless);
             Ok(())
@@ -178,9 +200,8 @@ impl Transaction<'_> {
     }
 
     pub(super) fn remove_notifications_of(&mut self, user: UserId, room: usize) -> Result<usize> {
-        let rows: Vec<NotificationRow> = self
-            .db
-            .records("WHERE recipient = $1 ORDER BY recipient, place LIMIT $2", &params![user, room])?;
+        let rows: Vec<NotificationRow> =
+            self.db.records(&format!("WHERE {BY_PLACE} ORDER BY place LIMIT $2"), &params![user, room])?;
         if rows.is_empty() {
             return Ok(0);
         }
@@ -188,10 +209,7 @@ impl Transaction<'_> {
         let rest = "WHERE number = ANY($1) AND recipient = $2 LIMIT $3";
         let acts: Vec<ActRow> = self.db.records(rest, &params![&numbers[..], user, room])?;
         self.forget_in_notices(&acts, |recipient| recipient == user)?;
-        for act in &acts {
-            self.tables.acts.learn(act.key(), act.clone());
-            self.tables.acts.remove(&act.key());
-        }
+        self.remove_acts(&acts);
         for row in rows.iter().filter(|_| acts.len() < room) {
             self.tables.notifications.learn(row.key(), row.clone());
             self.tables.notifications.remove(&row.key());

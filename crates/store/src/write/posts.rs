@@ -278,7 +278,8 @@ impl Transaction<'_> {
         post.is_open = read_audience(row.audience_json.as_deref()).is_open();
         (post.kind, post.audience_json) = (row.kind.clone(), row.audience_json.clone());
         self.record(Change::Edited { post: position });
-        self.revise(Subject::post(position), before.version());
+        let key = Key { created_at: edit.created_at.unwrap_or(row.created_at), position };
+        self.revise(Subject::post(position), before.revision(Some(&PostSummary { key, ..post.clone() })));
         self.emit(EventType::PostUpdated, [id.into(), post.author.into()]);
         if edit.changes_content() {
             row.edited_at = Some(self.counters.last_time);
@@ -353,7 +354,7 @@ impl Transaction<'_> {
         let author = self.user(post.author).map(drop);
         self.remove_repost(&post).and(author)?;
         self.refile(&post, None)?;
-        let (version, PostSummary { key, id, author, repost_of, group, .. }) = (post.version(), post);
+        let (version, PostSummary { key, id, author, repost_of, group, .. }) = (post.revision(None), post);
         self.emit(EventType::PostDeleted, [(&id).into(), author.into()]);
         self.tables.whole_posts.remove(&position);
         self.tables.deleted.push(position);

@@ -27,7 +27,8 @@ impl Transaction<'_> {
             return Ok(false);
         }
         type Removal = fn(&mut Transaction, &[i64], usize) -> Result<usize>;
-        let removals: [Removal; 4] = [
+        let removals: [Removal; 5] = [
+            |transaction, numbers, room| transaction.remove_acts_of(numbers, room),
             |transaction, numbers, room| {
                 transaction.remove_edges_at(numbers, &[End::Group, End::List, End::Post], room)
             },

@@ -51,12 +51,15 @@ impl Tables {
             db.execute("DELETE FROM posts WHERE position = ANY($1)", &params![&posts[..]])?;
         }
         let deleted = self.deleted;
-        if !deleted.is_empty() {
-            // Their acts may be millions, and are left to expire.
-            let sql = "DELETE FROM notifications WHERE target = ANY($1) RETURNING recipient";
-            notified.extend(db.all(sql, &params![&deleted[..]], |row| row.user(0))?);
-        }
         let mut purges = drop_counts(db, &deleted)?;
+        if !deleted.is_empty() {
+            // Their acts may be millions, and are left for later steps.
+            let sql = "DELETE FROM notifications WHERE target = ANY($1) RETURNING recipient, number";
+            for (recipient, number) in db.all(sql, &params![&deleted[..]], |row| (row.user(0), row.int(1)))? {
+                notified.insert(recipient);
+                purges.push(number);
+            }
+        }
         purges.extend(self.purges);
         db.insert(
             &Table { name: "purges", columns: &["post"] },

@@ -1,7 +1,8 @@
 //! Every table that writes touch, held in memory.
 
 use fanline_model::{
-    Change, Edge, EdgeKind, Event, GroupId, Id, Key, Position, Post, PostVersion, Revision, Subject, UserId,
+    AudienceSpec, Change, Edge, EdgeKind, Event, GroupId, Id, Key, Position, Post, PostVersion, Reach,
+    Revision, Subject, UserId,
 };
 
 use super::rows::{Rows, Undo};
@@ -12,7 +13,7 @@ use crate::{
         ActKey, ActRow, CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow,
         ErasureRow, FilingRow, GroupRow, ListRow, MarkerRow, NoticeRow, NotificationKey, NotificationRow,
         PostRow, PostTombstone, ProfileRow, ReactionRow, RecipientRow, RecountRow, SeenRow, UserRow,
-        WebhookRow, read_audience, read_ids,
+        WebhookRow, audience_json, read_audience, read_ids,
     },
 };
 
@@ -64,10 +65,25 @@ impl PostSummary {
         }
     }
 
-    pub fn version(&self) -> Revision {
+    /// What to keep of it when it becomes `next`, or is deleted. A small edit must not store a large audience again.
+    pub fn revision(&self, next: Option<&PostSummary>) -> Revision {
+        const LONG_AUDIENCE: usize = 256;
+        let mut version = self.version();
+        if next.is_some_and(|next| next.version() == version) {
+            return Revision::Content;
+        }
+        let is_long = self.audience_json.as_ref().is_some_and(|json| json.len() > LONG_AUDIENCE);
+        if is_long && next.is_some_and(|next| next.audience_json == self.audience_json) {
+            let nobody = AudienceSpec { to: Reach::Only, only: Some(Vec::new()), except: None };
+            (version.audience_json, version.has_next_audience) = (audience_json(&nobody), true);
+        }
+        Revision::Post(Box::new(version))
+    }
+
+    fn version(&self) -> PostVersion {
         let PostSummary { key, id, author, repost_of, has_text, kind, audience_json, group, topics, .. } =
             self.clone();
-        Revision::Post(Box::new(PostVersion {
+        PostVersion {
             key,
             id,
             author,
@@ -77,7 +93,8 @@ impl PostSummary {
             audience_json,
             group,
             topics,
-        }))
+            has_next_audience: false,
+        }
     }
 
     /// The post that this one reposts, if it is a repost and not a quote.

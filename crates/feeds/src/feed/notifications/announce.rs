@@ -74,7 +74,13 @@ fn load(
     )?;
     let key = |(row, (_, _, act)): (&Option<NotificationRow>, &ActPlace)| {
         let &NotificationRow { number, recipient, kind, target, .. } = row.as_ref()?;
-        Some(ActsOf { number, recipient, kind, target, which: Which::Below(Position(act.0 + 1), 1) })
+        Some(ActsOf {
+            number,
+            recipient,
+            kind,
+            target,
+            which: Which::Below { position: Position(act.0 + 1), count: 1, undone_after: Position::MAX },
+        })
     };
     let mut acts =
         notifications::acts(db, &rows.iter().zip(places).filter_map(key).collect::<Vec<_>>())?.into_iter();

@@ -201,7 +201,7 @@ impl Walk {
             && own_changes.is_some_and(<[_]>::is_empty)
             && self.is_for_following == rules.is_for_following();
         let only_followed = are_rules_the_same && rules.sees_only_followed(open);
-        let act = rules.find(open, Position(self.head.0 + 1), only_followed, holds_place)?;
+        let act = rules.find(open, self.head, only_followed, holds_place)?;
         Ok(act.map(|act| (act.row.position, open)))
     }
 }

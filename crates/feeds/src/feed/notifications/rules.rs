@@ -13,8 +13,11 @@ use fanline_store::{
 use foldhash::HashSet;
 
 use crate::{
-    feed::{Feeds, viewer::Viewer},
-    node::{Acts, Attempt, Item, Notifications, Recipient, Stretch, try_all},
+    feed::{
+        Feeds,
+        viewer::{Hidden, Viewer},
+    },
+    node::{Acts, Attempt, Item, Notifications, Past, Recipient, Stretch, try_all},
 };
 
 /// The first load of notifications, or of acts, takes this many. Each further one takes four times as many as the last.
@@ -62,7 +65,7 @@ impl Feeds {
             viewer,
             user,
             recipient,
-            expired_to: Position(Time::now().minus(self.keep_notifications).0),
+            expired_to: Position(Time::now().minus(self.keep_notifications).0).max(recipient.past_limit),
             kinds,
         })
     }
@@ -108,8 +111,12 @@ impl<'v> Rules<'_, 'v> {
             return Ok(moderates.then_some(Open { row, post: None }));
         }
         let Some(post) = row.post else { return Ok(Some(Open { row, post: None })) };
-        let prefetch =
-            |_: &_| _ = self.acts(Open { row, post: None }, Which::Below(Position::MAX, FIRST_LOAD));
+        let prefetch = |_: &_| {
+            _ = self.acts(
+                Open { row, post: None },
+                Which::Below { position: Position::MAX, count: FIRST_LOAD, undone_after: Position::MAX },
+            )
+        };
         let Some(item) = viewer.item(post).inspect_err(prefetch)? else { return Ok(None) };
         let extent = viewer.extent(item)?;
         Ok((extent != Extent::Own).then_some(Open { row, post: Some((item, extent)) }))
@@ -132,9 +139,21 @@ impl<'v> Rules<'_, 'v> {
             return Ok(false);
         }
         match (act.repost, open.post) {
-            (Some(repost), _) => Ok(viewer.item(repost)?.is_some()),
+            (Some(repost), _) => self.sees_repost(repost),
             (None, Some((item, extent))) => viewer.sees_engagement(item, extent, actor),
             (None, None) => viewer.sees_user(actor),
+        }
+    }
+
+    /// A history limit does not hide the act: no count of many could follow the clock.
+    fn sees_repost(&self, repost: Position) -> Attempt<bool> {
+        let (viewer, Some(item)) = (self.viewer, self.viewer.view.item(repost)?) else { return Ok(false) };
+        match viewer.why_hidden(item)? {
+            Some(Hidden::HistoryLimit) => {
+                let past = Past::at(item.key.created_at);
+                Viewer::new(&viewer.view.as_of(&past), viewer.reader())?.sees(item)
+            }
+            hidden => Ok(hidden.is_none()),
         }
     }
 
@@ -143,17 +162,17 @@ impl<'v> Rules<'_, 'v> {
         self.find(open, Position::MAX, self.sees_only_followed(open), |act| self.sees(open, act))
     }
 
-    /// The latest act below a position that passes. `only_followed` says that none but followed users' can.
+    /// The latest act that passes, of those that stood at a position. `only_followed` says that none but followed users' can.
     pub fn find(
         &self,
         open: Open<'v>,
-        below: Position,
+        as_of: Position,
         only_followed: bool,
         passes: impl Fn(&ActRow) -> Attempt<bool>,
     ) -> Attempt<Option<&'v FoundAct>> {
-        self.each_load(open, below, only_followed, |acts| {
+        self.each_load(open, as_of, only_followed, |acts| {
             let mut missing = None;
-            for (index, act) in acts.iter().enumerate().filter(|(_, act)| act.row.position < below) {
+            for (index, act) in acts.iter().enumerate().filter(|(_, act)| act.row.position <= as_of) {
                 match passes(&act.row) {
                     Ok(false) => {}
                     Ok(true) => return missing.map_or(Ok(Break(act)), Err),
@@ -217,11 +236,11 @@ impl<'v> Rules<'_, 'v> {
         Ok(hidden.into_iter().flatten().collect::<HashSet<_>>().len() as u64)
     }
 
-    /// Visits the acts, latest first, from about `below` on.
+    /// Visits the acts that stood at a position, and perhaps others, latest first.
     fn each_load<T>(
         &self,
         open: Open<'v>,
-        below: Position,
+        as_of: Position,
         only_followed: bool,
         mut visit: impl FnMut(&'v [FoundAct]) -> Attempt<ControlFlow<T>>,
     ) -> Attempt<Option<T>> {
@@ -231,11 +250,12 @@ impl<'v> Rules<'_, 'v> {
             let author = open.post.map_or(UserId::STRANGER, |(item, _)| item.author);
             return Ok(visit(self.acts(open, Which::FollowedOr(author))?)?.break_value());
         }
-        // Where the first load serves, all walks share it.
-        let mut below = if acts <= FIRST_LOAD || open.row.latest < below { Position::MAX } else { below };
+        // Unless the notification has changed since, all walks share the same loads.
+        let undone_after = if open.row.changed <= as_of { Position::MAX } else { as_of };
+        let mut below = Position(undone_after.0.saturating_add(1));
         let mut count = FIRST_LOAD;
         loop {
-            let found = self.acts(open, Which::Below(below, count))?;
+            let found = self.acts(open, Which::Below { position: below, count, undone_after })?;
             match (visit(found)?, found.get(count - 1)) {
                 (Continue(()), Some(last)) => {
                     (below, count) = (last.row.position, (count * 4).min(LARGEST_LOAD))
@@ -248,7 +268,7 @@ impl<'v> Rules<'_, 'v> {
     fn acts(&self, Open { row, post }: Open, which: Which) -> Attempt<&'v [FoundAct]> {
         let (view, &NotificationRow { number, recipient, kind, target, mut changed, .. }) =
             (self.viewer.view, row);
-        if !matches!(which, Which::Below(..)) {
+        if !matches!(which, Which::Below { .. }) {
             let erasures = view.being_erased().iter().map(|(_, at)| *at);
             let edges = self.viewer.relations().map(|relations| relations.changed);
             let reposts = post

@@ -136,7 +136,7 @@ impl<'v> Context<'_, 'v> {
     /// One for each stretch of time between two revisions in which the post existed.
     fn past_looks(&self, post: Position, history: &mut History) -> Result<Vec<Look>, Halt> {
         let (view, revisions) = (self.viewer.view, &mut history.revisions);
-        revisions.retain(|(position, _)| *position > post);
+        revisions.retain(|(position, was)| *position > post && *was != Revision::Content);
         revisions.sort_unstable_by_key(|(position, _)| *position);
         revisions.dedup();
         if revisions.len() > MOST_REVISIONS {

@@ -99,7 +99,7 @@ impl Feeds {
     pub async fn changes(&self, request: SyncRequest<'_>) -> Result<Vec<u8>> {
         let (SyncRequest { reader, expand, limit, .. }, filters) = (&request, &request.filters);
         let feed = Feed::Home { reader };
-        let (_, since) = self.open_heads(feed, "since", request.since)?;
+        let (posts_to, since) = self.open_heads(feed, "since", request.since)?;
         let open = |cursor| {
             self.signer.open::<(Position, Position, Rest)>(&feed.binding("changes"), "cursor", cursor)
         };
@@ -111,7 +111,11 @@ impl Feeds {
         let sync = Sync { reader, since, head, filters, expand: *expand, is_for_stream: false };
         let floor = request.oldest.map_or(Floor::Key(Key::MIN), Floor::Post);
         let begin = |view: &View| match &resumed {
-            _ if !self.can_sync_from(view, since)? => Ok(None),
+            _ if !self.can_sync_from(view, since)?
+                || posts_to > since && !self.can_sync_from(view, posts_to)? =>
+            {
+                Ok(None)
+            }
             Some((.., rest)) => Ok(self.can_sync_from(view, head)?.then(|| rest.clone())),
             None => Ok(sync.begin(view, floor)?.map(|(rest, _)| rest)),
         };
