@@ -38,6 +38,9 @@ pub struct Batch {
     pub bookmarks: Vec<BatchBookmark>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub comment_reactions: Vec<BatchCommentReaction>,
+    /// Posts that users want less of.
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub less: Vec<BatchBookmark>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -213,7 +216,7 @@ impl Batch {
         self.list_sizes().iter().sum()
     }
 
-    fn list_sizes(&self) -> [usize; 13] {
+    fn list_sizes(&self) -> [usize; 14] {
         [
             self.groups.len(),
             self.members.len(),
@@ -228,6 +231,7 @@ impl Batch {
             self.list_members.len(),
             self.bookmarks.len(),
             self.comment_reactions.len(),
+            self.less.len(),
         ]
     }
 
@@ -311,6 +315,8 @@ pub struct BatchReport {
     pub bookmarks: BatchCounts,
     #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
     pub comment_reactions: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub less: BatchCounts,
 }
 
 fn too_many_items() -> String {

@@ -20,6 +20,7 @@ pub enum EdgeKind {
     ListTopic = 9,
     ListGroup = 10,
     Bookmark = 11,
+    Less = 12,
 }
 
 /// What one end of an edge is. No two things of any sort have the same number.
@@ -43,7 +44,7 @@ pub struct EdgeRule {
 }
 
 impl EdgeKind {
-    pub const ALL: [EdgeKind; 12] = {
+    pub const ALL: [EdgeKind; 13] = {
         use EdgeKind::*;
         [
             Follow,
@@ -58,6 +59,7 @@ impl EdgeKind {
             ListTopic,
             ListGroup,
             Bookmark,
+            Less,
         ]
     };
 
@@ -79,6 +81,7 @@ impl EdgeKind {
             EdgeKind::ListTopic => ("listed_topics", ["list", "topic"], [List, Topic], Some(LISTED_TOPICS)),
             EdgeKind::ListGroup => ("listed_groups", ["list", "group"], [List, Group], Some(LISTED_GROUPS)),
             EdgeKind::Bookmark => ("bookmarks", ["user", "post"], [User, Post], Some(BOOKMARKS)),
+            EdgeKind::Less => ("less_marks", ["user", "post"], [User, Post], Some(LESS_MARKS)),
         };
         EdgeRule { plural, fields, ends, limit }
     }
@@ -90,7 +93,10 @@ impl EdgeKind {
 
     /// Whether it has a say in what is in its owner's feeds, and so is kept by nodes.
     pub fn shapes_feeds(self) -> bool {
-        !matches!(self, EdgeKind::FollowRequest | EdgeKind::GroupRequest | EdgeKind::Bookmark)
+        !matches!(
+            self,
+            EdgeKind::FollowRequest | EdgeKind::GroupRequest | EdgeKind::Bookmark | EdgeKind::Less
+        )
     }
 
     pub fn between(self, owner: impl Into<i64>, other: impl Into<i64>) -> Edge {

@@ -64,6 +64,8 @@ event_types! {
     BookmarkRemoved        "bookmark.removed"         [user, post];
     NotificationCreated    "notification.created"     [user, notification, act];
     DumpLoaded             "dump.loaded"              [];
+    LessAdded              "less.added"               [user, post];
+    LessRemoved            "less.removed"             [user, post];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

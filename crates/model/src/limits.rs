@@ -25,6 +25,8 @@ pub const LISTED_USERS: u64 = 5_000;
 pub const LISTED_TOPICS: u64 = 500;
 pub const LISTED_GROUPS: u64 = 500;
 pub const BOOKMARKS: u64 = 100_000;
+/// Posts that one user wants less of.
+pub const LESS_MARKS: u64 = 10_000;
 pub const TOPICS_OF_A_POST: usize = 20;
 pub const MENTIONS: usize = 50;
 pub const REPLY_DEPTH: u32 = 100;

@@ -13,7 +13,7 @@ use crate::{
         sync::SyncRequest,
     },
     live::{Opening, Stream},
-    rank::RankedFeed,
+    rank::{RankRequest, RankedFeed},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -39,7 +39,7 @@ impl Engine {
     pub async fn ranked_page(
         &self,
         feed: RankedFeed<'_>,
-        rank: &str,
+        rank: RankRequest<'_>,
         request: PageRequest<'_>,
     ) -> Result<Vec<u8>> {
         self.ranker.page(&self.feeds, feed, rank, request).await

@@ -125,18 +125,18 @@ impl Engine {
         self.store.write(move |transaction| transaction.unfollow_topic(&user, &topic)).await
     }
 
-    /// A retry is answered as usual, even if the user no longer sees the post.
-    pub async fn bookmark(&self, [user, post]: [Id; 2]) -> Result<()> {
+    /// Bookmarks a post, or asks for less like it. A retry is answered as usual, even if the user no longer sees the post.
+    pub async fn mark_post(&self, kind: EdgeKind, [user, post]: [Id; 2]) -> Result<()> {
         let refusal = refusal(self.visible_post("post", &post, Some(&user)).await)?;
         let save = move |transaction: &mut Transaction| match &refusal {
-            None => transaction.bookmark(&user, &post).map(drop),
-            Some(_) if transaction.has_bookmark(&user, &post)? => Ok(()),
+            None => transaction.mark_post(kind, &user, &post).map(drop),
+            Some(_) if transaction.has_marked_post(kind, &user, &post)? => Ok(()),
             Some(refusal) => Err(refusal.clone().into()),
         };
         self.store.write(save).await
     }
 
-    pub async fn remove_bookmark(&self, [user, post]: [Id; 2]) -> Result<()> {
-        self.store.write(move |transaction| transaction.remove_bookmark(&user, &post)).await
+    pub async fn unmark_post(&self, kind: EdgeKind, [user, post]: [Id; 2]) -> Result<()> {
+        self.store.write(move |transaction| transaction.unmark_post(kind, &user, &post)).await
     }
 }

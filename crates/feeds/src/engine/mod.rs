@@ -99,6 +99,7 @@ impl Engine {
         let open = move || Node::open(backend(&own_options)?, &own_options);
         let node =
             Arc::new(tokio::task::spawn_blocking(open).await.context("opening the database panicked")??);
+        node.keep_engagements_filled();
         let inboxes = inbox_store(&options, &node.store).await?;
         let (metrics, queue) = (Arc::new(Metrics::default()), Arc::new(BuildQueue::default()));
         let feeds =
@@ -191,6 +192,7 @@ impl Engine {
         metrics.replica_fallbacks.inner().fetch_max(passed_on, Relaxed);
         metrics.users.set(self.node.users() as i64);
         metrics.cache_bytes.set(self.node.cache_bytes() as i64);
+        metrics.engagement_bytes.set(self.node.engagement_bytes() as i64);
         metrics.inbox_bytes.set(self.inboxes.local_bytes() as i64);
         metrics
     }

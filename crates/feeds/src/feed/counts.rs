@@ -8,7 +8,7 @@ use fanline_model::{EdgeKind, Position, Tallies, UserId};
 use fanline_store::read::sight::Extent;
 
 use super::viewer::Viewer;
-use crate::node::{Among, Attempt, CountsAmong, Engagement, Engagers, Friends, Item, try_all};
+use crate::node::{Among, Attempt, CountsAmong, Engagement, Engagers, Friends, Item, Reacted, try_all};
 
 /// The most lookups that one post is worth, each time that it is shown.
 const MOST_LOOKUPS: usize = 128;
@@ -45,6 +45,14 @@ impl Viewer<'_, '_> {
             }
             None => self.count_less_hidden(item, engagement),
         }
+    }
+
+    pub fn has_reacted(&self, item: &Item) -> Attempt<bool> {
+        let Some((engagement, (user, _))) = item.engagement().zip(self.living()) else { return Ok(false) };
+        Ok(match self.view.get::<Reacted>(&user)?.to(item.key.position) {
+            Some(mut kinds) => kinds.next().is_some(),
+            None => !self.own_counts(item, engagement, user)?.reactions.is_empty(),
+        })
     }
 
     /// What the viewer has left on a post.

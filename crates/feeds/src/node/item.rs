@@ -199,6 +199,11 @@ impl Item {
         self.tallies().map_or(0, |tallies| tallies.reaction_total() as u8)
     }
 
+    pub fn id(&self) -> Id {
+        let mut values = serde_json::Deserializer::from_slice(&self.json[br#"{"id":"#.len()..]).into_iter();
+        values.next().and_then(Result::ok).expect("an item begins with its id")
+    }
+
     /// The text must be loaded.
     pub fn fields(&self) -> Fields {
         serde_json::from_slice(&[self.own_fields(), b"}"].concat()).expect("an item is JSON")

@@ -7,12 +7,14 @@
 mod audience;
 mod cache;
 mod counts;
+mod engagements;
 mod fact;
 mod facts;
 mod follower;
 mod groups;
 mod item;
 mod latest;
+mod less;
 mod notifications;
 mod outbox;
 mod past;
@@ -31,6 +33,7 @@ use std::sync::Arc;
 
 pub use audience::{Audience, NameHash};
 pub use counts::{Among, CountsAmong, Engagers};
+pub use engagements::{Act, Engagements};
 pub use facts::Listed;
 use fanline_model::{Commit, Mark, Position, Result, Standing, Time};
 use fanline_store::{
@@ -42,6 +45,7 @@ use follower::Follower;
 pub use groups::{Lists, Refiling};
 pub use item::{Engaged, Engagement, Fields, Item};
 pub use latest::{CommentFields, Entry, Latest, LatestComments, LatestReactions, REACTIONS_SHARED};
+pub use less::Less;
 pub use notifications::{Acts, CommentJson, NoticeData, Notifications, Recipient, Stretch};
 use outbox::OutboxSizes;
 use parking_lot::RwLock;
@@ -59,7 +63,7 @@ pub use users::{Affinities, Profile, TokensEnded};
 pub use view::{Attempt, Missing, View, try_all};
 
 use crate::{
-    options::{CACHE_SHARE, Options},
+    options::{CACHE_SHARE, ENGAGEMENT_SHARE, Options},
     push_gate::PushGate,
 };
 
@@ -96,7 +100,8 @@ impl Observer for OwnCommits {
 impl Node {
     /// Blocks while it migrates the database and loads the authors table.
     pub fn open(backend: Arc<dyn Backend>, options: &Options) -> anyhow::Result<Node> {
-        let state = Arc::new(RwLock::new(State::new(options.memory / 100 * CACHE_SHARE)));
+        let percent = options.memory / 100;
+        let state = Arc::new(RwLock::new(State::new(percent * CACHE_SHARE, percent * ENGAGEMENT_SHARE)));
         let push_gate = Arc::new(PushGate::new(options.store.tiers.strategy, options.push_rates));
         let is_alone = backend.dialect() == Dialect::Sqlite;
         let observer = OwnCommits { state: state.clone(), push_gate: push_gate.clone(), is_alone };
@@ -155,6 +160,10 @@ impl Node {
 
     pub fn users(&self) -> usize {
         self.state.read().authors.len() - 1
+    }
+
+    pub fn engagement_bytes(&self) -> u64 {
+        self.state.read().engagements.bytes()
     }
 
     pub fn cache_bytes(&self) -> u64 {

@@ -28,6 +28,11 @@ impl Reacted {
         (post > self.floor).then(|| places.map(|at| &*self.names[usize::from(self.kinds[at])]))
     }
 
+    /// The latest posts first, each once for each kind.
+    pub fn posts(&self) -> impl Iterator<Item = Position> {
+        self.posts.iter().rev().copied()
+    }
+
     pub(super) fn record(&mut self, post: Position, kind: &str, added: bool) {
         let Some(kinds) = self.to(post).map(Vec::from_iter) else { return };
         let (found, first) = (kinds.binary_search(&kind), self.posts.partition_point(|it| *it < post));

@@ -7,9 +7,10 @@ use fanline_model::{
     UserId,
 };
 use fanline_store::write::Committed;
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 
 use super::{
+    engagements::Engagements,
     facts::Caches,
     item::{Engaged, Item},
     outbox::Outboxes,
@@ -37,16 +38,20 @@ pub struct State {
     pub caches: Caches,
     pub outboxes: Outboxes,
     pub revised: Revised,
+    pub engagements: Engagements,
+    /// Is told each time that the node starts afresh.
+    pub resets: watch::Sender<()>,
     pub subscribers: broadcast::Sender<Arc<Commit>>,
     /// A commit of this node's writer that did not follow on from what had been applied.
     pub last_own_commit: Option<Mark>,
     /// Transactions that this node has flushed.
     pub own_commits: u64,
     budget: u64,
+    pub engagement_budget: u64,
 }
 
 impl State {
-    pub fn new(budget: u64) -> State {
+    pub fn new(budget: u64, engagement_budget: u64) -> State {
         State {
             generation: 0,
             recent: Recent::starting_at(Mark::default()),
@@ -56,10 +61,13 @@ impl State {
             caches: Caches::new(budget),
             outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
             revised: Revised::new(Position(0), 0),
+            engagements: Engagements::new(engagement_budget),
+            resets: watch::Sender::new(()),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
             own_commits: 0,
             budget,
+            engagement_budget,
         }
     }
 
@@ -73,8 +81,10 @@ impl State {
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
             own_commits: self.own_commits,
-            ..State::new(self.budget)
+            resets: self.resets.clone(),
+            ..State::new(self.budget, self.engagement_budget)
         };
+        self.resets.send_replace(());
         self.announce(Commit { mark, at: Time::now(), changes: vec![(mark.position, Change::Reloaded)] });
     }
 
@@ -165,6 +175,9 @@ impl State {
             Change::UserChanged { user, history_days, erased, private } => {
                 caches.profiles.forget(&user, at);
                 let row = &mut self.authors[user.0 as usize];
+                if erased && !row.erased || private && !row.private {
+                    self.engagements.user_hidden_at = at;
+                }
                 if erased && !row.erased {
                     self.being_erased.push((user, at));
                 }
@@ -221,6 +234,7 @@ impl State {
                     .update(&post, at, |item| item.iter_mut().for_each(|item| item.tally(kind, engaged)));
                 caches.engagers.update(&post, at, |engagers| engagers.record(user, kind, added));
                 caches.affinities.forget(&user, at);
+                self.engagements.record(user, post, kind, added);
                 if Tallies::is_reaction(kind) {
                     caches.reacted.update(&user, at, |reacted| reacted.record(post, kind, added));
                 }
@@ -249,6 +263,7 @@ impl State {
                 });
                 caches.edges.forget(&edge, at);
             }
+            EdgeKind::Less => caches.less.forget(&edge.owning_user(), at),
             EdgeKind::List => caches.lists.forget(&edge.owning_user(), at),
             EdgeKind::Bookmark => self.outboxes.forget(Source::Bookmarks(edge.owning_user()), at),
             _ => {}

@@ -7,6 +7,7 @@ use fanline_store::read::sources::Stretch;
 use foldhash::HashMap;
 
 use super::{
+    engagements::Engagements,
     facts::{Facts, Listed, Wants},
     item::Item,
     outbox::{Outbox, OutboxId, OutboxSizes},
@@ -102,6 +103,10 @@ impl<'a> View<'a> {
 
     pub fn recent(&self) -> &'a Recent {
         &self.state.recent
+    }
+
+    pub fn engagements(&self) -> &'a Engagements {
+        &self.state.engagements
     }
 
     pub fn author(&self, user: UserId) -> &'a AuthorRow {

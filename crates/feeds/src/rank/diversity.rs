@@ -20,23 +20,22 @@ pub struct Trail {
     kind_run: u8,
 }
 
-/// From the least to the most that showing an entry next would offend.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Crowding {
-    None,
-    Kind,
+/// From the least important to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    KindRun,
     AuthorShare,
-    ThirdInARow,
+    AuthorRun,
 }
 
-impl Crowding {
-    /// How many times an entry's score may have halved, for it to go before one that offends this much.
+impl Rule {
+    /// How many times an entry's score may have halved, for it to go before one that breaks this rule.
     fn tolerance(self) -> i16 {
         match self {
-            Crowding::None => 0,
-            Crowding::Kind => 4,
-            Crowding::AuthorShare => 12,
-            Crowding::ThirdInARow => i16::MAX,
+            Rule::KindRun => 4,
+            Rule::AuthorShare => 12,
+            Rule::AuthorRun => i16::MAX,
         }
     }
 }
@@ -72,36 +71,46 @@ impl Selector {
         trail: &Trail,
         unused: impl Iterator<Item = (usize, &'w Entry)>,
     ) -> Option<(usize, &'w Entry)> {
-        let barred = trail.barred();
-        let tired_kind = (self.kind_run > 0 && trail.kind_run >= self.kind_run).then_some(trail.kind);
+        let rule_against = self.rules(trail);
+        let (mut best, mut has_other_kinds) = (None, false);
+        for (index, entry) in unused {
+            let broken = rule_against(entry);
+            has_other_kinds |= entry.kind != trail.kind;
+            let displaces = |(least, (_, chosen)): (Rule, (usize, &Entry))| {
+                broken < Some(least) && chosen.level - entry.level <= least.tolerance()
+            };
+            if best.is_none_or(displaces) {
+                let Some(broken) = broken else { return Some((index, entry)) };
+                best = Some((broken, (index, entry)));
+            }
+        }
+        // Spares later picks a search of the whole window for a kind that is not there.
+        if !has_other_kinds && self.tired_kind(trail).is_some() {
+            self.kind_run = 0;
+        }
+        best.map(|(_, pick)| pick)
+    }
+
+    /// The most important rule that showing this entry next would break.
+    pub fn rule_against(&self, trail: &Trail, entry: &Entry) -> Option<Rule> {
+        self.rules(trail)(entry)
+    }
+
+    fn rules(&self, trail: &Trail) -> impl Fn(&Entry) -> Option<Rule> + use<> {
+        let (barred, tired_kind) = (trail.barred(), self.tired_kind(trail));
         let mut sated = [UserId::STRANGER; STRETCH - 1];
         for (slot, author) in sated.iter_mut().zip(trail.authors) {
             let shown = trail.authors.iter().filter(|other| **other == author).count();
             *slot = author.filter(|_| shown >= self.author_share).unwrap_or(UserId::STRANGER);
         }
-        let (mut best, mut has_other_kinds) = (None, false);
-        for (index, entry) in unused {
-            let crowding = match entry.author {
-                author if barred == Some(author) => Crowding::ThirdInARow,
-                author if sated.contains(&author) => Crowding::AuthorShare,
-                _ if tired_kind == Some(entry.kind) => Crowding::Kind,
-                _ => Crowding::None,
-            };
-            has_other_kinds |= entry.kind != trail.kind;
-            let displaces = |(least, (_, chosen)): (Crowding, (usize, &Entry))| {
-                crowding < least && chosen.level - entry.level <= least.tolerance()
-            };
-            if best.is_none_or(displaces) {
-                if crowding == Crowding::None {
-                    return Some((index, entry));
-                }
-                best = Some((crowding, (index, entry)));
-            }
+        move |entry| match entry.author {
+            author if barred == Some(author) => Some(Rule::AuthorRun),
+            author if sated.contains(&author) => Some(Rule::AuthorShare),
+            _ => (tired_kind == Some(entry.kind)).then_some(Rule::KindRun),
         }
-        // Spares later picks a search of the whole window for a kind that is not there.
-        if !has_other_kinds {
-            self.kind_run = 0;
-        }
-        best.map(|(_, pick)| pick)
+    }
+
+    fn tired_kind(&self, trail: &Trail) -> Option<u8> {
+        (self.kind_run > 0 && trail.kind_run >= self.kind_run).then_some(trail.kind)
     }
 }

@@ -1,11 +1,11 @@
 //! What a scorer may know of a candidate. Each value is one that the reader could be shown.
 
-use std::{borrow::Cow, cell::OnceCell};
+use std::{borrow::Cow, cell::OnceCell, fmt};
 
 use fanline_model::{Tallies, Time, UserId};
 use serde_json::Value;
 
-use super::Reason;
+use super::{signals::Signals, sources::judge::is_public};
 use crate::{
     feed::viewer::Viewer,
     node::{Affinities, Attempt, Item},
@@ -20,22 +20,30 @@ pub enum Feature {
     Reactions,
     Comments,
     Affinity,
+    Interest,
+    Similarity,
+    Popularity,
+    Less,
     IsOwn,
     IsFriend,
     IsRepost,
     IsSeen,
     ReactionsOf(String),
     Kind(String),
-    Reason(Reason),
+    Reason(String),
     Data(Vec<String>),
 }
 
 /// The features that have a name of one word. An external scorer is sent all of them.
-pub static PLAIN: [(&str, Feature); 8] = [
+pub static PLAIN: [(&str, Feature); 12] = [
     ("age_hours", Feature::AgeHours),
     ("reactions", Feature::Reactions),
     ("comments", Feature::Comments),
     ("affinity", Feature::Affinity),
+    ("interest", Feature::Interest),
+    ("similarity", Feature::Similarity),
+    ("popularity", Feature::Popularity),
+    ("less", Feature::Less),
     ("is_own", Feature::IsOwn),
     ("is_friend", Feature::IsFriend),
     ("is_repost", Feature::IsRepost),
@@ -43,6 +51,11 @@ pub static PLAIN: [(&str, Feature); 8] = [
 ];
 
 impl Feature {
+    /// Whether it needs [`Signals`].
+    pub fn is_learnt(&self) -> bool {
+        matches!(self, Feature::Interest | Feature::Similarity | Feature::Popularity | Feature::Less)
+    }
+
     /// `path` is a name split at its dots.
     pub fn named(path: &[String]) -> Result<Feature, String> {
         let plain = PLAIN.iter().find(|(name, _)| *name == path[0]);
@@ -51,11 +64,7 @@ impl Feature {
             ("data", fields @ [_, ..], _) => Ok(Feature::Data(fields.to_vec())),
             ("reactions", [kind], _) => Ok(Feature::ReactionsOf(kind.clone())),
             ("kind", [kind], _) => Ok(Feature::Kind(kind.clone())),
-            ("reason", [name], _) => {
-                let reason = Reason::ALL.into_iter().find(|reason| reason.name() == name);
-                let known = Reason::ALL.map(Reason::name).join(", ");
-                reason.map(Feature::Reason).ok_or_else(|| format!("{name:?} is not one of {known}"))
-            }
+            ("reason", [name], _) => Ok(Feature::Reason(name.clone())),
             _ => Err(format!(
                 "there is no feature {:?}; there are {}, reactions.KIND, kind.KIND, reason.REASON and data.FIELD",
                 path.join("."),
@@ -65,12 +74,31 @@ impl Feature {
     }
 }
 
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Feature::ReactionsOf(kind) => write!(f, "reactions.{kind}"),
+            Feature::Kind(kind) => write!(f, "kind.{kind}"),
+            Feature::Reason(reason) => write!(f, "reason.{reason}"),
+            Feature::Data(path) => write!(f, "data.{}", path.join(".")),
+            plain => {
+                f.write_str(PLAIN.iter().find(|(_, feature)| feature == plain).map_or("", |(name, _)| name))
+            }
+        }
+    }
+}
+
 /// One candidate, as one reader sees it.
 pub struct Subject<'s> {
     viewer: &'s Viewer<'s, 's>,
     item: &'s Item,
-    reason: Option<Reason>,
+    pub reason: &'s str,
+    signals: &'s Signals,
+    /// Its similarity is at least this.
+    pub offered_similarity: f32,
     now: Time,
+    /// The post itself, or for a repost its original.
+    shown: &'s Item,
     /// The post's own, and for a repost its original's.
     counts: [Option<Cow<'s, Tallies>>; 2],
     data: OnceCell<Value>,
@@ -80,14 +108,27 @@ impl<'s> Subject<'s> {
     pub fn new(
         viewer: &'s Viewer<'s, 's>,
         item: &'s Item,
-        reason: Option<Reason>,
+        reason: &'s str,
+        signals: &'s Signals,
         now: Time,
     ) -> Attempt<Self> {
         let counts =
             |item: &'s Item| Ok(viewer.counts(item)?.map(Cow::Owned).or(item.tallies().map(Cow::Borrowed)));
         let original = item.reposted().map_or(Ok(None), |original| viewer.item(original))?;
         let counts = [counts(item)?, original.map_or(Ok(None), counts)?];
-        Ok(Subject { viewer, item, reason, now, counts, data: OnceCell::new() })
+        let (shown, data) = (original.unwrap_or(item), OnceCell::new());
+        Ok(Subject { viewer, item, reason, signals, offered_similarity: 0.0, now, shown, counts, data })
+    }
+
+    pub fn similarity(&self) -> Attempt<f32> {
+        let graph = self.viewer.view.engagements();
+        let learnt = self.if_public(self.signals.similar.similarity(graph, self.shown.key.position))?;
+        Ok(learnt.max(self.offered_similarity))
+    }
+
+    /// The reader may not see all who engaged with a post that is not public.
+    fn if_public(&self, value: f32) -> Attempt<f32> {
+        Ok(if value > 0.0 && is_public(self.viewer, self.shown)? { value } else { 0.0 })
     }
 
     /// Always finite.
@@ -103,12 +144,18 @@ impl<'s> Subject<'s> {
                 let points = f64::from(view.get::<Affinities>(&reader)?.points(item.author));
                 points / (points + HALF_AFFINITY)
             }
+            Feature::Interest => self.signals.taste.interest(self.shown).into(),
+            Feature::Similarity => self.similarity()?.into(),
+            Feature::Popularity => {
+                self.if_public(self.signals.heat.popularity(self.shown.key.position))?.into()
+            }
+            Feature::Less => self.signals.taste.less(self.shown).into(),
             Feature::IsOwn => (item.author == reader).into(),
             Feature::IsFriend => self.viewer.is_friend(item.author)?.into(),
             Feature::IsRepost => item.reposted().is_some().into(),
             Feature::IsSeen => self.viewer.has_seen(item.key.position)?.into(),
             Feature::Kind(kind) => (item.kind() == kind).into(),
-            Feature::Reason(reason) => (self.reason == Some(*reason)).into(),
+            Feature::Reason(reason) => (self.reason == reason).into(),
             Feature::Data(path) => {
                 view.require_text(item)?;
                 let data = self.data.get_or_init(|| item.fields().data);

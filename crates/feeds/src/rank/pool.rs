@@ -2,13 +2,17 @@
 
 use std::io::Write;
 
-use fanline_model::{Id, Key, Order, Position, Time, UserId};
+use fanline_model::{Key, Order, Position, Time, UserId};
 
 use super::{
-    Reason,
+    explain::Record,
     features::{PLAIN, Subject},
-    scorers::Scorer,
-    window::{Entry, write_ranked_item},
+    formula::Formula,
+    reason::Reason,
+    scorers::{Scorer, external},
+    signals::Signals,
+    walk::RankedWalk,
+    window::{Entry, Window, write_ranked_item},
 };
 use crate::{
     feed::{expand::Expand, scan::Sink, viewer::Viewer},
@@ -16,7 +20,8 @@ use crate::{
 };
 
 pub struct Pool<'r> {
-    scorer: &'r Scorer,
+    walk: &'r RankedWalk<'r>,
+    signals: &'r Signals,
     head: Position,
     order: Order,
     now: Time,
@@ -26,25 +31,35 @@ pub struct Pool<'r> {
     values: Vec<f64>,
 }
 
-struct Candidate {
-    entry: Entry,
-    sort_key: Key,
-    score: f64,
+pub struct Candidate {
+    pub entry: Entry,
+    pub sort_key: Key,
+    pub reposted: Option<Position>,
+    /// `None` if it is dropped.
+    score: Option<f64>,
     batch_end: usize,
 }
 
 pub struct Ranked {
     /// Best first, or newest first if they are not `scored`.
-    pub entries: Vec<Entry>,
+    pub kept: Vec<Candidate>,
     pub scored: bool,
-    /// The candidates to which the scorer answered null.
-    pub dropped: usize,
+    /// Those that failed `keep_if`, or to which the scorer answered null.
+    pub dropped: Vec<Position>,
 }
 
 impl<'r> Pool<'r> {
-    pub fn new(scorer: &'r Scorer, head: Position, order: Order, expected: usize) -> Pool<'r> {
-        let candidates = Vec::with_capacity(expected);
-        Pool { scorer, head, order, now: Time::now(), candidates, batch: Vec::new(), values: Vec::new() }
+    pub fn new(walk: &'r RankedWalk<'r>, signals: &'r Signals, window: &Window, expected: usize) -> Pool<'r> {
+        Pool {
+            walk,
+            signals,
+            head: window.head,
+            order: if window.since.is_some() { Order::Committed } else { Order::Created },
+            now: Time::now(),
+            candidates: Vec::with_capacity(expected),
+            batch: Vec::new(),
+            values: Vec::new(),
+        }
     }
 
     pub fn authors(&self) -> impl Iterator<Item = UserId> {
@@ -55,25 +70,38 @@ impl<'r> Pool<'r> {
         self.order.sort_key(item.key)
     }
 
-    /// After a failure the pool must be rewound.
-    pub fn add(&mut self, viewer: &Viewer, item: &Item, reason: Option<Reason>) -> Attempt<()> {
-        let subject = Subject::new(viewer, item, reason, self.now)?;
-        let score = match self.scorer {
-            Scorer::Formula(formula) => {
-                self.values.clear();
-                for (feature, _) in formula.mentions() {
-                    self.values.push(subject.measure(feature)?);
-                }
-                formula.score(&self.values)
-            }
+    /// `offered` is the similarity that an external source gave it. After a failure the pool must be rewound.
+    pub fn add(&mut self, viewer: &Viewer, item: &Item, reason: Reason, offered: f32) -> Attempt<()> {
+        let (walk, name) = (self.walk, self.walk.ranker.reason_names.of(reason));
+        let mut subject = Subject::new(viewer, item, name, self.signals, self.now)?;
+        subject.offered_similarity = offered;
+        let is_kept = match &walk.ranking.settings.keep_if {
+            Some(test) => self.measure(test, &subject).map(|values| test.holds(values))?,
+            None => true,
+        };
+        let score = match &walk.ranking.scorer {
+            _ if !is_kept => None,
+            Scorer::Formula(formula) => Some(formula.score(self.measure(formula, &subject)?)),
             Scorer::External(_) => {
-                write_ranked_item(&mut self.batch, viewer, item, reason, Expand::default())?;
-                self.write_features(&subject).map(|()| 0.0)?
+                write_ranked_item(&mut self.batch, viewer, item, walk.label(reason), Expand::default())?;
+                self.write_features(&subject).map(|()| Some(0.0))?
             }
         };
-        let (entry, sort_key) = (Entry::new(item, self.head, reason), self.sort_key(item));
-        self.candidates.push(Candidate { entry, sort_key, score, batch_end: self.batch.len() });
+        let mut entry = Entry::new(item, self.head, reason);
+        if walk.explain {
+            entry.record = Some(Record { score: None, similarity: subject.similarity()?, held_by: None });
+        }
+        let (sort_key, reposted) = (self.sort_key(item), item.reposted());
+        self.candidates.push(Candidate { entry, sort_key, reposted, score, batch_end: self.batch.len() });
         Ok(())
+    }
+
+    fn measure(&mut self, formula: &Formula, subject: &Subject) -> Attempt<&[f64]> {
+        self.values.clear();
+        for (feature, _) in formula.mentions() {
+            self.values.push(subject.measure(feature)?);
+        }
+        Ok(&self.values)
     }
 
     /// Adds a last field to the item that ends the batch.
@@ -88,38 +116,40 @@ impl<'r> Pool<'r> {
         Ok(())
     }
 
-    pub async fn rank(mut self, reader: &Id) -> Ranked {
-        let (recalled, mut scored) = (self.candidates.len(), true);
-        if let (Scorer::External(scorer), 1..) = (self.scorer, recalled) {
-            let mut start = 0;
-            let ends = self.candidates.iter().map(|candidate| candidate.batch_end);
-            let items: Vec<_> =
-                ends.map(|end| &self.batch[std::mem::replace(&mut start, end)..end]).collect();
-            match scorer.score(reader, &items).await {
-                Some(scores) => {
-                    let mut scores = scores.into_iter();
-                    self.candidates
-                        .retain_mut(|it| scores.next().flatten().map(|score| it.score = score).is_some());
-                }
-                None => scored = false,
-            }
-        }
+    pub async fn rank(mut self) -> Ranked {
+        let scored = self.ask_scorer().await;
+        let dropped = self.candidates.extract_if(.., |candidate| candidate.score.is_none());
+        let dropped = dropped.map(|candidate| candidate.entry.position(self.head)).collect();
         // No score is NaN. Equal ones, which is all of them if the scorer failed, go newest first.
-        self.candidates.sort_by(|a, b| {
-            b.score
-                .partial_cmp(&a.score)
-                .filter(|it| it.is_ne())
-                .unwrap_or_else(|| b.sort_key.cmp(&a.sort_key))
+        self.candidates.sort_unstable_by(|a, b| {
+            let by_score = b.score.partial_cmp(&a.score).filter(|order| order.is_ne());
+            by_score.unwrap_or_else(|| b.sort_key.cmp(&a.sort_key))
         });
-        let entries: Vec<_> =
-            self.candidates.iter().map(|candidate| candidate.entry.with_score(candidate.score)).collect();
-        Ranked { dropped: recalled - entries.len(), entries, scored }
+        for Candidate { entry, score, .. } in self.candidates.iter_mut().filter(|_| scored) {
+            *entry = entry.with_score(score.unwrap_or_default());
+        }
+        Ranked { kept: self.candidates, scored, dropped }
+    }
+
+    /// False if an external scorer failed.
+    async fn ask_scorer(&mut self) -> bool {
+        let (Scorer::External(scorer), false) = (&self.walk.ranking.scorer, self.batch.is_empty()) else {
+            return true;
+        };
+        let mut start = 0;
+        let ends =
+            self.candidates.iter().filter_map(|candidate| candidate.score.and(Some(candidate.batch_end)));
+        let items: Vec<_> = ends.map(|end| &self.batch[std::mem::replace(&mut start, end)..end]).collect();
+        let Some(scores) = external::score(scorer, self.walk.reader, &items).await else { return false };
+        let sent = self.candidates.iter_mut().filter(|candidate| candidate.score.is_some());
+        sent.zip(scores).for_each(|(candidate, score)| candidate.score = score);
+        true
     }
 }
 
 impl Sink for Pool<'_> {
     fn push(&mut self, viewer: &Viewer, item: &Item) -> Attempt<()> {
-        self.add(viewer, item, None)
+        self.add(viewer, item, Reason::FOLLOWING, 0.0)
     }
 
     fn touch(&self, item: &Item) -> u8 {

@@ -3,14 +3,20 @@
 use fanline_model::{Position, UserId};
 use serde::{Deserialize, Serialize};
 
-use super::{Reason, sources::home::Frontier};
+use super::{
+    blend::Part,
+    explain::Record,
+    overlap::Overlap,
+    reason::Reason,
+    sources::{explored::Explored, home::Frontier},
+};
 use crate::{
-    feed::{expand::Expand, render::write_item, viewer::Viewer},
+    feed::{expand::Expand, render::write_item, scan::Walk, viewer::Viewer},
     node::{Attempt, Item},
 };
 
 /// Goes up with any change to what a window holds.
-pub const FORMAT: u8 = 2;
+pub const FORMAT: u8 = 3;
 
 /// Never changes once it is stored, so a cursor can be used any number of times.
 #[derive(Serialize, Deserialize)]
@@ -19,8 +25,12 @@ pub struct Window {
     pub format: u8,
     pub head: Position,
     pub since: Option<Position>,
+    /// Those of each part are in order.
     pub entries: Vec<Entry>,
-    pub frontier: Frontier,
+    pub followed: Frontier,
+    pub recommended: Explored,
+    /// For `for-you`.
+    pub overlap: Option<Overlap>,
     /// False if the scorer failed, and the entries are newest first.
     pub scored: bool,
     /// The scorer or a source failed.
@@ -34,9 +44,11 @@ pub struct Entry {
     pub author: UserId,
     /// A hash that every node agrees on. Kinds that share one are only mixed less well.
     pub kind: u8,
-    pub reason: Option<Reason>,
+    pub reason: Reason,
     /// The score on a coarse scale, which goes up by one where the score doubles.
     pub level: i16,
+    /// In a walk that is explained.
+    pub record: Option<Record>,
 }
 
 /// The entries of a window that a walk has shown or passed over.
@@ -44,7 +56,7 @@ pub struct Entry {
 pub struct Used(Vec<u8>);
 
 impl Entry {
-    pub fn new(item: &Item, head: Position, reason: Option<Reason>) -> Entry {
+    pub fn new(item: &Item, head: Position, reason: Reason) -> Entry {
         let kind = item.kind().bytes().fold(0, |hash: u8, byte| hash.wrapping_mul(31).wrapping_add(byte));
         Entry {
             before_head: head.0.abs_diff(item.key.position.0),
@@ -52,35 +64,85 @@ impl Entry {
             kind,
             reason,
             level: 0,
+            record: None,
         }
     }
 
     pub fn with_score(self, score: f64) -> Entry {
         // Any score but zero is then at least one step from it, and most are within a byte or two.
         let steps = (score.abs().log2().round() + 64.0).clamp(1.0, 128.0) as i16;
-        Entry { level: if score == 0.0 { 0 } else { steps * score.signum() as i16 }, ..self }
+        Entry {
+            level: if score == 0.0 { 0 } else { steps * score.signum() as i16 },
+            record: self.record.map(|record| Record { score: Some(score as f32), ..record }),
+            ..self
+        }
     }
 
     pub fn position(&self, head: Position) -> Position {
         Position(head.0 - self.before_head as i64)
     }
+
+    pub fn part(&self) -> Part {
+        Part::of(self.reason)
+    }
 }
 
 impl Window {
-    pub fn empty(head: Position, since: Option<Position>, frontier: Frontier) -> Window {
-        Window { format: FORMAT, head, since, entries: Vec::new(), frontier, scored: true, degraded: false }
+    pub fn empty(walk: Walk, overlap: Option<Overlap>) -> Window {
+        Window {
+            format: FORMAT,
+            head: walk.head,
+            since: walk.since,
+            entries: Vec::new(),
+            followed: Frontier::at(walk),
+            recommended: Explored::nothing(walk.head),
+            overlap,
+            scored: true,
+            degraded: false,
+        }
+    }
+
+    /// Whether recall has nothing more for this part.
+    pub fn is_at_end(&self, part: Part) -> bool {
+        match part {
+            Part::Followed => self.followed.is_at_end(),
+            Part::Recommended => self.recommended.is_at_end,
+        }
+    }
+
+    pub fn posts(&self, part: Part) -> impl Iterator<Item = Position> {
+        self.entries.iter().filter(move |entry| entry.part() == part).map(|entry| entry.position(self.head))
     }
 
     /// Each with its index.
-    pub fn unused<'w>(&'w self, used: &'w Used) -> impl Iterator<Item = (usize, &'w Entry)> {
-        self.entries.iter().enumerate().filter(|(index, _)| !used.contains(*index))
+    pub fn unused<'w>(&'w self, part: Part, used: &'w Used) -> impl Iterator<Item = (usize, &'w Entry)> {
+        let entries = self.entries.iter().enumerate();
+        entries.filter(move |(index, entry)| !used.contains(*index) && entry.part() == part)
     }
 
     pub fn drop_used(&mut self, used: &mut Used) {
-        if !used.0.is_empty() {
-            self.entries = self.unused(used).map(|(_, entry)| *entry).collect();
-            used.0.clear();
-        }
+        let (mut index, mut recommended) = (0, Vec::new());
+        self.entries.retain(|entry| {
+            let is_used = used.contains(index);
+            index += 1;
+            if is_used && entry.part() == Part::Recommended {
+                recommended.push(entry.position(self.head));
+            }
+            !is_used
+        });
+        self.recommended.take(recommended);
+        used.0.clear();
+    }
+
+    /// Lets go of the last recommendation that a later window can find again, and says whether there was one.
+    pub fn shed(&mut self) -> bool {
+        let can_return = |entry: &Entry| {
+            entry.part() == Part::Recommended && entry.position(self.head) < self.recommended.below
+        };
+        let Some(index) = self.entries.iter().rposition(can_return) else { return false };
+        self.entries.remove(index);
+        self.recommended.is_at_end = false;
+        true
     }
 }
 
@@ -99,15 +161,13 @@ pub fn write_ranked_item(
     out: &mut Vec<u8>,
     viewer: &Viewer,
     item: &Item,
-    reason: Option<Reason>,
+    reason: Option<&str>,
     expand: Expand,
 ) -> Attempt<()> {
     write_item(out, viewer, item, expand)?;
     if let Some(reason) = reason {
         out.pop();
-        [r#","reason":""#, reason.name(), r#""}"#]
-            .iter()
-            .for_each(|part| out.extend_from_slice(part.as_bytes()));
+        [r#","reason":""#, reason, r#""}"#].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
     }
     Ok(())
 }

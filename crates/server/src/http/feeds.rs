@@ -5,7 +5,7 @@ use fanline_feeds::{
         filter::Filters,
         page::{Feed, PageRequest, Place},
     },
-    rank::RankedFeed,
+    rank::{RankRequest, RankedFeed},
 };
 use fanline_model::{Code, Id, Result, Time, check_kind};
 use serde::Deserialize;
@@ -33,7 +33,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(bookmarks))
 }
 
-/// Not every feed takes `viewer` and `rank`, so each route that does lists them itself.
+/// Not every feed takes the last five, so each route that does lists them itself.
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -68,15 +68,23 @@ pub struct FeedParameters {
     pub viewer: Option<Id>,
     #[param(ignore)]
     pub rank: Option<String>,
+    #[param(ignore)]
+    explain: Option<bool>,
+    #[param(ignore)]
+    reasons: Option<String>,
+    #[param(ignore)]
+    pub recommended: Option<f64>,
 }
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
-#[expect(dead_code, reason = "it only describes a field of FeedParameters")]
+#[expect(dead_code, reason = "it only describes fields of FeedParameters")]
 pub struct RankParameter {
-    /// `top`, or a ranking from the config file. Send it with every page.
+    /// `top`, `personal`, or a ranking from the config file. Send it with every page.
     #[param(example = "top")]
     rank: Option<String>,
+    /// With the key, on a ranked page: adds `ranking` to each item. Send it with every page.
+    explain: Option<bool>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -139,7 +147,23 @@ impl FeedParameters {
         })
     }
 
-    async fn page(&self, app: &App, feed: Feed<'_>) -> Answer<Response> {
+    pub fn rank_request<'a>(&'a self, caller: &Caller, ranking: &'a str) -> Result<RankRequest<'a>> {
+        let explain = self.explain == Some(true);
+        if explain {
+            caller.must_be_key("explain")?;
+        }
+        Ok(RankRequest { ranking, reasons: self.reasons.as_deref(), explain })
+    }
+
+    async fn page(&self, app: &App, caller: &Caller, feed: Feed<'_>) -> Answer<Response> {
+        match (&self.reasons, self.recommended, self.explain) {
+            (Some(_), ..) => refuse("reasons: only discover and for-you take it")?,
+            (_, Some(_), _) => refuse("recommended: only for-you takes it")?,
+            (.., Some(true)) if self.rank.is_none() => {
+                refuse("explain: only a ranked page has an explanation")?
+            }
+            _ => {}
+        }
         if self.at_marker == Some(true) && !matches!(feed, Feed::Home { .. }) {
             refuse("at_marker: only the home feed has a marker")?
         }
@@ -150,6 +174,7 @@ impl FeedParameters {
             (None, _) => app.page(feed, self.request(!matches!(feed, Feed::Bookmarks { .. }))?).await,
             // Boxed, so that a chronological read does not pay for the size of a ranked one's state.
             (Some(rank), Feed::Home { .. } | Feed::Group { .. } | Feed::List { .. }) => {
+                let rank = self.rank_request(caller, rank)?;
                 Box::pin(app.ranked_page(RankedFeed::Of(feed), rank, self.request(false)?)).await
             }
             (Some(_), _) => refuse("rank: this feed is always newest first"),
@@ -175,7 +200,7 @@ async fn home_feed(
     Ids([user]): Ids<1>,
 ) -> Answer<Response> {
     query.must_be_own(&caller, &user)?;
-    query.page(&app, Feed::Home { reader: &user }).await
+    query.page(&app, &caller, Feed::Home { reader: &user }).await
 }
 
 /// One author's posts outside groups
@@ -188,7 +213,7 @@ async fn author_feed(
     Ids([user]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
-    query.page(&app, Feed::Author { author: &user, viewer }).await
+    query.page(&app, &caller, Feed::Author { author: &user, viewer }).await
 }
 
 /// A group's posts
@@ -201,7 +226,7 @@ async fn group_feed(
     Ids([group]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
-    query.page(&app, Feed::Group { group: &group, viewer }).await
+    query.page(&app, &caller, Feed::Group { group: &group, viewer }).await
 }
 
 /// A topic's posts
@@ -214,7 +239,7 @@ async fn topic_feed(
     Ids([topic]): Ids<1>,
 ) -> Answer<Response> {
     let viewer = caller.viewer(query.viewer.as_ref())?;
-    query.page(&app, Feed::Topic { topic: &as_topic(topic)?, viewer }).await
+    query.page(&app, &caller, Feed::Topic { topic: &as_topic(topic)?, viewer }).await
 }
 
 /// The posts of a list's users, topics and groups
@@ -227,7 +252,7 @@ async fn list_feed(
     Ids([user, list]): Ids<2>,
 ) -> Answer<Response> {
     query.must_be_own(&caller, &user)?;
-    query.page(&app, Feed::List { reader: &user, list: &list }).await
+    query.page(&app, &caller, Feed::List { reader: &user, list: &list }).await
 }
 
 /// A user's saved posts, latest saved first
@@ -240,5 +265,5 @@ async fn bookmarks(
     Ids([user]): Ids<1>,
 ) -> Answer<Response> {
     query.must_be_own(&caller, &user)?;
-    query.page(&app, Feed::Bookmarks { reader: &user }).await
+    query.page(&app, &caller, Feed::Bookmarks { reader: &user }).await
 }

@@ -91,7 +91,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .routes(routes!(changes::feed_changes))
         .routes(routes!(explain::explain))
         .routes(routes!(explain::explain_many))
-        .routes(routes!(discover::discover))
+        .merge(discover::routes())
         .routes(routes!(posts::create_post, posts::get_posts))
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
         .routes(routes!(users::put_user, users::get_user, users::erase_user))

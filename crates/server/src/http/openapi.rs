@@ -61,6 +61,23 @@ pub struct Post {
     /// The original of a repost or quote, if the viewer may see it.
     #[schema(required = true, no_recursion)]
     repost_of: Option<Box<Post>>,
+    /// Only with `explain=true`.
+    #[schema(nullable = false)]
+    ranking: Option<Ranking>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code)]
+struct Ranking {
+    /// Null if the scorer failed, or the score is not finite.
+    #[schema(required = true)]
+    score: Option<f64>,
+    /// The reason that it was a candidate.
+    source: String,
+    /// The diversity rule that moved it up or held it back: `author_run`, `author_share` or `kind_run`.
+    #[schema(required = true)]
+    moved_by: Option<String>,
+    features: BTreeMap<String, f64>,
 }
 
 #[derive(ToSchema)]

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use fanline_feeds::engine::Marker;
-use fanline_model::Id;
+use fanline_model::{EdgeKind, Id};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -79,7 +79,7 @@ pub async fn bookmark(
     _: Body<NoParameters>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.bookmark([user, post]).await?;
+    app.mark_post(EdgeKind::Bookmark, [user, post]).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -93,6 +93,6 @@ pub async fn remove_bookmark(
     Ids([user, post]): Ids<2>,
 ) -> Answer<StatusCode> {
     caller.must_be("user", &user)?;
-    app.remove_bookmark([user, post]).await?;
+    app.unmark_post(EdgeKind::Bookmark, [user, post]).await?;
     Ok(StatusCode::NO_CONTENT)
 }

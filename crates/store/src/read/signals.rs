@@ -1,9 +1,9 @@
 //! What ranking asks of the store. Each query reads a bounded stretch of an index before it filters or joins.
 
-use fanline_model::{Position, Result, Time, UserId};
+use fanline_model::{EdgeKind, Position, Result, Tallies, Time, UserId};
 
-use super::{each_with, edges::FOLLOW};
-use crate::sql::{Connection, Integer, params};
+use super::{each_with, integers};
+use crate::sql::{Connection, params};
 
 /// A reaction, which is worth one point, or a comment, which is worth two.
 pub struct Engaged {
@@ -63,36 +63,101 @@ pub fn latest_authors(db: &mut dyn Connection, limit: usize) -> Result<Vec<UserI
     db.all(sql, &params![limit], |row| row.user(0))
 }
 
-/// For each user, the distinct posts among their `limit` reactions to the latest posts.
-pub fn reacted_to(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Vec<Position>>> {
-    let sql = "SELECT DISTINCT post
-               FROM (SELECT post FROM reactions WHERE reactor BETWEEN $1 AND $1
-                     ORDER BY reactor DESC, post DESC LIMIT $2) AS reacted";
-    db.all_each(sql, 2, &each_with(users, limit), |row| row.position(0))
+/// The highest number of a user who is known to have reacted before this time. Users are numbered as they come, so all
+/// up to that one are older.
+pub fn last_user_before(db: &mut dyn Connection, time: Time) -> Result<UserId> {
+    let sql = "SELECT max(reactor) FROM (
+                   SELECT reactor FROM (SELECT reactor FROM reactions WHERE created_at < $1
+                                        ORDER BY created_at DESC LIMIT 1000) AS just_before
+                   UNION ALL SELECT reactor FROM (SELECT reactor, created_at FROM reactions
+                                                  ORDER BY reactor DESC, post DESC LIMIT 1000) AS of_last_users
+                   WHERE created_at < $1
+               ) AS earlier";
+    Ok(db.one(sql, &params![time], |row| row.user(0))?.unwrap_or(UserId::STRANGER))
 }
 
-/// The reposts and quotes among each user's newest `limit` posts.
-pub fn reposts_by(db: &mut dyn Connection, users: &[UserId], limit: usize) -> Result<Vec<Position>> {
-    let sql = "SELECT position FROM (
-                   SELECT position, repost_of FROM posts WHERE author = $1 AND group_number IS NULL
-                   ORDER BY created_at DESC, position DESC LIMIT $2
-               ) AS newest WHERE repost_of IS NOT NULL";
-    Ok(db.all_each(sql, 2, &each_with(users, limit), |row| row.position(0))?.concat())
-}
-
-/// Some of those whom each user follows: up to `limit` on either side of the user number `around`.
-pub fn followed_by(
+/// The last `limit` posts committed between two positions, latest first, each with its author.
+pub fn posts_between(
     db: &mut dyn Connection,
-    users: &[UserId],
-    around: usize,
+    after: Position,
+    below: Position,
     limit: usize,
-) -> Result<Vec<UserId>> {
-    let follows = format!("SELECT other FROM edges WHERE kind = {FOLLOW} AND owner BETWEEN $1 AND $1");
+) -> Result<Vec<(Position, UserId)>> {
+    let sql = "SELECT position, author FROM posts WHERE position > $1 AND position < $2 ORDER BY position DESC LIMIT $3";
+    db.all(sql, &params![after, below, limit], |row| (row.position(0), row.user(1)))
+}
+
+/// The posts that each reader wants less of, and since when.
+pub fn less(db: &mut dyn Connection, readers: &[UserId]) -> Result<Vec<Vec<(Position, Time)>>> {
+    let sql =
+        format!("SELECT other, created_at FROM edges WHERE kind = {} AND owner = $1", EdgeKind::Less as i64);
+    db.all_each(&sql, 1, &integers(readers), |row| (row.position(0), row.time(1)))
+}
+
+#[derive(Clone, Copy)]
+pub enum EngagementTable {
+    Reactions,
+    Comments,
+    Reposts,
+}
+
+impl EngagementTable {
+    pub const ALL: [EngagementTable; 3] = [Self::Reactions, Self::Comments, Self::Reposts];
+}
+
+pub struct StoredEngagement {
+    pub post: Position,
+    pub user: UserId,
+    /// As [`Tallies`] name it.
+    pub kind: String,
+    /// False for a row that tallies leave out, such as a quote or a deleted comment's place.
+    pub counts: bool,
+    /// Its place in its table's index, among those of the same post.
+    pub place: [i64; 2],
+}
+
+impl StoredEngagement {
+    /// Every row is below this.
+    pub const END: StoredEngagement = StoredEngagement {
+        post: Position::MAX,
+        user: UserId::STRANGER,
+        kind: String::new(),
+        counts: false,
+        place: [0; 2],
+    };
+}
+
+/// A table's next rows, going back from those on the latest posts.
+pub fn engagements_below(
+    db: &mut dyn Connection,
+    table: EngagementTable,
+    below: &StoredEngagement,
+    limit: usize,
+) -> Result<Vec<StoredEngagement>> {
+    let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
+    let ([post, first, second], rest) = match table {
+        EngagementTable::Reactions => {
+            (["post", "created_at", "reactor"], "reactor, kind, reactor FROM reactions WHERE".to_owned())
+        }
+        EngagementTable::Comments => {
+            (["post", "created_at", "position"], format!("author, '{comment}', author FROM comments WHERE"))
+        }
+        EngagementTable::Reposts => (
+            ["repost_of", "author", "created_at"],
+            format!(
+                "author, '{repost}', CASE WHEN counting = 1 THEN counting END FROM posts WHERE repost_of IS NOT NULL AND"
+            ),
+        ),
+    };
     let sql = format!(
-        "SELECT other FROM ({follows} AND other >= $2 ORDER BY owner, other LIMIT $3) AS later
-         UNION ALL SELECT other FROM ({follows} AND other < $2 ORDER BY owner DESC, other DESC LIMIT $3) AS earlier"
+        "SELECT {post}, {first}, {second}, {rest} ({post}, {first}, {second}) < ($1, $2, $3)
+         ORDER BY {post} DESC, {first} DESC, {second} DESC LIMIT $4"
     );
-    let params: Vec<i64> =
-        users.iter().flat_map(|user| [user.integer(), around as i64, limit as i64]).collect();
-    Ok(db.all_each(&sql, 3, &params, |row| row.user(0))?.concat())
+    db.all(&sql, &params![below.post, below.place[0], below.place[1], limit], |row| StoredEngagement {
+        post: row.position(0),
+        place: [row.int(1), row.int(2)],
+        user: row.user(3),
+        kind: row.text(4).to_owned(),
+        counts: row.flag(5),
+    })
 }

@@ -94,11 +94,16 @@ impl Transaction<'_> {
         each!(list_members, |transaction, member| {
             transaction.add_to_list([&member.owner, &member.list], &list_member(member)?, None)
         });
-        each!(bookmarks, |transaction, bookmark| transaction.bookmark(&bookmark.user, &bookmark.post));
+        each!(bookmarks, |transaction, mark| transaction.mark_post(
+            EdgeKind::Bookmark,
+            &mark.user,
+            &mark.post
+        ));
         each!(comment_reactions, |transaction, reaction| {
             let target = Target::Comment(reaction.comment.clone());
             transaction.react(&target, &reaction.user, &reaction.kind, reaction.created_at)
         });
+        each!(less, |transaction, mark| transaction.mark_post(EdgeKind::Less, &mark.user, &mark.post));
         if progress.is_missing { Err(Stop::Missing) } else { Ok(report) }
     }
 }

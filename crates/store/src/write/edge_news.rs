@@ -26,6 +26,7 @@ fn event_type(kind: EdgeKind, change: EdgeChange) -> Option<EventType> {
         EdgeKind::GroupRequest => (MemberRequested, None, MemberRequestRemoved),
         EdgeKind::Topic => (TopicFollowed, None, TopicUnfollowed),
         EdgeKind::Bookmark => (BookmarkAdded, None, BookmarkRemoved),
+        EdgeKind::Less => (LessAdded, None, LessRemoved),
         EdgeKind::List | EdgeKind::ListUser | EdgeKind::ListTopic | EdgeKind::ListGroup => return None,
     };
     match change {

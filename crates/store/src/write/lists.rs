@@ -140,25 +140,25 @@ impl Transaction<'_> {
         user.map_or(Ok(()), |user| self.remove_edge(EdgeKind::Topic.between(user, topic.number())))
     }
 
-    /// Says whether that is new.
-    pub fn bookmark(&mut self, name: &Id, post: &Id) -> Decision<bool> {
+    /// Makes an edge of a kind that ends at a post, and says whether it is new.
+    pub fn mark_post(&mut self, kind: EdgeKind, name: &Id, post: &Id) -> Decision<bool> {
         self.tables.names.prefetch(name);
         let post = self.named_post("post", post)?;
-        let edge = EdgeKind::Bookmark.between(self.mention("user", name)?, post);
+        let edge = kind.between(self.mention("user", name)?, post);
         self.add_edge(edge, Details::default())
     }
 
-    pub fn has_bookmark(&self, name: &Id, post: &Id) -> Decision<bool> {
-        Ok(self.bookmark_edge(name, post)?.map_or(Ok(None), |edge| self.edge_flags(edge))?.is_some())
+    pub fn has_marked_post(&self, kind: EdgeKind, name: &Id, post: &Id) -> Decision<bool> {
+        Ok(self.edge_to_post(kind, name, post)?.map_or(Ok(None), |edge| self.edge_flags(edge))?.is_some())
     }
 
-    pub fn remove_bookmark(&mut self, name: &Id, post: &Id) -> Decision<()> {
-        self.bookmark_edge(name, post)?.map_or(Ok(()), |edge| self.remove_edge(edge))
+    pub fn unmark_post(&mut self, kind: EdgeKind, name: &Id, post: &Id) -> Decision<()> {
+        self.edge_to_post(kind, name, post)?.map_or(Ok(()), |edge| self.remove_edge(edge))
     }
 
-    fn bookmark_edge(&self, name: &Id, post: &Id) -> Decision<Option<Edge>> {
+    fn edge_to_post(&self, kind: EdgeKind, name: &Id, post: &Id) -> Decision<Option<Edge>> {
         self.tables.names.prefetch(name);
         let ends = self.find_post(post)?.zip(self.find_living_user("user", name)?);
-        Ok(ends.map(|(post, user)| EdgeKind::Bookmark.between(user, post)))
+        Ok(ends.map(|(post, user)| kind.between(user, post)))
     }
 }

@@ -193,16 +193,17 @@ fn save_revisions(db: &mut dyn Connection, revisions: Vec<(Subject, Position, Re
     db.insert(&Table { name: "revisions", columns: &["subject", "position", "was"] }, &values)
 }
 
-/// For deleted posts and comments. Gives those that had reactions, comments or bookmarks: there may be millions, and
+/// For deleted posts and comments. Gives those that had reactions, comments or edges: there may be millions, and
 /// they are left for later steps.
 fn drop_counts(db: &mut dyn Connection, deleted: &[Position]) -> Result<Vec<i64>> {
     let mut engaged = Vec::new();
     if !deleted.is_empty() {
-        let bookmarked = format!(
-            "SELECT number FROM edge_totals WHERE kind = {} AND number = ANY($1)",
-            EdgeKind::Bookmark as i64
+        let marked = format!(
+            "SELECT number FROM edge_totals WHERE kind IN ({}, {}) AND number = ANY($1)",
+            EdgeKind::Bookmark as i64,
+            EdgeKind::Less as i64
         );
-        for sql in ["DELETE FROM tallies WHERE post = ANY($1) RETURNING post", &bookmarked] {
+        for sql in ["DELETE FROM tallies WHERE post = ANY($1) RETURNING post", &marked] {
             engaged.extend(db.all(sql, &params![deleted], |row| row.int(0))?);
         }
     }

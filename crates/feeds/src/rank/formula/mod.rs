@@ -45,6 +45,11 @@ impl Formula {
         let score = self.root.value(values);
         if score.is_nan() { f64::NEG_INFINITY } else { score }
     }
+
+    /// Whether it gives a number other than zero.
+    pub fn holds(&self, values: &[f64]) -> bool {
+        self.root.value(values).abs() > 0.0
+    }
 }
 
 impl Term {

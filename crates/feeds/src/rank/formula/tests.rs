@@ -56,7 +56,6 @@ fn an_error_has_its_place_and_cause() {
         ("data.\"a", "at column 6: this quote is never closed"),
         ("data.", "at column 6: expected a name"),
         ("1 < 2 < 3", "at column 7: comparisons do not chain"),
-        ("reason.luck", "at column 1: \"luck\" is not one of"),
         (&deep, "at column 65: nested more than 64 deep"),
     ];
     for (text, start) in cases {

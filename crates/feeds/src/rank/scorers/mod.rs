@@ -1,32 +1,24 @@
 //! What gives candidates their scores.
 
 mod batch;
-mod breaker;
-mod external;
+pub mod external;
 
 use anyhow::Context;
-use external::External;
 
-use super::{features::Feature, formula::Formula, settings::RankingSettings};
+use super::{formula::Formula, service::Service, settings::RankingSettings};
 
 pub enum Scorer {
     /// Scores each candidate as it is recalled.
     Formula(Formula),
     /// Scores a whole window in one request, which may fail.
-    External(External),
+    External(Service),
 }
 
 impl Scorer {
-    pub fn uses(&self, feature: &Feature) -> bool {
-        match self {
-            Scorer::Formula(formula) => formula.mentions().iter().any(|(mentioned, _)| mentioned == feature),
-            Scorer::External(_) => true,
-        }
-    }
-
     pub fn new(name: &str, settings: &RankingSettings) -> anyhow::Result<Scorer> {
+        let title = format!("the scorer of the ranking {name}");
         let scorer = match &settings.scorer {
-            Some(url) => External::new(name, url.clone(), settings.deadline).map(Scorer::External),
+            Some(url) => Service::new(title, url.clone(), settings.deadline).map(Scorer::External),
             None => settings.formula.clone().map(Scorer::Formula).context("give a formula or a scorer"),
         };
         scorer.with_context(|| format!("rankings.{name}"))

@@ -1,27 +1,30 @@
 //! The newest posts of the authors most followed by those whom the reader follows.
 
-use fanline_model::{Position, Result};
-use fanline_store::read::signals;
+use fanline_model::{EdgeKind, Position, Result, UserId};
 
-use super::{
-    Recall,
-    search::{most_voted, strangers_with_posts},
-};
+use super::search::{Search, count_votes, heaviest_first};
+use crate::node::try_all;
 
+const FOLLOWS_ASKED: usize = 16;
 const FOLLOWS_OF_EACH: usize = 64;
 
-pub async fn find(recall: Recall<'_>, quota: usize) -> Result<Vec<Position>> {
-    let follows = recall.some_follows().await?;
-    if follows.is_empty() {
-        return Ok(Vec::new());
-    }
-    let node = &recall.feeds.node;
-    let around = rand::random_range(0..=node.users());
-    let theirs =
-        node.store.read(move |db| signals::followed_by(db, &follows, around, FOLLOWS_OF_EACH)).await?;
-    let authors = recall.look(|viewer| {
-        let strangers = strangers_with_posts(viewer, theirs.iter().copied())?;
-        Ok(most_voted(strangers, |author| viewer.view.author(author).newest))
-    });
-    recall.newest_by(&authors.await?, quota).await
+pub async fn find(search: Search<'_>, quota: usize) -> Result<Vec<Position>> {
+    // Long lists are all read from the same place on, so that they can agree.
+    let from = UserId(rand::random_range(0..=search.recall.feeds.node.users()) as u32);
+    search
+        .gather(|basket| {
+            let view = basket.viewer.view;
+            let asked = search.signals.follows.iter().take(FOLLOWS_ASKED);
+            let votes = try_all(asked.map(|user| view.relations(*user)))?.into_iter().flat_map(|relations| {
+                let theirs = relations.of(EdgeKind::Follow);
+                let (earlier, later) = theirs.split_at(theirs.partition_point(|user| *user < from));
+                later.iter().chain(earlier).take(FOLLOWS_OF_EACH).copied()
+            });
+            let votes = count_votes(votes);
+            let authors =
+                votes.iter().map(|(author, votes)| ((view.author(*author).newest, *author), *votes));
+            basket.take_newest_by(heaviest_first(authors).map(|(_, author)| author), votes.len(), quota);
+            Ok(())
+        })
+        .await
 }

@@ -27,8 +27,8 @@ const SHARE: usize = 8;
 /// How many times one window goes further down, each time by a quarter of its size.
 const EXTENSIONS: usize = 3;
 
-/// Where recall stands. The default is the end.
-#[derive(Default, Serialize, Deserialize)]
+/// Where recall stands.
+#[derive(Serialize, Deserialize)]
 pub struct Frontier {
     /// For every author who is not held.
     rest: Option<Walk>,
@@ -54,6 +54,11 @@ impl Frontier {
     /// A scan looks one post ahead, but an author may have been held with nothing left.
     pub fn surely_has_more(&self) -> bool {
         self.rest.is_some()
+    }
+
+    /// False if no post with this sort key can have been recalled yet.
+    pub fn has_passed(&self, key: Key) -> bool {
+        self.rest.is_none_or(|rest| key >= rest.below)
     }
 
     pub fn may_have_others(&self, author: UserId) -> bool {
@@ -164,7 +169,7 @@ impl Sink for AboveFloor<'_, '_> {
         match self.pool.sort_key(item) >= self.floor
             && belongs(viewer, &self.scope.sources(viewer)?, item, self.head)?
         {
-            true => self.pool.add(viewer, item, None),
+            true => self.pool.push(viewer, item),
             false => Ok(()),
         }
     }

@@ -1,20 +1,28 @@
-//! Where candidates come from: `home` for a ranked feed, and the rest for `discover`.
+//! Where candidates come from: `home` for the followed part of a walk, and `discover`, which asks the rest, for the
+//! recommended part.
 
 pub mod discover;
+pub mod explored;
+mod external;
+mod following;
 mod friends_of_friends;
 pub mod home;
-mod liked;
-mod pulse;
+mod interest;
+pub mod judge;
 mod recent;
-mod reposted;
-mod search;
-mod trending;
+pub mod search;
 
-use fanline_model::Position;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use fanline_model::{Position, Result};
 
-use crate::feed::{Feeds, filter::Filters, sources::Scope, viewer::Reader};
+use crate::{
+    feed::{
+        Feeds,
+        filter::Filters,
+        sources::Scope,
+        viewer::{Reader, Viewer},
+    },
+    node::{Attempt, View},
+};
 
 /// Whose candidates are wanted, and for which walk.
 #[derive(Clone, Copy)]
@@ -27,33 +35,13 @@ pub struct Recall<'a> {
     pub filters: &'a Filters,
 }
 
-/// Why a post is in `discover`. Where several hold, the first of these is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    RepostedByFollowing,
-    LikedByFollowing,
-    Trending,
-    FriendsOfFriends,
-    Recent,
-}
+impl Recall<'_> {
+    pub fn viewer<'a, 'v>(&'a self, view: &'a View<'v>) -> Attempt<Viewer<'a, 'v>> {
+        Viewer::new(view, Some(self.reader))
+    }
 
-impl Reason {
-    pub const ALL: [Reason; 5] = [
-        Reason::RepostedByFollowing,
-        Reason::LikedByFollowing,
-        Reason::Trending,
-        Reason::FriendsOfFriends,
-        Reason::Recent,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Reason::RepostedByFollowing => "reposted_by_following",
-            Reason::LikedByFollowing => "liked_by_following",
-            Reason::Trending => "trending",
-            Reason::FriendsOfFriends => "friends_of_friends",
-            Reason::Recent => "recent",
-        }
+    /// Each source reads by itself, so that its deadline cuts off no other.
+    pub async fn look<T>(&self, mut attempt: impl FnMut(&Viewer) -> Attempt<T>) -> Result<T> {
+        self.feeds.node.reading_as_is().resolve(|view| attempt(&self.viewer(view)?)).await
     }
 }

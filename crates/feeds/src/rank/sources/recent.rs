@@ -1,27 +1,58 @@
-//! The newest posts of those who posted last. It needs no follows and no engagement, so a new user on a new
-//! network has a page.
+//! The source that needs no follows and no engagement, so that a new user on a new network has a page, and a walk
+//! reaches every post that it may recommend.
 
-use std::cmp::Reverse;
+use fanline_model::{Position, Result, limits::SCAN_BUDGET};
+use fanline_store::read::signals;
 
-use fanline_model::{Position, Result, UserId};
+use super::{
+    explored::Explored,
+    search::{Basket, Search},
+};
+use crate::feed::{sources::Sources, viewer::Viewer};
 
-use super::{Recall, pulse::Pulse, search::strangers_with_posts};
+const POSTS_IN_A_READ: usize = 256;
 
-/// After an import the last posts committed may be old, or all by one author, so users from all over the
-/// authors table are considered too.
-const USERS_SAMPLED: usize = 2_048;
+/// For a first window: the newest posts of those who posted last.
+pub async fn find(search: Search<'_>, quota: usize) -> Result<Vec<Position>> {
+    let authors = search.signals.pulse.as_ref().map_or(&[][..], |pulse| &pulse.authors);
+    search
+        .gather(|basket| {
+            basket.take_newest_by(authors.iter().copied(), authors.len(), quota);
+            Ok(())
+        })
+        .await
+}
 
-pub async fn find(recall: Recall<'_>, pulse: &Pulse, quota: usize) -> Result<Vec<Position>> {
-    let users = recall.feeds.node.users();
-    let stride = users.div_ceil(USERS_SAMPLED).max(1);
-    let sample = (rand::random_range(1..=stride)..=users).step_by(stride).map(|user| UserId(user as u32));
-    let authors = recall.look(|viewer| {
-        let authors = pulse.authors.iter().copied().chain(sample.clone());
-        let strangers = strangers_with_posts(viewer, authors)?.into_iter();
-        Ok(strangers.map(|author| (Reverse(viewer.view.author(author).newest), author)).collect::<Vec<_>>())
-    });
-    let mut authors = authors.await?;
-    authors.sort_unstable();
-    authors.dedup();
-    recall.newest_by(&authors.iter().map(|(_, author)| *author).collect::<Vec<_>>(), quota).await
+/// What a sweep has done so far. It holds even if the sweep is cut off.
+#[derive(Default)]
+pub struct Swept {
+    pub posts: Vec<Position>,
+    pub rejected: usize,
+}
+
+/// For later windows: goes on down all posts, in order of commit.
+pub async fn sweep(
+    search: Search<'_>,
+    explored: &mut Explored,
+    quota: usize,
+    swept: &mut Swept,
+) -> Result<()> {
+    let (store, floor) = (&search.recall.feeds.node.store, search.recall.since.unwrap_or(Position(0)));
+    while swept.posts.len() < quota && swept.rejected < SCAN_BUDGET && !explored.is_at_end {
+        let below = explored.below;
+        let rows = store.read(move |db| signals::posts_between(db, floor, below, POSTS_IN_A_READ)).await?;
+        let attempt = |viewer: &Viewer| {
+            let (home, mut basket, mut passed) = (Sources::home(viewer), Basket::new(&search, viewer), 0);
+            let rows = rows.iter().inspect(|_| passed += 1);
+            let posts = rows.filter(|(_, author)| !home.has_author(*author)).map(|(post, _)| *post);
+            basket.take(posts, quota - swept.posts.len());
+            Ok((basket.into_posts()?, passed))
+        };
+        let (posts, passed) = search.recall.look(attempt).await?;
+        explored.is_at_end = passed == rows.len() && rows.len() < POSTS_IN_A_READ;
+        explored.swept_to(if explored.is_at_end { floor } else { rows[passed - 1].0 });
+        swept.rejected += passed - posts.len();
+        swept.posts.extend(posts);
+    }
+    Ok(())
 }

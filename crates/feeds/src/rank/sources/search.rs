@@ -1,127 +1,92 @@
-//! The steps that the sources of `discover` share. Each does bounded work.
+//! The steps that the sources of recommendations share. Each does bounded work.
 
-use std::{cmp::Reverse, hash::Hash};
+use std::{collections::BinaryHeap, hash::Hash};
 
-use fanline_model::{EdgeKind, Key, Order, Position, Result, Source, UserId, limits::SCAN_BUDGET};
-use rand::seq::IteratorRandom;
+use fanline_model::{Key, Order, Position, Result, Source, UserId, limits::SCAN_BUDGET};
+use foldhash::{HashMap, HashSet};
 
-use super::{Recall, discover::is_discoverable};
-use crate::{
-    feed::{sources::Sources, viewer::Viewer},
-    node::{Attempt, View, try_all},
+use super::{
+    Recall,
+    judge::{is_recommendable, is_stranger_with_posts},
 };
+use crate::{feed::viewer::Viewer, node::Attempt, rank::signals::Signals};
 
-/// A reader who follows more has a different sample each time.
-const FOLLOWS_ASKED: usize = 100;
 /// An author's newest posts that are looked at, and those that are taken while there are authors to spare.
 const POSTS_LOOKED_AT: usize = 32;
 const POSTS_TAKEN: usize = 3;
 
-impl Recall<'_> {
-    pub fn viewer<'a, 'v>(&'a self, view: &'a View<'v>) -> Attempt<Viewer<'a, 'v>> {
-        Viewer::new(view, Some(self.reader))
+/// What every source is given.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub recall: Recall<'a>,
+    pub signals: &'a Signals,
+    /// What the walk has had already.
+    pub taken: &'a HashSet<Position>,
+}
+
+impl Search<'_> {
+    /// The posts that `choose` puts in a basket.
+    pub async fn gather(&self, choose: impl Fn(&mut Basket) -> Attempt<()>) -> Result<Vec<Position>> {
+        let attempt = |viewer: &Viewer| {
+            let mut basket = Basket::new(self, viewer);
+            choose(&mut basket).and(basket.into_posts())
+        };
+        self.recall.look(attempt).await
     }
 
-    /// Each source reads by itself, so that its deadline cuts off no other.
-    pub async fn look<T>(&self, mut attempt: impl FnMut(&Viewer) -> Attempt<T>) -> Result<T> {
-        self.feeds.node.reading_as_is().resolve(|view| attempt(&self.viewer(view)?)).await
-    }
-
-    /// Some of those whom the reader follows and has not muted.
-    pub async fn some_follows(&self) -> Result<Vec<UserId>> {
-        self.look(|viewer| {
-            Ok(heeded(viewer, viewer.following().iter().copied())?
-                .into_iter()
-                .sample(&mut rand::rng(), FOLLOWS_ASKED))
-        })
-        .await
-    }
-
-    /// The first `quota` of these posts that `discover` may show.
-    pub async fn first_fit(&self, posts: &[Position], quota: usize) -> Result<Vec<Position>> {
-        self.look(|viewer| {
-            let mut search = Search::new(self, viewer);
-            search.take(posts.iter().copied(), quota);
-            search.outcome
-        })
-        .await
-    }
-
-    /// A few of each author's newest posts that `discover` may show, until there are `quota`.
-    pub async fn newest_by(&self, authors: &[UserId], quota: usize) -> Result<Vec<Position>> {
-        let each = quota.div_ceil(authors.len().max(1)).max(POSTS_TAKEN);
-        self.look(|viewer| {
-            let mut search = Search::new(self, viewer);
-            for author in authors {
-                let wanted = each.min(quota - search.found);
-                if wanted == 0 || search.rejected >= SCAN_BUDGET {
-                    break;
-                }
-                search.take_newest(*author, wanted);
-            }
-            search.outcome
+    /// The first `quota` of these posts that may be recommended.
+    pub async fn first_fit<I: Iterator<Item = Position>>(
+        &self,
+        posts: impl Fn() -> I,
+        quota: usize,
+    ) -> Result<Vec<Position>> {
+        self.gather(|basket| {
+            basket.take(posts(), quota);
+            Ok(())
         })
         .await
     }
 }
 
-/// Whether what this user does may shape the reader's `discover`.
-pub fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
-    Ok(!viewer.has_edge(EdgeKind::Mute, user) && viewer.sees_user(user)?)
+/// Those with the most weight first, and among equals the greatest. It sorts only as far as it is read.
+pub fn heaviest_first<T: Ord>(things: impl Iterator<Item = (T, f32)>) -> impl Iterator<Item = T> {
+    // Numbers that are not negative are in the order of their bits.
+    let mut heap: BinaryHeap<_> = things.map(|(thing, weight)| (weight.to_bits(), thing)).collect();
+    std::iter::from_fn(move || heap.pop().map(|(_, thing)| thing))
 }
 
-fn heeded(viewer: &Viewer, users: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
-    Ok(try_all(users.map(|user| Ok(is_heeded(viewer, user)?.then_some(user))))?
-        .into_iter()
-        .flatten()
-        .collect())
-}
-
-/// Those of these authors of whom `discover` could show a post.
-pub fn strangers_with_posts(viewer: &Viewer, authors: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
-    let (sources, view) = (Sources::home(viewer), viewer.view);
-    heeded(
-        viewer,
-        authors.filter(|author| {
-            view.author(*author).last_post.0 > 0
-                && !view.author(*author).private
-                && !sources.has_author(*author)
-        }),
-    )
-}
-
-/// Each thing once, those with the most votes first, and among equals those that are `latest`.
-pub fn most_voted<T: Copy + Eq + Hash, L: Ord>(
-    votes: impl IntoIterator<Item = T>,
-    latest: impl Fn(T) -> L,
-) -> Vec<T> {
-    let mut counts = foldhash::HashMap::<T, usize>::default();
-    votes.into_iter().for_each(|vote| *counts.entry(vote).or_default() += 1);
-    let mut things: Vec<_> = counts.keys().copied().collect();
-    things.sort_by_cached_key(|thing| Reverse((counts[thing], latest(*thing))));
-    things
+pub fn count_votes<T: Eq + Hash>(votes: impl Iterator<Item = T>) -> HashMap<T, f32> {
+    let mut counts = HashMap::with_capacity_and_hasher(512, Default::default());
+    votes.for_each(|vote| *counts.entry(vote).or_default() += 1.0);
+    counts
 }
 
 /// One attempt to find posts. What is missing counts as found, so that one load fetches about what is needed.
-struct Search<'s> {
-    recall: &'s Recall<'s>,
-    viewer: &'s Viewer<'s, 's>,
+pub struct Basket<'s> {
+    search: &'s Search<'s>,
+    pub viewer: &'s Viewer<'s, 's>,
     outcome: Attempt<Vec<Position>>,
-    found: usize,
-    rejected: usize,
+    pub found: usize,
+    pub rejected: usize,
 }
 
-impl<'s> Search<'s> {
-    fn new(recall: &'s Recall<'s>, viewer: &'s Viewer<'s, 's>) -> Search<'s> {
-        Search { recall, viewer, outcome: Ok(Vec::new()), found: 0, rejected: 0 }
+impl<'s> Basket<'s> {
+    pub fn new(search: &'s Search<'s>, viewer: &'s Viewer<'s, 's>) -> Basket<'s> {
+        Basket { search, viewer, outcome: Ok(Vec::new()), found: 0, rejected: 0 }
     }
 
-    fn take(&mut self, posts: impl Iterator<Item = Position>, wanted: usize) {
-        let enough = self.found + wanted;
-        for post in posts {
-            if self.found == enough || self.rejected >= SCAN_BUDGET {
-                return;
-            }
+    pub fn into_posts(self) -> Attempt<Vec<Position>> {
+        self.outcome
+    }
+
+    /// Takes the first `wanted` of these posts that may be recommended. It reads none that it does not deal with.
+    pub fn take(&mut self, posts: impl Iterator<Item = Position>, wanted: usize) {
+        let (enough, taken) = (self.found + wanted, self.search.taken);
+        let mut posts = posts.filter(|post| !taken.contains(post));
+        while self.found < enough
+            && self.rejected < SCAN_BUDGET
+            && let Some(post) = posts.next()
+        {
             match self.fits(post) {
                 Ok(false) => {
                     self.rejected += 1;
@@ -134,16 +99,32 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn take_newest(&mut self, author: UserId, wanted: usize) {
-        let (mut below, mut room) = (Key::MAX, POSTS_LOOKED_AT.max(wanted));
+    /// Takes a few of each author's newest posts, until the basket has `quota`. `count` is about how many authors there are.
+    pub fn take_newest_by(&mut self, authors: impl Iterator<Item = UserId>, count: usize, quota: usize) {
+        let each = quota.div_ceil(count.max(1)).max(POSTS_TAKEN);
+        for author in authors {
+            let wanted = each.min(quota - self.found);
+            if wanted == 0 || self.rejected >= SCAN_BUDGET {
+                break;
+            }
+            match is_stranger_with_posts(self.viewer, author) {
+                Ok(true) => self.take_newest(Source::Author(author), wanted, POSTS_LOOKED_AT),
+                Ok(false) => {}
+                Err(lack) => (self.outcome, self.found) = (Err(lack), self.found + wanted),
+            }
+        }
+    }
+
+    /// Takes `wanted` of a source's newest `depth` posts.
+    pub fn take_newest(&mut self, source: Source, wanted: usize, depth: usize) {
+        let (mut below, mut room) = (Key::MAX, depth.max(wanted));
         let enough = self.found + wanted;
         // The cache may hold fewer keys than there is room for.
         while room > 0 && self.found < enough {
-            let (keys, whole) =
-                match self.viewer.view.outbox(Source::Author(author), Order::Created, below, room) {
-                    Ok(found) => found,
-                    Err(lack) => return (self.outcome, self.found) = (Err(lack), enough),
-                };
+            let (keys, whole) = match self.viewer.view.outbox(source, Order::Created, below, room) {
+                Ok(found) => found,
+                Err(lack) => return (self.outcome, self.found) = (Err(lack), enough),
+            };
             self.take(keys.iter().rev().take(room).map(|key| key.position), enough - self.found);
             match keys.first() {
                 Some(oldest) if !whole => (below, room) = (*oldest, room.saturating_sub(keys.len())),
@@ -153,11 +134,11 @@ impl<'s> Search<'s> {
     }
 
     fn fits(&self, post: Position) -> Attempt<bool> {
-        let (Recall { head, since, filters, .. }, viewer) = (*self.recall, self.viewer);
+        let (Recall { head, since, filters, .. }, viewer) = (self.search.recall, self.viewer);
         if post > head || since.is_some_and(|since| post <= since) {
             return Ok(false);
         }
         let Some(item) = viewer.item(post)? else { return Ok(false) };
-        Ok(is_discoverable(viewer, item)? && filters.pass(viewer, item)?)
+        Ok(is_recommendable(viewer, item)? && filters.pass(viewer, item)?)
     }
 }

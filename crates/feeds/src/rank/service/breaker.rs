@@ -1,4 +1,4 @@
-//! Spares readers the wait for a scorer that keeps failing, and spares the scorer their requests.
+//! Spares readers the wait for a service that keeps failing, and spares the service their requests.
 
 use std::time::{Duration, Instant};
 
