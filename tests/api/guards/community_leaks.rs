@@ -127,7 +127,7 @@ async fn writes_about_secrets(server: &Client) -> Vec<(String, String, Value)> {
         for route in routes(server).await.iter().filter(|route| route.method != "GET") {
             let segments: Vec<_> = route.path.split('/').collect();
             let name = |pair: &[&str]| match pair[0] {
-                "posts" | "bookmarks" => post,
+                "posts" | "bookmarks" | "less" => post,
                 "comments" => comment,
                 "groups" => "secret-group",
                 "lists" => "all",

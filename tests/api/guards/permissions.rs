@@ -39,6 +39,7 @@ fn classify(route: &Route) -> (Access, String, Value) {
             "/v1/users/{}/feed"
             | "/v1/users/{}/feed/live"
             | "/v1/users/{}/discover"
+            | "/v1/users/{}/for-you"
             | "/v1/users/{}/following"
             | "/v1/users/{}/followers"
             | "/v1/users/{}/friends"
@@ -93,7 +94,9 @@ fn classify_community(route: &Route) -> (Access, &'static [&'static str], &'stat
             (Writer, &["ada", "l", "club"], "", none)
         }
         ("PUT" | "DELETE", "users/{}/topics/{}") => (Writer, &["ada", "run"], "", none),
-        ("PUT" | "DELETE", "users/{}/bookmarks/{}") => (Writer, &["ada", "bos"], "", none),
+        ("PUT" | "DELETE", "users/{}/bookmarks/{}" | "users/{}/less/{}") => {
+            (Writer, &["ada", "bos"], "", none)
+        }
         ("PUT" | "DELETE", "users/{}/requests/{}") => (Writer, &["ada", "asker"], "", none),
         ("DELETE", "users/{}/followers/{}") => (Writer, &["ada", "fan"], "", none),
         ("GET", "comments/{}" | "comments/{}/replies" | "comments/{}/reactions") => {

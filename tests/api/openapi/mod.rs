@@ -29,9 +29,16 @@ async fn each_feed_lists_exactly_the_parameters_that_it_takes() {
     let server = TestServer::start().await;
     server.publish("ada", "p").await;
     let document = server.get("/openapi.json").await.is(200);
-    for feed in ["feed", "discover", "posts"] {
+    for feed in ["feed", "discover", "for-you", "posts"] {
         let listed = document["paths"][format!("/v1/users/{{user}}/{feed}")]["get"]["parameters"].as_array();
-        for (name, value) in [("viewer", "bo"), ("rank", "top"), ("kinds", "post"), ("unseen", "true")] {
+        for (name, value) in [
+            ("viewer", "bo"),
+            ("rank", "top"),
+            ("kinds", "post"),
+            ("unseen", "true"),
+            ("reasons", "recent"),
+            ("recommended", "1"),
+        ] {
             let reply = {
                 let caller = if name == "viewer" { server.client.clone() } else { server.as_reader("ada") };
                 caller.get(&format!("/v1/users/ada/{feed}?{name}={value}")).await

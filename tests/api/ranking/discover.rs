@@ -12,9 +12,12 @@ pub const PATIENT: &str = "[discover]\ndeadline = '10s'\n";
 
 /// Each post of a whole walk, with its reason.
 pub async fn reasons(server: &Client, reader: &str) -> Value {
-    let walk = server.walk(&format!("/v1/users/{reader}/discover?limit=7")).await;
-    let reasons: BTreeMap<_, _> = ids(&walk).into_iter().zip(field(&walk, "reason")).collect();
-    assert_eq!(reasons.len(), ids(&walk).len(), "a repeat in {walk}");
+    reasons_in(&server.walk(&format!("/v1/users/{reader}/discover?limit=7")).await)
+}
+
+fn reasons_in(walk: &Value) -> Value {
+    let reasons: BTreeMap<_, _> = ids(walk).into_iter().zip(field(walk, "reason")).collect();
+    assert_eq!(reasons.len(), ids(walk).len(), "a repeat in {walk}");
     json!(reasons)
 }
 
@@ -44,7 +47,7 @@ async fn each_source_gives_its_reason_and_a_post_comes_once() {
         "hot": "trending", "discussed": "trending", "vain": "recent", "other": "recent",
     });
     assert_eq!(reasons(&server, "r").await, expected);
-    let page = server.as_reader("r").get("/v1/users/r/discover").await.is(200);
+    let page = server.as_reader("r").get("/v1/users/r/discover?rank=top").await.is(200);
     assert_eq!((&page["items"][0]["id"], &page["degraded"]), (&json!("hot"), &json!(false)));
     server.as_reader("pal").get("/v1/users/r/discover").await.problem(403);
 }
@@ -68,20 +71,21 @@ async fn a_new_user_has_a_varied_page_after_an_import_with_no_engagement_and_aft
 }
 
 #[tokio::test]
-async fn a_source_gives_no_more_than_its_quota_and_recent_posts_fill_the_rest() {
-    let quotas =
-        "trending = 2\nrecent = 1\nfriends_of_friends = 3\nliked_by_following = 0\nreposted-by-following = 0";
+async fn a_source_gives_a_window_no_more_than_its_quota_and_recent_posts_fill_the_rest() {
+    let quotas = "trending = 2\nrecent = 1\nfriends_of_friends = 3\nliked_by_following = 0\nreposted-by-following = 0\nliked_by_similar = 0\ninterest = 0";
     let server = configured(&Setup::new(), &format!("{PATIENT}{quotas}")).await;
     for n in 0..9 {
         let name = format!("p{n}");
         server.publish_with(&name, &name, json!({"created_at": ago((n as i64 + 1) * HOUR)})).await;
         like(&server, &name, n).await;
     }
+    let first_window = async || reasons_in(&server.get("/v1/users/new/discover?limit=6").await.is(200));
     let expected = json!({"p8": "trending", "p7": "trending", "p0": "recent", "p1": "recent", "p2": "recent", "p3": "recent"});
-    assert_eq!(reasons(&server, "new").await, expected);
+    assert_eq!(first_window().await, expected);
     server.post("/v1/users/new/seen", json!({"posts": ["p8", "p0"]})).await.is(204);
     let expected = json!({"p7": "trending", "p6": "trending", "p1": "recent", "p2": "recent", "p3": "recent", "p4": "recent"});
-    assert_eq!(reasons(&server, "new").await, expected);
+    assert_eq!(first_window().await, expected);
+    assert_eq!(reasons(&server, "new").await.as_object().unwrap().len(), 7);
 }
 
 #[tokio::test]

@@ -87,6 +87,16 @@ async fn a_bad_ranking_stops_the_start_with_its_place_and_cause() {
         ("rankings.top.candidates = 0", "rankings.top.candidates: expected from 8 to 1000"),
         ("rankings.'a b'.formula = '1'", "a name is"),
         ("discover.trending = 5000", "discover: the quotas"),
+        (
+            "rankings.top.keep_if = '1 + reason.luck'",
+            "rankings.top.keep_if: at column 5: \"luck\" is not one of",
+        ),
+        ("[sources.x]", "sources.x: missing field `url`"),
+        ("sources.x.url = 'ftp://me:hunter2@127.0.0.1'", "sources.x.url: expected a URL"),
+        ("sources.recent.url = 'http://127.0.0.1'", "sources.recent: a built-in reason has this name"),
+        ("sources.'a,b'.url = 'http://127.0.0.1'", "a name is"),
+        ("sources.x = {url = 'http://127.0.0.1', deadline = '1m'}", "sources.x.deadline: expected from"),
+        ("sources.x = {url = 'http://127.0.0.1', quota = 1900}", "discover: the quotas"),
     ];
     for (toml, cause) in cases {
         let (mut command, storage) = command_with(&Setup::new().on(&Storage::embedded()), toml).await;
@@ -98,8 +108,12 @@ async fn a_bad_ranking_stops_the_start_with_its_place_and_cause() {
 
 #[tokio::test]
 async fn every_config_file_in_the_manual_starts_a_server() {
-    let manual =
-        [include_str!("../../../docs/ranking.md"), include_str!("../../../docs/recipes.md")].concat();
+    let manual = [
+        include_str!("../../../docs/ranking.md"),
+        include_str!("../../../docs/for-you.md"),
+        include_str!("../../../docs/recipes.md"),
+    ]
+    .concat();
     let files: Vec<_> =
         manual.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(files.len() >= 4);

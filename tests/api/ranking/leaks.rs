@@ -1,10 +1,13 @@
 //! Neither an order, a feature nor a reason depends on what the reader may not see.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{
     configured,
     discover::{PATIENT, reasons},
+    likes, recommended,
     scorer::{Scripted, oldest_first, ranking},
     single,
 };
@@ -119,4 +122,86 @@ async fn posts_of_private_groups_and_accounts_reach_no_scorer_and_are_not_recomm
     assert_eq!(server.feed_with("r", "rank=x").await, ["pal"]);
     assert_eq!(ids(&scorer.requests.lock()[0]["candidates"]), ["pal"]);
     assert_eq!(reasons(&server, "r").await, json!({"far": "recent"}));
+}
+
+#[tokio::test]
+async fn engagement_with_a_post_that_is_not_public_makes_nobody_similar_and_is_in_no_feature() {
+    let server = configured(&Setup::new(), PATIENT).await;
+    server.put_json("/v1/groups/club", json!({})).await.is(200);
+    for user in ["r", "other"] {
+        server.befriend(user, "pal").await;
+    }
+    server.batch("members", ["r", "other", "pal"].map(|user| json!({"group": "club", "user": user}))).await;
+    for post in ["theirs", "open"] {
+        server.publish("far", post).await;
+    }
+    let secrets = [
+        ("circle", json!({"audience": {"to": "friends"}})),
+        ("unliked-circle", json!({"audience": {"to": "friends"}})),
+        ("excepting", json!({"audience": {"to": "public", "except": ["x"]}})),
+        ("in-club", json!({"group": "club"})),
+        ("narrowed", json!({})),
+    ];
+    for (id, fields) in secrets {
+        server.publish_with("pal", id, fields).await;
+        server.react(id, "like", "other").await;
+    }
+    likes(&server, "other", ["theirs", "open"]).await;
+    likes(&server, "r", ["circle", "excepting", "in-club", "narrowed"]).await;
+    let similar = async || recommended(&server, "r", "discover?reasons=liked_by_similar").await;
+    assert_eq!(similar().await, ["open", "theirs"]);
+    server.patch("/v1/posts/narrowed", json!({"audience": {"to": "followers"}})).await.is(200);
+    assert!(similar().await.is_empty());
+
+    server.react("open", "like", "r").await;
+    let walk = server.walk("/v1/users/r/for-you?explain=true").await;
+    for item in walk.as_array().unwrap() {
+        let learnt = ["similarity", "popularity"].map(|name| item["ranking"]["features"][name] != 0.0);
+        assert_eq!(learnt, [item["id"] == "theirs"; 2], "{item}");
+    }
+    assert_eq!(ids(&walk).len(), 6);
+}
+
+#[tokio::test]
+async fn a_user_who_is_private_erased_blocked_or_muted_is_behind_no_reason() {
+    let server = configured(&Setup::new(), PATIENT).await;
+    // Enough for the node to keep what is trending for a while.
+    server.batch("posts", (0..1_000).map(|_| json!({"author": "r"}))).await;
+    let users = ["private", "erased", "blocker", "blocked", "muted", "kept"];
+    server.publish("r", "shared").await;
+    server.react("shared", "like", "r").await;
+    for user in users {
+        let [liked, reposted, near] = ["liked", "reposted", "near"].map(|what| format!("{what}-{user}"));
+        for post in [&liked, &reposted, &near] {
+            server.publish(post, post).await;
+        }
+        server.follow("r", user).await;
+        server.follow(user, &near).await;
+        likes(&server, user, ["shared", &liked]).await;
+        server.repost(user, &format!("repost-{user}"), &reposted).await;
+    }
+    let behind = async || {
+        let mut all = vec![];
+        for reason in
+            "liked_by_similar liked_by_following reposted_by_following trending friends_of_friends".split(' ')
+        {
+            let posts = recommended(&server, "r", &format!("discover?reasons={reason}")).await;
+            let users = posts.iter().map(|post| post.split_once('-').unwrap().1.to_owned());
+            all.push(users.collect::<BTreeSet<_>>());
+        }
+        all
+    };
+    let mut left = BTreeSet::from(users.map(String::from));
+    for user in &users[..5] {
+        assert_eq!(behind().await, vec![left.clone(); 5]);
+        match *user {
+            "private" => drop(server.put_json("/v1/users/private", json!({"private": true})).await.is(200)),
+            "erased" => drop(server.delete("/v1/users/erased").await.ok()),
+            "blocker" => server.relate(user, "blocks", "r").await,
+            "blocked" => server.relate("r", "blocks", user).await,
+            _ => server.relate("r", "mutes", user).await,
+        }
+        left.remove(*user);
+    }
+    assert_eq!(behind().await, vec![left; 5]);
 }

@@ -1,18 +1,23 @@
-//! Ranked feeds and `discover`.
+//! Ranked feeds, `discover` and `for-you`.
 
 mod discover;
 mod diversity;
+mod explain;
+mod for_you;
 mod formulas;
 mod leaks;
+mod learning;
 mod model;
 mod paging;
+mod recommended_model;
 mod scorer;
+mod sources;
 mod top;
 
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::support::{Client, Process, SECOND, Setup, Storage, ago, encode, field, now, time};
+use crate::support::{Client, Process, SECOND, Setup, Storage, ago, encode, field, ids, now, time};
 
 async fn command_with(setup: &Setup, toml: &str) -> (Command, Storage) {
     let (mut command, storage) = setup.command().await;
@@ -45,6 +50,17 @@ async fn single(server: &Client, author: &str, age: i64, mut fields: Value) {
 async fn like(server: &Client, post: &str, fans: usize) {
     let reaction = |n| json!({"post": post, "user": format!("fan{n}"), "kind": "like"});
     server.batch("reactions", (0..fans).map(reaction)).await;
+}
+
+async fn likes<'a>(server: &Client, user: &str, posts: impl IntoIterator<Item = &'a str>) {
+    server
+        .batch("reactions", posts.into_iter().map(|post| json!({"post": post, "user": user, "kind": "like"})))
+        .await;
+}
+
+/// The ids in a whole walk. `feed` is like `discover?reasons=recent`.
+async fn recommended(server: &Client, reader: &str, feed: &str) -> Vec<String> {
+    ids(&server.walk(&format!("/v1/users/{reader}/{feed}")).await)
 }
 
 fn after(query: &str, page: &Value) -> String {

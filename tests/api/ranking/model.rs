@@ -7,14 +7,15 @@ use crate::support::{
     History, Mix, Process, Reply, Setup, encode,
     history::assert_matches,
     ids,
-    model::{Model, Op, Post, Query, Source},
+    model::{Model, Op, Query, Source},
     seeds, under_each_strategy,
 };
 
 /// Windows so small that authors are held and let go all the time.
 const RANKINGS: &str = "
-    rankings.top.candidates = 8
-    rankings.odd = {formula = 'age_hours / (reactions - 1) - is_friend', candidates = 16, author_share = 10}
+    [rankings]
+    top.candidates = 8
+    odd = {formula = 'age_hours / (reactions - 1) - is_friend', candidates = 16, author_share = 10}
 ";
 
 under_each_strategy!(
@@ -23,8 +24,8 @@ under_each_strategy!(
 );
 
 /// Two if they can share a database.
-async fn start(setup: &Setup) -> Vec<Process> {
-    let (setup, toml) = (setup.clone().flag("inbox-size", 5), format!("{RANKINGS}{PATIENT}"));
+pub async fn start(setup: &Setup, toml: &str) -> Vec<Process> {
+    let (setup, toml) = (setup.clone().flag("inbox-size", 5), format!("{PATIENT}{toml}"));
     let mut nodes = vec![configured(&setup, &toml).await];
     let storage = nodes[0].storage.clone();
     if storage.database_url().is_some() {
@@ -35,26 +36,25 @@ async fn start(setup: &Setup) -> Vec<Process> {
 
 async fn a_ranked_walk_gives_each_post_of_the_models_feed_once(setup: Setup) {
     for seed in seeds(2) {
-        let nodes = start(&setup).await;
+        let nodes = start(&setup, RANKINGS).await;
         let mix = if seed % 2 == 0 { Mix::Social } else { Mix::Erasure };
         let mut history = History::new(seed, mix, nodes.iter().map(|node| node.client.clone()));
-        let (mut longest, mut discovered) = (0, 0);
+        let mut longest = 0;
         for _ in 0..4 {
             for _ in 0..40 {
                 history.write().await;
             }
             for reader in history.users.clone() {
                 longest = longest.max(walk_and_poll(&mut history, Query::home(&reader)).await);
-                discovered += check_discover(&mut history, &reader).await;
             }
         }
-        assert!(longest > 24 && discovered > 0, "seed {seed} had only {longest} and {discovered} posts");
+        assert!(longest > 24, "seed {seed} had only {longest} posts");
     }
 }
 
 async fn a_ranked_walk_of_a_group_a_list_or_a_home_with_both_gives_each_post_once(setup: Setup) {
     for seed in seeds(1) {
-        let nodes = start(&setup).await;
+        let nodes = start(&setup, RANKINGS).await;
         let mut history = History::new(seed, Mix::Communities, nodes.iter().map(|node| node.client.clone()));
         let (mut from_groups, mut from_lists) = (0, 0);
         for _ in 0..2 {
@@ -63,7 +63,6 @@ async fn a_ranked_walk_of_a_group_a_list_or_a_home_with_both_gives_each_post_onc
             }
             for reader in history.users.clone() {
                 walk_and_poll(&mut history, Query::home(&reader)).await;
-                check_discover(&mut history, &reader).await;
                 for source in history.community_sources(&reader) {
                     let shown = match source {
                         Source::Group(_) => &mut from_groups,
@@ -94,7 +93,7 @@ async fn walk_and_poll(history: &mut History, query: Query) -> usize {
 /// What the server gave, and the number of posts that the model had then.
 type Head = (String, usize);
 
-async fn get(history: &mut History, path: &str) -> Reply {
+pub async fn get(history: &mut History, path: &str) -> Reply {
     history.note(format!("GET {path}"));
     let node = usize::from(history.chance(50)) % history.nodes.len();
     history.nodes[node].get(path).await
@@ -170,35 +169,4 @@ async fn check_walk(history: &mut History, mut query: Query, since: Option<Head>
             history.perform(vec![op]).await;
         }
     }
-}
-
-/// On a network this small, the sources reach every post outside groups and followed topics that may be shown.
-async fn check_discover(history: &mut History, reader: &str) -> usize {
-    let model = &history.model;
-    let listed = |pairs: &[(String, String)], other: &str| pairs.contains(&(reader.into(), other.into()));
-    let home = model.feed(reader);
-    let expected = model.posts.iter().filter(|post| {
-        model.may_see(reader, post)
-            && post.audience["to"] == "public"
-            && !post.is_repost()
-            && !model.is_in_private(post)
-            && !home.contains(&post.id)
-            && post.author != reader
-            && !model.follows(reader, &post.author)
-            && !model.shows_muted(reader, post)
-            && !listed(&model.seen, &post.id)
-    });
-    if model.is_erased(reader) {
-        return 0;
-    }
-    let walk = history.nodes[0].walk(&format!("/v1/users/{}/discover?limit=9", encode(reader))).await;
-    super::assert_diverse(&walk);
-    let given = super::sorted(ids(&walk));
-    let is_owed = |post: &Post| {
-        post.group.is_none() && !post.topics.iter().any(|topic| listed(&model.followed_topics, topic))
-    };
-    let expected = expected.filter(|post| is_owed(post) || given.contains(&post.id));
-    let expected = super::sorted(expected.map(|post| post.id.clone()).collect());
-    assert_eq!(given, expected, "discover of {reader}");
-    expected.len()
 }

@@ -130,7 +130,6 @@ async fn without_redis_a_walk_is_still_ranked_or_says_that_it_is_not() {
     let pages = server.pages("/v1/users/r/feed?rank=wide&limit=50").await;
     assert!(pages.iter().all(|page| page["degraded"] == true));
     assert_eq!(pages.iter().flat_map(ids).collect::<Vec<_>>(), chronological);
-    assert_eq!(ids(&server.walk("/v1/users/new/discover?limit=50").await).len(), 240);
 
     // What is left of a prolific author's window is carried along with the next.
     fill(&server, "loud", 600, 0).await;

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use super::{after, command_with, configured, fill, like, single, sorted};
 use crate::support::{HOUR, Process, Setup, eventually, ids};
 
-async fn serve(router: Router) -> String {
+pub async fn serve(router: Router) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/score", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, router).into_future());
@@ -59,7 +59,7 @@ pub fn oldest_first(candidates: &[Value]) -> Response {
     scores(candidates, |it| it["features"]["age_hours"].clone())
 }
 
-fn broken(_: &[Value]) -> Response {
+pub fn broken(_: &[Value]) -> Response {
     StatusCode::INTERNAL_SERVER_ERROR.into_response()
 }
 
@@ -96,6 +96,7 @@ async fn a_scorer_is_sent_one_batch_for_a_window_with_each_item_and_its_features
     assert_eq!(request["candidates"][0], server.page("r", "").await["items"][0]);
     assert!((1.0..1.1).contains(&features["age_hours"].take().as_f64().unwrap()));
     let expected = json!({"age_hours": null, "reactions": 3, "comments": 0, "affinity": 0,
+                          "interest": 0, "similarity": 0, "popularity": 0, "less": 0,
                           "is_own": 0, "is_friend": 0, "is_repost": 0, "is_seen": 0});
     assert_eq!(features, expected);
 }
