@@ -141,12 +141,12 @@ async fn a_long_walk_gives_every_post_once_in_short_cursors_on_any_node_while_li
 }
 
 #[tokio::test]
-async fn a_long_run_of_posts_that_cannot_be_recommended_holds_up_neither_part() {
+async fn a_long_run_of_posts_that_cannot_be_recommended_does_not_hold_up_the_followed_ones() {
     let server = configured(&Setup::new(), PATIENT).await;
     server.put_json("/v1/groups/park", json!({"visibility": "public"})).await.is(200);
     server.put("/v1/groups/park/members/far").await.is(204);
     server.publish_with("far", "deep", json!({"group": "park"})).await;
-    fill(&server, "muted", 4_500, DAY).await;
+    server.batch("posts", (0..4_500).map(|_| json!({"author": "muted"}))).await;
     server.relate("r", "mutes", "muted").await;
     fill(&server, "a", 30, HOUR).await;
     let pages = server.pages("/v1/users/r/for-you").await;

@@ -188,7 +188,10 @@ async fn check(history: &mut History, walk: &Walk<'_>, reasons: &mut BTreeSet<St
             ids(&page).into_iter().zip(field(&page, "reason")).zip(page["items"].as_array().unwrap())
         {
             let post = model.post(&id);
-            assert!(allowed[usize::from(reason != "following")].contains(&id), "{id} came as {reason}");
+            assert!(
+                allowed[usize::from(reason != "following")].contains(&id),
+                "{item} came as {reason}: {post:?}"
+            );
             assert!(!shown.contains(&id) || moved.contains(&id), "{id} again after {shown:?}");
             assert!(is_busy || walk.is_justified(model, post, &reason), "nothing makes {id} {reason}");
             let mut item = item.clone();

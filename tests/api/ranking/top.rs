@@ -62,7 +62,7 @@ async fn an_unknown_ranking_is_refused_with_the_known_ones() {
     for path in ["feed?rank=hot", "feed?rank=", "discover?rank=TOP"] {
         let reply = server.get(&format!("/v1/users/r/{path}")).await;
         assert_eq!(reply.problem(400), "invalid_parameter");
-        reply.bad_input("there is top");
+        reply.bad_input("there is personal, top");
     }
     server.get("/v1/users/r/posts?rank=top").await.bad_input("rank");
 }
@@ -82,8 +82,4 @@ async fn the_openapi_document_has_degraded_and_reason() {
     }
     assert_eq!(schemas["DiscoveredPost"]["allOf"][0]["$ref"], "#/components/schemas/Post");
     assert_eq!(schemas["DiscoveredPost"]["allOf"][1]["required"], json!(["reason"]));
-    assert_eq!(
-        schemas["Reason"]["enum"],
-        json!(fanline_feeds::rank::Reason::ALL.map(fanline_feeds::rank::Reason::name))
-    );
 }

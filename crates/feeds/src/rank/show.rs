@@ -127,9 +127,12 @@ impl RankedWalk<'_> {
                 true => selectors[part as usize].pick(&progress.trail, unused),
                 false => unused.next(),
             };
+            let is_spent = progress.efforts[part as usize].is_spent();
             match pick {
+                // Recall has found nobody to break this author's run yet, so the other part goes on alone.
+                Some((_, entry)) if is_spent && must_wait(window, progress, entry, None) => {}
                 Some((index, _)) => return Ok(index),
-                None if window.is_at_end(part) || progress.efforts[part as usize].is_spent() => {}
+                None if window.is_at_end(part) || is_spent => {}
                 None => return Err(Stop::Empty(part)),
             }
         }
