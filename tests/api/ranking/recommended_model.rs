@@ -10,7 +10,7 @@ use crate::support::{
     History, Mix, Setup, encode, field,
     history::assert_matches,
     ids,
-    model::{Model, Pair, Post, Query, holds},
+    model::{Model, Post, Query, holds},
     seeds,
 };
 
@@ -27,20 +27,19 @@ const SMALL_WINDOWS: &str = "
     candidates = 8
 ";
 
-/// One reader's walk, with the marks of "less" that every reader has made.
+/// One reader's walk.
 struct Walk<'a> {
     reader: &'a str,
     is_blended: bool,
     /// The number of posts when it began.
     head: usize,
-    less: &'a [Pair],
 }
 
 impl Walk<'_> {
     fn followed(&self, model: &Model) -> BTreeSet<String> {
         let home = model.walk(&Query::home(self.reader), None, self.head, None);
         let home = home.iter().map(|entry| entry.post).filter(|_| self.is_blended);
-        home.filter(|post| !holds(self.less, self.reader, &model.original(post).id))
+        home.filter(|post| !holds(&model.less, self.reader, &model.original(post).id))
             .map(|post| post.id.clone())
             .collect()
     }
@@ -57,7 +56,7 @@ impl Walk<'_> {
                 && !post.topics.iter().any(|topic| holds(&model.followed_topics, reader, topic))
                 && !model.shows_muted(reader, post)
                 && !holds(&model.seen, reader, &post.id)
-                && !holds(self.less, reader, &post.id)
+                && !holds(&model.less, reader, &post.id)
                 && !has_reacted(model, reader, &post.id)
         };
         model.posts[..self.head].iter().filter(fits).map(|post| post.id.clone()).collect()
@@ -131,15 +130,13 @@ async fn a_walk_gives_each_post_that_the_model_follows_or_may_recommend_once_and
         let nodes = start(&Setup::new(), if seed % 3 == 2 { "" } else { SMALL_WINDOWS }).await;
         let mix = if seed % 3 == 1 { Mix::Erasure } else { Mix::Communities };
         let mut history = History::new(seed, mix, nodes.iter().map(|node| node.client.clone()));
-        let mut less = vec![];
         for _ in 0..4 {
             for _ in 0..60 {
                 history.write().await;
             }
             for reader in history.users.clone() {
                 for is_blended in [false, true] {
-                    let walk =
-                        Walk { reader: &reader, is_blended, head: history.model.posts.len(), less: &less };
+                    let walk = Walk { reader: &reader, is_blended, head: history.model.posts.len() };
                     let shown = check(&mut history, &walk, &mut reasons).await;
                     let model = &history.model;
                     let is_plain = |post: &Post| model.may_see(&reader, post) && !post.is_repost();
@@ -147,7 +144,7 @@ async fn a_walk_gives_each_post_that_the_model_follows_or_may_recommend_once_and
                         shown.iter().find(|id| is_plain(model.post(id)) && !model.is_erased(&reader))
                     {
                         nodes[0].relate(&reader, "less", post).await;
-                        less.push((reader.clone(), post.clone()));
+                        history.model.less.push((reader.clone(), post.clone()));
                     }
                 }
             }

@@ -119,6 +119,7 @@ pub struct Model {
     pub blocks: Vec<Pair>,
     pub mutes: Vec<Pair>,
     pub seen: Vec<Pair>,
+    pub less: Vec<Pair>,
     /// Oldest first, as are comments and bookmarks.
     pub reactions: Vec<Reaction>,
     pub comment_reactions: Vec<Reaction>,

@@ -226,7 +226,9 @@ impl Model {
         for reactions in [&mut self.reactions, &mut self.comment_reactions] {
             reactions.retain(|reaction| reaction.user != *user);
         }
-        for own in [&mut self.blocks, &mut self.mutes, &mut self.seen, &mut self.followed_topics] {
+        for own in
+            [&mut self.blocks, &mut self.mutes, &mut self.seen, &mut self.less, &mut self.followed_topics]
+        {
             own.retain(|pair| pair.0 != *user);
         }
     }
