@@ -1,0 +1,10 @@
+export { type ClientOptions, Fanline } from "./client.js";
+export { type ErrorCode, FanlineError } from "./error.js";
+export { HomeFeed, type HomeFeedOptions } from "./home-feed.js";
+export { newId } from "./ids.js";
+export { Notifications, type NotificationsOptions } from "./notifications.js";
+export { Pager, type PagerSnapshot } from "./pager.js";
+export { type Page, walk } from "./pages.js";
+export { type LiveEvent, readStream, type StreamOptions } from "./stream.js";
+export type { ListOptions, ListSnapshot } from "./synced-list.js";
+export type { Badge, CallOptions, Input, Notification, Output, Post, Schemas } from "./types.js";
