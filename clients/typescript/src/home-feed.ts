@@ -119,7 +119,8 @@ export class HomeFeed extends SyncedList<Post> {
       return needsSync || !this.#show(changes, events) ? "close" : undefined;
     };
 
-    const life = new Deadline(STREAM_LIFE, signal);
+    // Only a sync finds what arrives below the end of a feed that is too long for that.
+    const life = new Deadline(isWhole || hasOlder ? STREAM_LIFE : this.pollInterval, signal);
     try {
       const input = { ...this.#filters, since: head, changes: true, oldest };
       await readStream(this.client, input, receive, { signal: life.signal });

@@ -130,6 +130,14 @@ test("a short feed takes in a long history that a follow brings, with no gap", a
   for (const feed of [live, capped]) await eventually(() => assertInStep(feed, expected));
 });
 
+test("a long feed that was read to its end takes in a post below that end", async (t) => {
+  const server = await serve(t);
+  const ids = await server.history("ada", 210);
+  const feed = await liveFeedOf(server, { pageSize: 300, pollInterval: 500 });
+  await server.post("ada", "old", { created_at: "2010-01-01T00:00:00Z" });
+  await shows(feed, [...ids, "old"]);
+});
+
 test("a feed whose every post is removed reads on below them", async (t) => {
   const server = await serve(t);
   await server.follow("ada", "bob");
