@@ -143,7 +143,7 @@ export class Fanline extends Routes {
       const response = await reach(what, send(this.#options.url + call.address, request));
       if (response.ok && route.raw) {
         // The caller reads the body, and their signal must still be able to end that.
-        signal?.addEventListener("abort", deadline.abort, { once: true });
+        signal?.addEventListener("abort", () => deadline.abort(), { once: true });
         return response;
       }
       return answerIn(response, await reach(what, response.text()));

@@ -66,7 +66,8 @@ export class HomeFeed extends SyncedList<Post> {
       oldest: held.hasOlder ? held.items.at(-1)?.id : undefined,
     };
     const changes: Changes = new Map();
-    let [cursor, posts]: [string | undefined, number] = [undefined, 0];
+    let cursor: string | undefined;
+    let posts = 0;
     for (;;) {
       const page = await this.client.feedChanges({ ...query, cursor }, call).catch(unlessHeadIsForeign);
       // A new follow can bring in any number of posts.

@@ -10,7 +10,7 @@ export interface Merged {
   items: Post[];
   /**
    * The newest time that an arriving post shares with another. Such posts are in the order in which they
-   * were stored, which only a page can tell.
+   * were stored, which their fields do not tell, so they are read again.
    */
   unsureAt: string | undefined;
 }

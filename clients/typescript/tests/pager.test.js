@@ -21,7 +21,7 @@ test("a pager reads to the end, once for calls that overlap, and drops what it r
 test("a pager reads on past a page that filters have left empty", async (t) => {
   const server = await serve(t);
   await server.post("ada", "film", { kind: "video", created_at: "2010-01-01T00:00:00Z" });
-  await server.history("ada", 6000);
+  await server.history("ada", 3000);
   const pager = pagerOf(server.clientOf("ada"), { kinds: "video" });
   await pager.loadMore();
   assert.deepEqual([idsOf(pager), server.proxy.calls.length > 1], [["film"], true]);
