@@ -3,7 +3,7 @@
 
 import type { Fanline } from "./client.js";
 import { FanlineError } from "./error.js";
-import { type Changes, justAfter, merge } from "./merge.js";
+import { type Changes, floorOf, justAfter, merge } from "./merge.js";
 import { type Held, readFirst } from "./pages.js";
 import { type LiveEvent, readStream } from "./stream.js";
 import { type ListOptions, type State, SyncedList } from "./synced-list.js";
@@ -42,7 +42,7 @@ export class HomeFeed extends SyncedList<Post> {
       this.#currentPosts(wanted, call),
       this.#hasBadge ? this.client.countNotifications({ user: this.#filters.user }, call) : null,
     ]);
-    return { ...posts, badge };
+    return { ...posts, badge, streamed: [] };
   }
 
   async #currentPosts(wanted: number, call: CallOptions): Promise<Held<Post>> {
@@ -59,7 +59,7 @@ export class HomeFeed extends SyncedList<Post> {
   }
 
   /** Gives nothing if the list has to be read afresh. */
-  async #applyChanges(held: Held<Post>, call: CallOptions): Promise<Held<Post> | undefined> {
+  async #applyChanges(held: State<Post>, call: CallOptions): Promise<Held<Post> | undefined> {
     const query = {
       ...this.#filters,
       since: held.head,
@@ -77,6 +77,7 @@ export class HomeFeed extends SyncedList<Post> {
       cursor = page.next ?? undefined;
       if (cursor !== undefined) continue;
 
+      if (!confirms(changes, held)) return undefined;
       const { items, unsureAt } = merge(held, changes);
       const merged = { items, hasOlder: held.hasOlder, head: page.head };
       return unsureAt ? this.#readAgainFrom(merged, unsureAt, items.length, call) : merged;
@@ -139,13 +140,25 @@ export class HomeFeed extends SyncedList<Post> {
     if (unsureAt || isEmptied({ ...state, items })) return false;
     const counts = events.filter(({ type }) => type === "notifications").at(-1);
     const badge = this.#hasBadge && counts ? (counts.data as Badge) : state.badge;
-    this.hold({ ...state, items, badge }, { status: "live" });
+    const streamed = new Map(state.streamed);
+    for (const { id, created_at } of [...state.items, ...items])
+      if (changes.has(id)) streamed.set(id, created_at);
+    this.hold({ ...state, items, badge, streamed: [...streamed] }, { status: "live" });
     return true;
   }
 }
 
 /** With no post left to name as the oldest, there is no asking for changes. */
 const isEmptied = (held: Held<Post>) => held.hasOlder && held.items.length === 0;
+
+/**
+ * Whether a sync has every change that a stream showed before it. If not, the database was restored from a backup
+ * that has the head but not those changes, which the server cannot tell.
+ */
+function confirms(changes: Changes, held: State<Post>): boolean {
+  const floor = floorOf(held) ?? "";
+  return held.streamed.every(([id, time]) => time < floor || changes.has(id));
+}
 
 /** A saved head may come from another database. */
 function unlessHeadIsForeign(error: unknown): undefined {

@@ -15,14 +15,17 @@ export interface Merged {
   unsureAt: string | undefined;
 }
 
-export function merge({ items, hasOlder }: Held<Post>, changes: Changes): Merged {
-  const staying = items.flatMap((post) => {
+/** The time down to which the feed is held, or nothing if no part of it is. */
+export const floorOf = ({ items, hasOlder }: Held<Post>) => (hasOlder ? items.at(-1)?.created_at : "");
+
+export function merge(held: Held<Post>, changes: Changes): Merged {
+  const staying = held.items.flatMap((post) => {
     const changed = changes.has(post.id) ? changes.get(post.id) : post;
     return changed?.created_at === post.created_at ? [changed] : [];
   });
   const ids = new Set(staying.map((post) => post.id));
   // A post below the oldest that is held would hide a gap.
-  const floor = hasOlder ? items.at(-1)?.created_at : "";
+  const floor = floorOf(held);
   const arriving = [...changes.values()].filter(
     (post): post is Post =>
       post !== null && !ids.has(post.id) && floor !== undefined && post.created_at >= floor,

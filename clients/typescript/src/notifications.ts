@@ -63,7 +63,7 @@ export class Notifications extends SyncedList<Notification> {
     const badge = hasOlder ? await this.client.countNotifications({ user, kinds }, call) : badgeOf(items);
     const oldest = before.at(-1)?.at ?? "";
     const kept = items.filter((item, place) => place < length || item.at >= oldest);
-    return { items: kept, hasOlder: hasOlder || kept.length < items.length, head, badge };
+    return { items: kept, hasOlder: hasOlder || kept.length < items.length, head, badge, streamed: [] };
   }
 
   protected async listen(_: State<Notification>, signal: AbortSignal): Promise<void> {

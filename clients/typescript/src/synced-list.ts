@@ -45,6 +45,8 @@ export interface ListSnapshot<Item> {
 
 export interface State<Item> extends Held<Item> {
   badge: Badge | null;
+  /** The ids and times of the items that a stream has changed since `head`. */
+  streamed: [id: string, time: string][];
 }
 
 export abstract class SyncedList<Item extends { id: string }> extends Store<ListSnapshot<Item>> {
@@ -134,7 +136,7 @@ export abstract class SyncedList<Item extends { id: string }> extends Store<List
     const badge = reuse(shown.badge, state.badge);
     const hasOlder = state.hasOlder || state.items.length > this.max;
     const full = hasOlder && items.length === this.max;
-    this.#state = { items, hasOlder, head: state.head, badge };
+    this.#state = { ...state, items, hasOlder, badge };
     this.publish({ items, badge, loaded: true, hasMore: hasOlder && !full, full, ...also });
   }
 
@@ -207,10 +209,11 @@ function restore<Item extends { id: string }>(
 ): State<Item> | undefined {
   try {
     const saved = JSON.parse(text ?? "") as { identity: string; state: State<Item> };
-    const { head, hasOlder, items } = saved.state;
+    const { head, hasOlder, items, streamed } = saved.state;
     const isWhole =
       typeof head === "string" &&
       typeof hasOlder === "boolean" &&
+      streamed.every(Array.isArray) &&
       items.every(({ id }) => typeof id === "string");
     return saved.identity === identity && isWhole ? saved.state : undefined;
   } catch {

@@ -269,26 +269,44 @@ test("what was saved for another feed, or is damaged, is not shown", async (t) =
   }
 });
 
-test("a feed starts afresh, as long as before, when the database is restored or is another", async (t) => {
+const sinceTheBackup = {
+  "a post that a sync brought": async (server, feed) => {
+    await server.post("ada", "lost");
+    await feed.refresh();
+  },
+  "a post that only the stream brought": (server) => server.post("ada", "lost"),
+  "a delete that only the stream brought": (server) => server.admin.deletePost({ id: "ada5" }),
+};
+for (const [what, change] of Object.entries(sinceTheBackup)) {
+  test(`when the database is restored, a feed keeps its length and takes back ${what}`, async (t) => {
+    const server = await serve(t);
+    const ids = await server.history("ada", 8);
+    const backup = `${server.data}-backup`;
+    t.after(() => rmSync(backup, { recursive: true }));
+    await server.stop("SIGTERM");
+    cpSync(server.data, backup, { recursive: true });
+    await server.start();
+    const feed = await liveFeedOf(server, { pageSize: 3 });
+    await feed.loadMore();
+    await change(server, feed);
+    await eventually(() => assert.notDeepEqual(idsOf(feed), ids.slice(0, 6)));
+    const [saved, { length }] = [feed.save(), idsOf(feed)];
+
+    await server.stop();
+    rmSync(server.data, { recursive: true });
+    cpSync(backup, server.data, { recursive: true });
+    await server.start();
+    await shows(feed, ids.slice(0, length));
+    await shows(server.started(feedOf(server, { pageSize: 3, saved })), ids.slice(0, length));
+  });
+}
+
+test("a feed that was saved from another database starts afresh", async (t) => {
   const [server, other] = [await serve(t), await serve(t)];
-  const ids = await server.history("ada", 8);
-  const backup = `${server.data}-backup`;
-  t.after(() => rmSync(backup, { recursive: true }));
-  await server.stop("SIGTERM");
-  cpSync(server.data, backup, { recursive: true });
-  await server.start();
-  await server.post("ada", "lost");
-  const feed = await liveFeedOf(server, { pageSize: 3 });
-  await feed.loadMore();
-
-  await server.stop();
-  rmSync(server.data, { recursive: true });
-  cpSync(backup, server.data, { recursive: true });
-  await server.start();
-  await shows(feed, ids.slice(0, 6));
-
-  await other.post("ada", "elsewhere");
-  await shows(other.started(feedOf(other, { saved: feed.save() })), ["elsewhere"]);
+  await server.post("ada", "here");
+  await other.post("ada", "there");
+  const saved = (await liveFeedOf(server)).save();
+  await shows(other.started(feedOf(other, { saved })), ["there"]);
 });
 
 test("a feed follows a reset of its stream", async (t) => {
