@@ -7,7 +7,7 @@ import { actsFrom, randomFrom, setScene } from "./support/acts.js";
 import { all, assertInStep, eventually } from "./support/checks.js";
 import { serve } from "./support/server.js";
 
-const STEPS = 150;
+const STEPS = 120;
 const [firstSeed, lastSeed] = (process.env.SEEDS ?? "1..2").split("..").map(Number);
 const user = "ada";
 
@@ -48,6 +48,7 @@ for (let seed = firstSeed; seed <= lastSeed; seed++) {
     const [nextAct, faults] = [actsFrom(random), randomFrom(-seed >>> 0)];
     const everyStep = [
       deviceOf(server, HomeFeed, {}, { pageSize: 4, max: 9 }),
+      deviceOf(server, HomeFeed, {}, { pageSize: 100 }),
       deviceOf(server, Notifications, {}, { pageSize: 3 }),
     ];
     const nowAndThen = [

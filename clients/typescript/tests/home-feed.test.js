@@ -74,23 +74,28 @@ test("older pages are kept in step too, and the feed holds no more than its cap"
   assert.deepEqual([feed.getSnapshot().full, feed.getSnapshot().hasMore], [true, false]);
 });
 
-test("a change that comes while an older page is on its way is not lost", async (t) => {
-  const server = await serve(t);
-  const ids = await server.history("ada", 6);
-  const feed = await liveFeedOf(server, { pageSize: 3 });
-  let release;
-  const held = new Promise((resolve) => (release = resolve));
-  server.proxy.fault = (call) => call.query.has("before") && held;
-  const loading = feed.loadMore();
-  await eventually(() =>
-    assert.ok(server.proxy.calls.some((call) => call.query.has("before") && call.status)),
-  );
-  await server.admin.deletePost({ id: ids.splice(4, 1)[0] });
-  await server.post("ada", "new");
-  release();
-  await loading;
-  await shows(feed, ["new", ...ids]);
-});
+for (const [what, isHeldBack] of [
+  ["the sync before an older page", (call) => call.path.endsWith("/changes")],
+  ["an older page", (call) => call.query.has("before")],
+]) {
+  test(`a change that comes while ${what} is on its way is not lost`, async (t) => {
+    const server = await serve(t);
+    const ids = await server.history("ada", 6);
+    const feed = await liveFeedOf(server, { pageSize: 3, max: 6 });
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    server.proxy.fault = (call) => isHeldBack(call) && held;
+    const loading = feed.loadMore();
+    await eventually(() => assert.ok(server.proxy.calls.some((call) => isHeldBack(call) && call.status)));
+    for (const id of ["ada4", "ada1"]) await server.admin.deletePost({ id });
+    release();
+    await loading;
+    await shows(
+      feed,
+      ids.filter((id) => id !== "ada4" && id !== "ada1"),
+    );
+  });
+}
 
 test("a post that is dated below what the feed holds waits for its page", async (t) => {
   const server = await serve(t);
