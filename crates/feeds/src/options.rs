@@ -4,8 +4,9 @@ use fanline_model::PushRates;
 pub use fanline_store::Options as StoreOptions;
 
 /// Percentages of the memory budget. Together they leave a tenth for the allocator's free space.
-pub const CACHE_SHARE: u64 = 61;
-pub const INBOX_SHARE: u64 = 19;
+pub const CACHE_SHARE: u64 = 57;
+pub const INBOX_SHARE: u64 = 16;
+pub const AUTHOR_SHARE: u64 = 7;
 pub const ENGAGEMENT_SHARE: u64 = 6;
 pub const SNAPSHOT_SHARE: u64 = 4;
 

@@ -121,7 +121,7 @@ impl Begun {
         let (sources, follows_are_older) =
             (Outboxes::followed(reader, relations), relations.follows_changed <= watermark.position);
         // The merge passes over erased authors, and a restore could bring one back without voiding the inbox.
-        let nobody_is_erased = !view.author(reader).erased
+        let nobody_is_erased = !view.author(reader)?.erased
             && !view.being_erased().iter().any(|(user, _)| sources.has_author(*user));
         let deleted = view.recent().deleted_after(watermark.position);
         let Some(deleted) =

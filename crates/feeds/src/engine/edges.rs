@@ -75,7 +75,7 @@ impl Engine {
             let is_seen = user != UserId::STRANGER && viewer.sees_user(user)?;
             Ok((
                 is_seen.then_some(user),
-                viewer.is_shut_out_by(user),
+                viewer.is_shut_out_by(user)?,
                 viewer.user().unwrap_or(UserId::STRANGER),
             ))
         };
@@ -106,7 +106,10 @@ impl Engine {
         let edges = |view: &View| {
             let users = try_all([name].into_iter().chain(&others).map(|name| view.user(name)))?;
             // An erased user's edges are hidden before they are removed, but for others' blocks and mutes of them.
-            let living = |user: UserId| if view.author(user).erased { UserId::STRANGER } else { user };
+            view.require_authors(users.iter().copied())?;
+            let living = |user: UserId| {
+                if view.author(user).is_ok_and(|row| row.erased) { UserId::STRANGER } else { user }
+            };
             let user = living(users[0]);
             let to = |other: &UserId| {
                 let follow = EdgeKind::Follow.between(user, living(*other));

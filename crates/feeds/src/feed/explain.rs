@@ -136,7 +136,7 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
     let Some(item) = view.item(*position)? else { return Ok((Reason::Deleted, None)) };
     let sources = Sources::home(viewer);
     let way = sources.way(viewer, item)?;
-    let reason = if viewer.user().is_some_and(|reader| view.author(reader).erased) {
+    let reason = if viewer.user().is_some() && viewer.living().is_none() {
         Reason::ReaderErased
     } else if let Some(hidden) = viewer.why_hidden(item)? {
         match hidden {

@@ -86,10 +86,11 @@ impl<'v> Merge<'_, 'v> {
         }
         let mut entries = &entries[..entries.partition_point(|entry| entry.key < self.below)];
         entries = &entries[entries.partition_point(|entry| entry.key < floor)..];
+        let mut missing = None;
         let stream = |index: usize| {
             let bound = match self.sources.at(index) {
                 Source::Author(author) if index <= self.sources.authors.len() => {
-                    let row = self.view.author(author);
+                    let row = self.view.author(author).map_err(|lack| missing = Some(lack)).ok()?;
                     bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?
                 }
                 _ => Key::MAX,
@@ -98,6 +99,10 @@ impl<'v> Merge<'_, 'v> {
         };
         let mut streams = Vec::with_capacity(self.sources.count());
         streams.extend((0..self.sources.count()).filter_map(stream));
+        if missing.is_some() {
+            // With some bounds unknown, the outboxes that going on would ask for might not be needed.
+            (self.missing, self.room) = (missing, 0);
+        }
         let mut streams = BinaryHeap::from(streams);
         while self.room > 0 {
             let stream = streams.peek_mut().filter(|stream| stream.bound >= floor);

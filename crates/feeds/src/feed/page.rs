@@ -171,9 +171,13 @@ impl Feeds {
             .map(|cursor| self.resume(feed, cursor, since))
             .transpose()?;
         let mut reading = self.node.reading().await?;
-        // The head is taken with the names, or it could cover the first post of someone found not to exist.
-        let (found, head) =
-            reading.resolve(|view| Ok((feed.find(view, request.filters.unseen)?, view.head()))).await?;
+        // The head is taken before anything is loaded, so that all that is loaded is as new as it.
+        let mut head = None;
+        let find = |view: &View| {
+            let head = *head.get_or_insert(view.head());
+            Ok((feed.find(view, request.filters.unseen)?, head))
+        };
+        let (found, head) = reading.resolve(find).await?;
         let (viewer, scope) = found?;
         let walk = resumed.or(upwards).unwrap_or(Walk::begin(head, since));
 

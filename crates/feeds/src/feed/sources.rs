@@ -169,11 +169,14 @@ impl<'a> Sources<'a> {
         let exclusive =
             |list: &Link| Ok(Sources::list(ListId(list.other), viewer.view.relations(list.other)?));
         let exclusive = try_all(self.exclusive.iter().map(exclusive))?;
+        let is_unfiltered = self.list.is_none() && exclusive.is_empty() && without.is_empty();
+        let filtered = if is_unfiltered { &[] } else { self.authors };
+        viewer.view.require_authors(filtered.iter().copied().chain([self.own]))?;
         let is_wanted = |author: &UserId| {
             let is_listed = || *author != self.own && exclusive.iter().any(|list| list.has_author(*author));
-            !listed(without, *author) && !is_listed() && !viewer.is_shut_out_by(*author)
+            !listed(without, *author) && !is_listed() && matches!(viewer.is_shut_out_by(*author), Ok(false))
         };
-        let authors = match self.list.is_none() && exclusive.is_empty() && without.is_empty() {
+        let authors = match is_unfiltered {
             true => Cow::Borrowed(self.authors),
             false => self.authors.iter().copied().filter(is_wanted).collect(),
         };

@@ -25,6 +25,7 @@ pub struct Reader<'a> {
 pub struct Viewer<'a, 'v> {
     pub view: &'a View<'v>,
     reader: Option<(Reader<'a>, &'v Relations)>,
+    is_erased: bool,
     now: OnceCell<Time>,
     name_hash: OnceCell<NameHash>,
 }
@@ -72,8 +73,9 @@ impl<'a, 'v> Viewer<'a, 'v> {
                 view.prefetch::<Reposted>(&(user, None));
             })
         };
+        let is_erased = reader.map_or(Ok(false), |reader| view.author(reader.user).map(|row| row.erased));
         let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
-        Ok(Viewer { view, reader, now: OnceCell::new(), name_hash: OnceCell::new() })
+        Ok(Viewer { view, reader, is_erased: is_erased?, now: OnceCell::new(), name_hash: OnceCell::new() })
     }
 
     /// `None` for the key.
@@ -97,9 +99,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     /// The viewer and their relations, unless they are erased: their edges are hidden before they are removed.
     pub fn living(&self) -> Option<(UserId, &'v Relations)> {
-        self.reader
-            .map(|(reader, relations)| (reader.user, relations))
-            .filter(|(user, _)| !self.view.author(*user).erased)
+        self.reader.map(|(reader, relations)| (reader.user, relations)).filter(|_| !self.is_erased)
     }
 
     /// Sorted.
@@ -127,10 +127,10 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     /// Whether this is a private user who has not let the viewer in.
-    pub fn is_shut_out_by(&self, author: UserId) -> bool {
-        self.view.author(author).private
+    pub fn is_shut_out_by(&self, author: UserId) -> Attempt<bool> {
+        Ok(self.view.author(author)?.private
             && self.user().is_some_and(|user| user != author)
-            && !listed(self.following(), author)
+            && !listed(self.following(), author))
     }
 
     pub fn has_seen(&self, post: Position) -> Attempt<bool> {
@@ -144,7 +144,13 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     /// Whether another user exists for this viewer: not erased, and with no block either way.
     pub fn sees_user(&self, other: UserId) -> Attempt<bool> {
-        Ok(!self.view.author(other).erased && !self.is_blocked(other)?)
+        let (row, is_blocked) = (self.view.author(other), self.is_blocked(other));
+        Ok(!row?.erased && !is_blocked?)
+    }
+
+    /// The same for one who is known by something that an erasure removes, such as a reaction.
+    pub fn sees_actor(&self, actor: UserId) -> Attempt<bool> {
+        Ok(!self.view.is_lately_erased(actor) && !self.is_blocked(actor)?)
     }
 
     pub fn is_blocked(&self, other: UserId) -> Attempt<bool> {
@@ -153,7 +159,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     /// A user's profile, unless they are erased or block the viewer. The viewer may be looking at their own blocks.
     pub fn write_profile(&self, out: &mut Vec<u8>, user: UserId) -> Attempt<()> {
-        let row = self.view.author(user);
+        let row = self.view.author(user).inspect_err(|_| self.view.prefetch::<Profile>(&user))?;
         if row.erased || self.is_blocked_by(user)? {
             out.extend_from_slice(b"null");
         } else {
@@ -179,7 +185,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     pub fn why_hidden(&self, item: &Item) -> Attempt<Option<Hidden>> {
         if !self.sees_user(item.author)? {
-            let is_erased = self.view.author(item.author).erased;
+            let is_erased = self.view.author(item.author)?.erased;
             return Ok(Some(if is_erased { Hidden::AuthorErased } else { Hidden::Blocked }));
         }
         if let Some(group) = item.group()
@@ -211,10 +217,10 @@ impl<'a, 'v> Viewer<'a, 'v> {
         let Some(reader) = self.reader().filter(|reader| reader.user != item.author) else { return Ok(None) };
         match item.group() {
             Some(group) if !self.reads_group(group)? => return Ok(Some(Hidden::NotMember)),
-            None if self.is_shut_out_by(item.author) => return Ok(Some(Hidden::PrivateAccount)),
+            None if self.is_shut_out_by(item.author)? => return Ok(Some(Hidden::PrivateAccount)),
             _ => {}
         }
-        let days = self.view.author(item.author).history_days;
+        let days = self.view.author(item.author)?.history_days;
         if days > 0 && self.now.get_or_init(|| self.view.now()).since(item.key.created_at) > DAY * days {
             return Ok(Some(Hidden::HistoryLimit));
         }
@@ -264,7 +270,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
             Extent::Circle => self.is_in_circle(item, by)?,
             Extent::Own => Some(by) == self.user(),
         };
-        Ok(is_within && self.sees_user(by)?)
+        Ok(is_within && self.sees_actor(by)?)
     }
 
     /// The circle is the viewer, their friends and the post's author.

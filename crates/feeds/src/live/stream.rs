@@ -21,7 +21,7 @@ use crate::{
         sync::Sync,
         viewer::Viewer,
     },
-    node::{Attempt, TokensEnded, View},
+    node::{Attempt, TokensEnded, View, try_all},
 };
 
 /// Posts of a gap that are found at a time.
@@ -239,12 +239,12 @@ impl Stream {
         let _turn = live.replays.acquire().await;
         let active = |view: &View| {
             let viewer = Viewer::named(view, Some(&self.reader))?;
-            let is_quiet = |source: &Source| matches!(source, Source::Author(author) if view.author(*author).last_post <= after);
-            Ok(Sources::home(&viewer)
-                .outboxes(&viewer, &[])?
-                .iter()
-                .filter(|source| !is_quiet(source))
-                .collect::<Vec<_>>())
+            let outboxes = Sources::home(&viewer).outboxes(&viewer, &[])?;
+            let if_active = |source| match source {
+                Source::Author(author) => Ok((view.author(author)?.last_post > after).then_some(source)),
+                _ => Ok(Some(source)),
+            };
+            Ok(try_all(outboxes.iter().map(if_active))?.into_iter().flatten().collect::<Vec<_>>())
         };
         let (active, mut posts) = (live.resolve(active).await?, Vec::new());
         if !active.is_empty() {

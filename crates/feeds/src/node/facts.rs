@@ -1,10 +1,11 @@
 //! The list of facts, and the three places where each kind is kept: in the node's caches, in what one request has
 //! loaded, and on that request's list of wants.
 
-use fanline_model::{GroupId, Position, Result, UserId, Visibility};
+use fanline_model::{AuthorRow, GroupId, Position, Result, UserId, Visibility};
 use foldhash::HashMap;
 
 use super::{
+    authors::Authors,
     cache::Cache,
     counts::{CountsAmong, Engagers},
     fact::{Fact, Snapshot},
@@ -115,6 +116,7 @@ facts! {
     in_history: InHistory = 1,
     refiling: Refiling = 1,
     revisions: Revisions = 0,
+    authors: AuthorRow = 0,
 }
 
 impl Wants {
@@ -151,7 +153,13 @@ impl Facts {
 
     /// Forgets who the viewer is and whom they know, if the log may have changed that since `read_at`, so that
     /// a newer post is not judged by older blocks. Says whether it did.
-    pub fn drop_overtaken(&mut self, caches: &Caches, revised: &Revised, read_at: Position) -> bool {
+    pub fn drop_overtaken(
+        &mut self,
+        caches: &Caches,
+        authors: &Authors,
+        revised: &Revised,
+        read_at: Position,
+    ) -> bool {
         let was_unknown = |(name, user): (_, &UserId)| {
             *user == UserId::STRANGER && caches.names.changed_after(name, read_at)
         };
@@ -159,6 +167,10 @@ impl Facts {
             || self.relations.keys().any(|user| caches.relations.changed_after(user, read_at))
             || self.groups.keys().any(|group| caches.groups.changed_after(group, read_at))
             || caches.refiling.changed_after(&(), read_at)
+            || self
+                .authors
+                .keys()
+                .any(|user| authors.changed_after(*user, read_at) && authors.get(*user).is_none())
             || self.revisions.keys().any(|(subject, _)| revised.after(*subject, read_at))
             || self.friends.keys().any(|user| caches.friends.changed_after(user, read_at));
         if is_overtaken {
@@ -168,6 +180,7 @@ impl Facts {
             self.edges.clear();
             self.groups.clear();
             self.refiling.clear();
+            self.authors.clear();
             self.revisions.clear();
         }
         is_overtaken

@@ -1,10 +1,11 @@
-//! What one server knows: the authors table and bounded caches, kept true by following the change log.
+//! What one server knows: bounded caches, kept true by following the change log.
 //!
 //! A read is a plain function over a [`View`] of this state. It takes one lock and no more. Where the view
 //! lacks something, the function notes it and fails; [`Reading`] then loads all that was noted from one SQL
 //! snapshot and runs the function again.
 
 mod audience;
+mod authors;
 mod cache;
 mod counts;
 mod engagements;
@@ -62,10 +63,7 @@ use tokio::sync::{Semaphore, broadcast};
 pub use users::{Affinities, Profile, TokensEnded};
 pub use view::{Attempt, Missing, View, try_all};
 
-use crate::{
-    options::{CACHE_SHARE, ENGAGEMENT_SHARE, Options},
-    push_gate::PushGate,
-};
+use crate::{options::Options, push_gate::PushGate};
 
 /// Requests that may hold posts which they loaded. That is enough to keep the default pool busy, and bounds the
 /// memory of loads however many requests are waiting.
@@ -98,10 +96,9 @@ impl Observer for OwnCommits {
 }
 
 impl Node {
-    /// Blocks while it migrates the database and loads the authors table.
+    /// Blocks while it migrates the database.
     pub fn open(backend: Arc<dyn Backend>, options: &Options) -> anyhow::Result<Node> {
-        let percent = options.memory / 100;
-        let state = Arc::new(RwLock::new(State::new(percent * CACHE_SHARE, percent * ENGAGEMENT_SHARE)));
+        let state = Arc::new(RwLock::new(State::new(options.memory)));
         let push_gate = Arc::new(PushGate::new(options.store.tiers.strategy, options.push_rates));
         let is_alone = backend.dialect() == Dialect::Sqlite;
         let observer = OwnCommits { state: state.clone(), push_gate: push_gate.clone(), is_alone };
@@ -159,7 +156,7 @@ impl Node {
     }
 
     pub fn users(&self) -> usize {
-        self.state.read().authors.len() - 1
+        self.state.read().authors.last_user.0 as usize
     }
 
     pub fn engagement_bytes(&self) -> u64 {

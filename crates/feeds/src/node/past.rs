@@ -10,13 +10,13 @@ use super::{Attempt, EdgeExists, Friends, Item, Relations, View, facts::Facts};
 
 pub struct Past {
     pub now: Time,
-    pub(super) authors: Vec<(UserId, AuthorRow)>,
+
     pub(super) facts: Facts,
 }
 
 impl Past {
     pub fn at(now: Time) -> Past {
-        Past { now, authors: Vec::new(), facts: Facts::default() }
+        Past { now, facts: Facts::default() }
     }
 
     /// Goes back to just before a change, as far as this reader can tell.
@@ -33,8 +33,9 @@ impl Past {
                 self.facts.items.insert(post, Some(item));
             }
             Revision::User { user, history_days, private, erased } => {
-                self.authors
-                    .insert(0, (user, AuthorRow { history_days, private, erased, ..*view.author(user) }));
+                self.facts
+                    .authors
+                    .insert(user, AuthorRow { history_days, private, erased, ..*view.author(user)? });
             }
             Revision::Group(group, visibility) => _ = self.facts.groups.insert(group, Some(visibility)),
             Revision::Edge { edge, flags, is_mutual } => {

@@ -86,9 +86,9 @@ impl<'n> Reading<'n> {
             return Err(restored());
         }
         if let Some(loaded) = self.loaded.as_mut().filter(|loaded| loaded.refreshes < MOST_REFRESHES)
-            && loaded
-                .read_from
-                .is_some_and(|from| loaded.facts.drop_overtaken(&state.caches, &state.revised, from))
+            && loaded.read_from.is_some_and(|from| {
+                loaded.facts.drop_overtaken(&state.caches, &state.authors, &state.revised, from)
+            })
         {
             // A group may have finished moving its posts into a topic since these were read.
             loaded.outboxes.retain(|(source, _), _| matches!(source, Source::Author(_)));
@@ -133,6 +133,7 @@ impl<'n> Reading<'n> {
                 return Err(restored());
             }
             state.caches.install(&facts, read_at);
+            facts.authors.iter().for_each(|(user, row)| state.authors.install(*user, *row, read_at));
             outboxes.iter().for_each(|(id, stretch)| state.outboxes.install(*id, stretch, read_at));
         }
         let loaded = self.loaded.get_or_insert_default();

@@ -1,6 +1,6 @@
 //! Applies commits to the authors table and the caches.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use fanline_model::{
     AuthorRow, Change, Commit, Edge, EdgeKind, Flags, Mark, Position, Post, Ref, Source, Tallies, Time,
@@ -10,6 +10,7 @@ use fanline_store::write::Committed;
 use tokio::sync::{broadcast, watch};
 
 use super::{
+    authors::Authors,
     engagements::Engagements,
     facts::Caches,
     item::{Engaged, Item},
@@ -19,10 +20,13 @@ use super::{
     seen::SeenVersion,
 };
 
+use crate::options::{AUTHOR_SHARE, CACHE_SHARE, ENGAGEMENT_SHARE};
+
 /// Outboxes' part of the caches' budget, in percent.
 const OUTBOX_SHARE: u64 = 14;
 /// The same for the list of revised subjects, in thousandths.
 const REVISED_SHARE: u64 = 15;
+const JUST_ERASED_KEPT: usize = 64;
 /// A commit with more changes than this is an import, and only what is needed is done to the caches.
 const FEW_CHANGES: usize = 2_048;
 
@@ -30,10 +34,12 @@ pub struct State {
     /// Changes whenever the node starts afresh, so that nothing read before is mixed with what comes after.
     pub generation: u64,
     pub recent: Recent,
-    pub authors: Vec<AuthorRow>,
+    pub authors: Authors,
     /// Erased users whose reactions and comments may still be in the tallies, each with a position by which they were
     /// erased.
     pub being_erased: Vec<(UserId, Position)>,
+    /// The last few whose erasure has finished. A request that is under way may have loaded what they left.
+    pub just_erased: VecDeque<UserId>,
     pub last_erasure_finished: Position,
     pub caches: Caches,
     pub outboxes: Outboxes,
@@ -46,50 +52,51 @@ pub struct State {
     pub last_own_commit: Option<Mark>,
     /// Transactions that this node has flushed.
     pub own_commits: u64,
-    budget: u64,
-    pub engagement_budget: u64,
+    /// The whole of `--memory`.
+    pub memory: u64,
 }
 
 impl State {
-    pub fn new(budget: u64, engagement_budget: u64) -> State {
+    pub fn new(memory: u64) -> State {
+        let budget = memory / 100 * CACHE_SHARE;
         State {
             generation: 0,
             recent: Recent::starting_at(Mark::default()),
-            authors: vec![AuthorRow::NEW],
+            authors: Authors::new(0, UserId::STRANGER),
+            just_erased: VecDeque::new(),
             being_erased: Vec::new(),
             last_erasure_finished: Position(0),
             caches: Caches::new(budget),
             outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
             revised: Revised::new(Position(0), 0),
-            engagements: Engagements::new(engagement_budget),
+            engagements: Engagements::new(memory / 100 * ENGAGEMENT_SHARE),
             resets: watch::Sender::new(()),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
             own_commits: 0,
-            budget,
-            engagement_budget,
+            memory,
         }
     }
 
-    pub fn reset(&mut self, mark: Mark, authors: Vec<AuthorRow>, being_erased: Vec<UserId>) {
+    pub fn reset(&mut self, mark: Mark, last_user: UserId, being_erased: Vec<UserId>) {
         *self = State {
             generation: self.generation + 1,
             recent: Recent::starting_at(mark),
-            authors,
+            authors: Authors::new(self.memory / 100 * AUTHOR_SHARE, last_user),
             being_erased: being_erased.into_iter().map(|user| (user, mark.position)).collect(),
-            revised: Revised::new(mark.position, self.budget / 1000 * REVISED_SHARE),
+            revised: Revised::new(mark.position, self.memory / 100 * CACHE_SHARE / 1000 * REVISED_SHARE),
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
             own_commits: self.own_commits,
             resets: self.resets.clone(),
-            ..State::new(self.budget, self.engagement_budget)
+            ..State::new(self.memory)
         };
         self.resets.send_replace(());
         self.announce(Commit { mark, at: Time::now(), changes: vec![(mark.position, Change::Reloaded)] });
     }
 
     pub fn cache_bytes(&self) -> u64 {
-        self.caches.bytes() + self.outboxes.bytes()
+        self.caches.bytes() + self.outboxes.bytes() + self.authors.bytes()
     }
 
     pub fn has_applied_own_commits(&self) -> bool {
@@ -166,39 +173,44 @@ impl State {
         match *change {
             Change::UserAdded { user, ref name } => {
                 caches.names.forget(name, at);
-                // Growing by an eighth keeps the table's cost for each user close to a row's size.
-                if self.authors.len() == self.authors.capacity() {
-                    self.authors.reserve_exact(self.authors.len() / 8 + 64);
+                self.authors.last_user = user;
+                if is_small {
+                    self.authors.install(user, AuthorRow::NEW, at);
                 }
-                self.authors.resize(user.0 as usize + 1, AuthorRow::NEW);
             }
             Change::UserChanged { user, history_days, erased, private } => {
                 caches.profiles.forget(&user, at);
-                let row = &mut self.authors[user.0 as usize];
-                if erased && !row.erased || private && !row.private {
+                let row = self.authors.change(user, at);
+                if erased || private && row.as_ref().is_none_or(|row| !row.private) {
                     self.engagements.user_hidden_at = at;
                 }
-                if erased && !row.erased {
-                    self.being_erased.push((user, at));
+                if let Some(row) = row {
+                    (row.history_days, row.erased, row.private) = (history_days, erased, private);
                 }
-                (row.history_days, row.erased, row.private) = (history_days, erased, private);
+                match erased {
+                    true => self.being_erased.push((user, at)),
+                    false => self.just_erased.retain(|other| *other != user),
+                }
             }
             Change::ErasureFinished { user } => {
                 self.being_erased.retain(|(erased, _)| *erased != user);
                 self.last_erasure_finished = at;
+                self.just_erased.truncate(JUST_ERASED_KEPT - 1);
+                self.just_erased.push_front(user);
             }
             Change::TokensEnded { ref name } => caches.tokens_ended.forget(name, at),
             Change::EdgeSet { edge, flags } => self.apply_edge(edge, Some(flags), at, is_small),
             Change::EdgeRemoved { edge } => self.apply_edge(edge, None, at, is_small),
             Change::Posted { key, author, pushed, repost_of, in_group, ref filings } => {
                 if !in_group {
-                    let row = &mut self.authors[author.0 as usize];
-                    if is_small {
-                        self.outboxes.start(author, row, at);
-                    }
-                    row.record_post(key);
-                    if !pushed {
-                        row.record_unpushed(key, at);
+                    if let Some(row) = self.authors.change(author, at) {
+                        if is_small {
+                            self.outboxes.start(author, row, at);
+                        }
+                        row.record_post(key);
+                        if !pushed {
+                            row.record_unpushed(key, at);
+                        }
                     }
                     self.outboxes.add(Source::Author(author), key, at);
                 }
@@ -219,7 +231,7 @@ impl State {
             Change::Edited { post } => caches.items.forget(&post, at),
             Change::Redated { from, to, author, repost_of } => {
                 caches.items.forget(&from.position, at);
-                self.authors[author.0 as usize].record_unpushed(to, at);
+                self.authors.change(author, at).into_iter().for_each(|row| row.record_unpushed(to, at));
                 self.unfile(Ref { key: from, author }, repost_of, at);
                 self.outboxes.add(Source::Author(author), to, at);
             }

@@ -109,13 +109,22 @@ impl<'a> View<'a> {
         &self.state.engagements
     }
 
-    pub fn author(&self, user: UserId) -> &'a AuthorRow {
-        if let Some((_, row)) =
-            self.past.and_then(|past| past.authors.iter().find(|(other, _)| *other == user))
-        {
-            return row;
+    pub fn author(&self, user: UserId) -> Attempt<&'a AuthorRow> {
+        if let Some(row) = self.past.and_then(|past| past.facts.authors.get(&user)) {
+            return Ok(row);
         }
-        self.state.authors.get(user.0 as usize).unwrap_or(&AuthorRow::NEW)
+        self.state.authors.get(user).map_or_else(|| self.uncached(&user), Ok)
+    }
+
+    /// Fails unless all of these users' rows are at hand.
+    pub fn require_authors(&self, users: impl IntoIterator<Item = UserId>) -> Attempt<()> {
+        users.into_iter().fold(Ok(()), |outcome, user| self.author(user).and(outcome))
+    }
+
+    /// Whether a user is erased, and a reaction, comment or act of theirs may still be at hand. It needs no row.
+    pub fn is_lately_erased(&self, user: UserId) -> bool {
+        self.state.being_erased.iter().any(|(erased, _)| *erased == user)
+            || self.state.just_erased.contains(&user)
     }
 
     /// False once this request has stopped reloading a viewer whom the log keeps changing.

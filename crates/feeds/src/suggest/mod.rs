@@ -117,7 +117,7 @@ impl Suggester {
             let viewer = Viewer::named(view, Some(reader))?;
             let followees = viewer.following().iter().copied();
             let voters =
-                keep(followees, |other| Ok(!view.author(other).private && is_heeded(&viewer, other)?))?;
+                keep(followees, |other| Ok(!view.author(other)?.private && is_heeded(&viewer, other)?))?;
             let voters = voters.into_iter().sample(&mut rand::rng(), FOLLOWEES_ASKED);
             Ok((voters, viewer.following().to_vec(), view.get::<Affinities>(&user)?.all().to_vec()))
         };
@@ -181,7 +181,7 @@ fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
 fn may_suggest(viewer: &Viewer, (user, reason): Candidate) -> Attempt<bool> {
     let is_new =
         viewer.living().is_some_and(|(reader, _)| reader != user) && !listed(viewer.following(), user);
-    let may_be_named = reason == SuggestionReason::FollowsYou || !viewer.view.author(user).private;
+    let may_be_named = reason == SuggestionReason::FollowsYou || !viewer.view.author(user)?.private;
     Ok(is_new && may_be_named && is_heeded(viewer, user)?)
 }
 

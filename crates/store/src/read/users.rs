@@ -46,16 +46,9 @@ pub fn tokens_ended(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<Option<
     Ok(in_order(names, rows.into_iter().map(|row| (row.name, row.ended_at)).collect()))
 }
 
-/// Every user's row, indexed by their number.
-pub fn authors_table(db: &mut dyn Connection) -> Result<Vec<AuthorRow>> {
-    const AT_ONCE: usize = 20_000;
-    let mut table = vec![AuthorRow::NEW; last_number(db)?.0 as usize + 1];
-    for from in (0..table.len()).step_by(AT_ONCE) {
-        for row in db.records::<UserRow>("WHERE id >= $1 AND id < $2", &params![from, from + AT_ONCE])? {
-            table[row.id.0 as usize] = row.author();
-        }
-    }
-    Ok(table)
+pub fn authors(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<AuthorRow>> {
+    let rows = numbered(db, users)?.into_iter().map(|row| (row.id, row.author())).collect();
+    Ok(in_order(users, rows).into_iter().map(|row| row.unwrap_or(AuthorRow::NEW)).collect())
 }
 
 /// The erased users whose rows are not all gone yet.

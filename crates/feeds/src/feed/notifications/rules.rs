@@ -141,7 +141,7 @@ impl<'v> Rules<'_, 'v> {
         match (act.repost, open.post) {
             (Some(repost), _) => self.sees_repost(repost),
             (None, Some((item, extent))) => viewer.sees_engagement(item, extent, actor),
-            (None, None) => viewer.sees_user(actor),
+            (None, None) => viewer.sees_actor(actor),
         }
     }
 

@@ -117,7 +117,7 @@ impl<'v> Context<'_, 'v> {
             history.revisions.extend([revisions, settings?, visibility?].into_iter().flatten());
             history.has_counts_changed |=
                 item.is_some_and(|item| item.counts_changed().any > self.sync.since);
-            history.has_history_limit |= view.author(author).history_days > 0;
+            history.has_history_limit |= view.author(author)?.history_days > 0;
             if !self.edges.is_empty() {
                 let earlier_topics = versions(revisions).flat_map(|version| &version.topics).map(TopicId::of);
                 let topics = item.into_iter().flat_map(Item::topics).copied().chain(earlier_topics);

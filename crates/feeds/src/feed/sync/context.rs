@@ -16,7 +16,7 @@ use crate::{
         sources::{Outboxes, Sources},
         viewer::Viewer,
     },
-    node::{Dated, Missing, Refiling},
+    node::{Dated, Missing, Refiling, try_all},
 };
 
 /// Past these, a new page is cheaper than a list of changes. docs/changes.md states them.
@@ -172,7 +172,9 @@ impl<'a, 'v> Context<'a, 'v> {
         let settings = all(following.iter().map(|author| self.revisions(Subject::settings(*author))))?;
         let authors = Authors {
             changed_settings: settings.iter().any(|revisions| !revisions.is_empty()),
-            limit_history: following.iter().any(|author| view.author(*author).history_days > 0),
+            limit_history: try_all(following.iter().map(|author| view.author(*author)))?
+                .iter()
+                .any(|row| row.history_days > 0),
         };
         self.authors.set(Some(authors));
         Ok(authors)

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     feed::viewer::{Viewer, listed},
-    node::{Attempt, Node, View},
+    node::{Attempt, Node, View, try_all},
     rank::sources::{
         Recall,
         judge::{is_heeded, is_public_user},
@@ -93,10 +93,13 @@ impl Pulse {
         let mut pulse = node.store.read(move |db| Pulse::read(db, head, users)).await?;
         let is_refilled = node.refilling_since().is_none();
         let complete = |view: &View| {
-            pulse.authors.retain(|author| view.author(*author).last_post.0 > 0);
-            pulse.authors.sort_by_cached_key(|author| Reverse(view.author(*author).newest));
-            let counts = |user| Ok(is_public_user(view, user));
+            let authors = try_all(pulse.authors.iter().map(|author| Ok((*author, view.author(*author)?))));
+            let counts = |user| is_public_user(view, user);
             let heat = Heat::of(&pulse.votes, view.engagements(), pulse.newcomers, counts)?;
+            let mut authors = authors?;
+            authors.retain(|(_, row)| row.last_post.0 > 0);
+            authors.sort_by_key(|(_, row)| Reverse(row.newest));
+            pulse.authors = authors.into_iter().map(|(author, _)| author).collect();
             pulse.common_heat = is_refilled.then(|| Arc::new(heat));
             Ok(())
         };

@@ -21,8 +21,10 @@ pub async fn find(search: Search<'_>, quota: usize) -> Result<Vec<Position>> {
                 later.iter().chain(earlier).take(FOLLOWS_OF_EACH).copied()
             });
             let votes = count_votes(votes);
-            let authors =
-                votes.iter().map(|(author, votes)| ((view.author(*author).newest, *author), *votes));
+            let authors = try_all(
+                votes.iter().map(|(author, votes)| Ok(((view.author(*author)?.newest, *author), *votes))),
+            )?
+            .into_iter();
             basket.take_newest_by(heaviest_first(authors).map(|(_, author)| author), votes.len(), quota);
             Ok(())
         })

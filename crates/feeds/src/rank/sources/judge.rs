@@ -36,19 +36,18 @@ fn is_in_the_open(viewer: &Viewer, item: &Item) -> Attempt<bool> {
     Ok(item.audience().is_none_or(|audience| audience.to == Reach::Public)
         && match item.group() {
             Some(group) => viewer.visibility(group)? == Some(Visibility::Public),
-            None => !viewer.view.author(item.author).private,
+            None => !viewer.view.author(item.author)?.private,
         })
 }
 
 /// Whether what this user does may shape anyone's recommendations.
-pub fn is_public_user(view: &View, user: UserId) -> bool {
-    let row = view.author(user);
-    !row.private && !row.erased
+pub fn is_public_user(view: &View, user: UserId) -> Attempt<bool> {
+    view.author(user).map(|row| !row.private && !row.erased)
 }
 
 /// Whether it may shape this reader's.
 pub fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
-    Ok(is_public_user(viewer.view, user)
+    Ok(is_public_user(viewer.view, user)?
         && !viewer.has_edge(EdgeKind::Mute, user)
         && viewer.sees_user(user)?)
 }
@@ -60,7 +59,7 @@ pub fn heeded(viewer: &Viewer, users: impl Iterator<Item = UserId>) -> Attempt<V
 
 /// Whether this author may have a post to recommend.
 pub fn is_stranger_with_posts(viewer: &Viewer, author: UserId) -> Attempt<bool> {
-    Ok(viewer.view.author(author).last_post.0 > 0
+    Ok(viewer.view.author(author)?.last_post.0 > 0
         && !Sources::home(viewer).has_author(author)
         && is_heeded(viewer, author)?)
 }
