@@ -4,5 +4,6 @@ pub mod bench;
 pub mod cli;
 pub mod client;
 pub mod demo;
+pub mod evaluate;
 pub mod generate;
 pub mod plan;

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod config_file;
 mod demo;
+mod evaluate;
 mod export;
 mod feed;
 mod follow;
@@ -49,6 +50,8 @@ enum Command {
     Check(check::Args),
     /// Predict what each strategy costs on your network, and recommend a configuration
     Plan(plan::Args),
+    /// Measure how well each ranking and source recommends, on your own engagements
+    Evaluate(Box<evaluate::Args>),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Measure a scratch server on your follow file or a generated graph
@@ -94,6 +97,7 @@ fn run() -> anyhow::Result<()> {
             Command::Export(args) => export::run(args).await,
             Command::Check(args) => check::run(args).await,
             Command::Plan(args) => plan::run(args).await,
+            Command::Evaluate(args) => evaluate::run(*args).await,
             Command::Completions(args) => completions::run(args).await,
         }
     });

@@ -4,6 +4,7 @@ mod graph;
 mod network;
 mod power_law;
 mod social;
+mod tastes;
 mod text;
 
 pub use graph::{Graph, GraphBuilder, User};
@@ -11,6 +12,7 @@ pub use network::{Habits, Network, PastPost};
 pub use power_law::Shape;
 use rand::{RngExt, SeedableRng};
 pub use social::Social;
+pub use tastes::Tastes;
 pub use text::sentence;
 
 /// Unlike `StdRng`, this is the same sequence on every platform and in every version.
@@ -25,7 +27,10 @@ pub fn random(seed: u64, purpose: &str) -> Random {
 
 /// A heavy-tailed number whose mean is 1.
 fn log_normal(random: &mut Random, sigma: f64) -> f64 {
+    (sigma * normal(random) - sigma * sigma / 2.0).exp()
+}
+
+fn normal(random: &mut Random) -> f64 {
     let radius = (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt();
-    let normal = radius * (std::f64::consts::TAU * random.random::<f64>()).cos();
-    (sigma * normal - sigma * sigma / 2.0).exp()
+    radius * (std::f64::consts::TAU * random.random::<f64>()).cos()
 }

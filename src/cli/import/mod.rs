@@ -119,6 +119,6 @@ fn report(what: &str, stored: &str, read: Counts) -> Result<()> {
     Ok(terminal::print(&format!("{said}."))?)
 }
 
-fn name_of(path: &Path) -> String {
+pub(super) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "standard input".into() } else { terminal::safe(&path.to_string_lossy()) }
 }

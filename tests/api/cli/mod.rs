@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod dump;
+mod evaluate;
 mod plan;
 
 use std::process::Stdio;

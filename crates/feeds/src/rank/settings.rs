@@ -156,6 +156,19 @@ impl Settings {
         Ok(())
     }
 
+    /// What `rank` takes.
+    pub fn ranking_names(&self) -> Vec<String> {
+        self.rankings().into_keys().collect()
+    }
+
+    /// What `reasons` takes, less the sources that are turned off.
+    pub fn source_names(&self) -> Vec<String> {
+        let ((personal, general), names) = (self.discover.quotas(), self.reason_names());
+        let built_in = personal.into_iter().chain(general).map(|(reason, quota)| (names.of(reason), quota));
+        let external = self.sources.iter().map(|(name, source)| (name.as_str(), source.quota));
+        built_in.chain(external).filter(|(_, quota)| *quota > 0).map(|(name, _)| name.to_owned()).collect()
+    }
+
     /// Each has a formula or a scorer.
     pub(super) fn rankings(&self) -> BTreeMap<String, RankingSettings> {
         let mut rankings = self.rankings.clone();
