@@ -41,6 +41,14 @@ pub struct Options {
     #[arg(long, env = "FANLINE_BENCH_GRAPH", value_name = "FILE")]
     graph: Option<PathBuf>,
 
+    /// Real likes for the section `recommendations`, as `fanline evaluate` takes them
+    #[arg(long, env = "FANLINE_BENCH_LIKES", value_name = "FILE")]
+    likes: Option<PathBuf>,
+
+    /// The follows among the users of --likes
+    #[arg(long, env = "FANLINE_BENCH_LIKERS_FOLLOWS", value_name = "FILE", requires = "likes")]
+    likers_follows: Option<PathBuf>,
+
     /// Tiny sizes, to see that everything runs; implies --no-save
     #[arg(long)]
     smoke: bool,
@@ -53,7 +61,7 @@ pub struct Options {
     #[arg(long, conflicts_with_all = ["sections", "smoke", "no_save"])]
     render: bool,
 
-    /// Run only the servers or neighbours whose names hold this; implies --no-save
+    /// Run only the servers, neighbours or parts of `recommendations` whose names hold this; implies --no-save
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 

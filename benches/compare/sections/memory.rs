@@ -11,11 +11,11 @@ use crate::{
     stage::Backend,
 };
 
-const MIB: f64 = (1 << 20) as f64;
+pub const MIB: f64 = (1 << 20) as f64;
 const BUDGET_MIB: f64 = 64.0;
 /// What a node may hold beyond `--memory`.
-const FIXED_MIB: f64 = 128.0;
-const BYTES_FOR_EACH_USER: f64 = 64.0;
+pub const FIXED_MIB: f64 = 128.0;
+pub const BYTES_FOR_EACH_USER: f64 = 64.0;
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let mut table =

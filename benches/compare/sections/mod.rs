@@ -5,6 +5,7 @@ mod celebrity;
 mod cold;
 mod communities;
 mod delivery;
+mod engagements;
 mod import;
 mod memory;
 mod mix;
@@ -12,6 +13,7 @@ mod neighbours;
 mod notifications;
 mod outage;
 mod page;
+mod recommendations;
 mod release;
 mod scale;
 mod social;
@@ -74,6 +76,10 @@ pub enum Section {
     Communities,
     /// Badges, pages of notifications and empty syncs; likes and posts against --baseline
     Notifications,
+    /// The recall of `discover` and of suggestions against baselines, and the cost of ranked pages
+    Recommendations,
+    /// Memory and the first answer after a restart with 10,000,000 likes
+    Engagements,
     /// 10,000 live streams
     Streams,
     /// Follows, comments, deletes and seen marks against posts, with PostgreSQL 1 ms away
@@ -108,6 +114,8 @@ impl Section {
             Section::Social => social::run(lab, findings).await,
             Section::Communities => communities::run(lab, findings).await,
             Section::Notifications => notifications::run(lab, findings).await,
+            Section::Recommendations => recommendations::run(lab, findings).await,
+            Section::Engagements => engagements::run(lab, findings).await,
             Section::Streams => streams::run(lab, findings).await,
             Section::Writes => writes::run(lab, findings).await,
             Section::Neighbours => neighbours::run(lab, findings).await,
