@@ -33,6 +33,10 @@ impl Postgres {
         Ok(Postgres(servers::postgres::Postgres::start_in(home, &SETTINGS)))
     }
 
+    pub fn standby(&self) -> Postgres {
+        Postgres(self.0.standby())
+    }
+
     pub fn id(&self) -> u32 {
         self.0.pid()
     }

@@ -15,6 +15,7 @@ mod outage;
 mod page;
 mod recommendations;
 mod release;
+mod replicas;
 mod scale;
 mod social;
 mod streams;
@@ -80,6 +81,8 @@ pub enum Section {
     Recommendations,
     /// Memory and the first answer after a restart with 10,000,000 likes
     Engagements,
+    /// The primary's CPU for cold pages, with two standbys and with none
+    Replicas,
     /// 10,000 live streams
     Streams,
     /// Follows, comments, deletes and seen marks against posts, with PostgreSQL 1 ms away
@@ -116,6 +119,7 @@ impl Section {
             Section::Notifications => notifications::run(lab, findings).await,
             Section::Recommendations => recommendations::run(lab, findings).await,
             Section::Engagements => engagements::run(lab, findings).await,
+            Section::Replicas => replicas::run(lab, findings).await,
             Section::Streams => streams::run(lab, findings).await,
             Section::Writes => writes::run(lab, findings).await,
             Section::Neighbours => neighbours::run(lab, findings).await,

@@ -38,6 +38,10 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let start_ups = start_ups.await?;
 
     let systems = [stages[0].start(&[]).await?, stages[1].start(&[]).await?];
+    let mut idle = [0.0; 2];
+    for (system, idle) in systems.iter().zip(&mut idle) {
+        *idle = system.api().metrics().await?.get("process_resident_memory_bytes") / f64::from(1 << 20);
+    }
     for (system, dataset) in systems.iter().zip(datasets) {
         system.warm(&dataset.network.graph, &dataset.network.readers).await?;
     }
@@ -53,7 +57,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let reads = reads.await?;
     findings.ratio("A read, with ten times the users and posts / without", reads, "µs CPU", AtMost(1.5));
     findings.ratio("Resident memory", memory, "MiB", AtMost(12.0));
-    findings.ratio("Start-up, until the first page", start_ups, "ms", AtMost(12.0));
+    findings.ratio("Start-up, until the first page", start_ups, "ms", AtMost(2.0));
+    findings.ratio("Resident memory at the start", idle, "MiB", AtMost(2.0));
     findings.ratio("`fanline import` of follows and posts", imports, "s", AtMost(12.0));
 
     for system in systems {
