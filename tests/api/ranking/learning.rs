@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     configured,
     discover::{PATIENT, reasons},
-    likes, recommended, sorted,
+    like, likes, recommended, sorted,
 };
 use crate::support::{Client, DAY, HOUR, Setup, ago, eventually, field, ids};
 
@@ -121,6 +121,21 @@ async fn engagements_keep_to_their_share_of_memory_and_the_latest_stay() {
 }
 
 #[tokio::test]
+async fn a_famous_post_does_not_take_the_room_of_older_ones_after_a_restart() {
+    let setup = Setup::new().flag("memory", "32MiB");
+    let mut server = configured(&setup, PATIENT).await;
+    for post in ["shared", "found", "famous"] {
+        server.publish(post, post).await;
+    }
+    like(&server, "famous", 7_000).await;
+    likes(&server, "ann", ["shared", "found"]).await;
+    likes(&server, "r", ["shared"]).await;
+    server.kill().await;
+    let server = configured(&setup.on(&server.storage), PATIENT).await;
+    assert_eq!(similar(&server, "r").await, ["found"]);
+}
+
+#[tokio::test]
 async fn a_reader_is_given_posts_on_the_topics_that_they_engage_with_the_strongest_first() {
     let server = configured(&Setup::new(), PATIENT).await;
     let topics = ["rust", "rust", "rust", "rust", "tea", "tea", "golf"];
@@ -170,6 +185,10 @@ async fn less_like_this_drops_the_post_and_lowers_its_author_and_topics_until_it
     }
     assert_eq!(recommended(&server, "r", "for-you").await, before);
     reader.put("/v1/users/r/less/no-such-post").await.problem(404);
+    for kind in ["less.added", "less.removed"] {
+        let events = server.get(&format!("/v1/events?types={kind}")).await.is(200);
+        assert_eq!([field(&events, "user"), field(&events, "post")], [["r", "r"], ["dull", "of-pal"]]);
+    }
 }
 
 #[tokio::test]
@@ -219,8 +238,8 @@ async fn a_hundred_new_accounts_do_not_put_a_post_on_first_pages() {
             );
         }
         assert_eq!(
-            recommended(&server, "nobody", "discover?rank=top&reasons=trending").await.len() > 1,
-            age < 7 * DAY
+            recommended(&server, "nobody", "discover?reasons=trending&limit=200").await.pop().unwrap(),
+            "spam"
         );
     }
 }

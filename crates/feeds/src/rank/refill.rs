@@ -111,7 +111,7 @@ impl RankedWalk<'_> {
         };
         Order {
             reasons: self.ranker.discover.reasons().filter(is_wanted).collect(),
-            scale: if is_alone { 1.0 } else { (1.5 * self.blend.share(Part::Recommended)).clamp(0.25, 1.0) },
+            scale: if is_alone { 1.0 } else { self.blend.share(Part::Recommended).max(0.25) },
             room,
         }
     }

@@ -68,7 +68,14 @@ async fn refill(node: &Weak<Node>) -> Result<()> {
             tokio::task::yield_now().await;
         }
         room = room.saturating_sub(rows.len() as u64);
-        places.extend(rows.into_iter().nth(ROWS_IN_A_STEP - 1).map(|last| (table, last)));
+        let first_post = rows.first().map(|row| row.post);
+        if let Some(mut last) = rows.into_iter().nth(ROWS_IN_A_STEP - 1) {
+            // The rest of a famous post's fans would say little, and take the room of everything older.
+            if Some(last.post) == first_post {
+                last.place = [i64::MIN; 2];
+            }
+            places.push((table, last));
+        }
     }
     Ok(())
 }
