@@ -1,6 +1,7 @@
 //! Hydration: an item's bytes, with the parts that depend on who is looking.
 
 use fanline_model::{Id, Reach};
+use fanline_store::tables::json;
 
 use super::{expand::Expand, viewer::Viewer};
 use crate::node::{Attempt, Audience, Item, Reacted, Reposted};
@@ -52,8 +53,10 @@ fn write_nested(
     let expanded = expand.write(out, viewer, item);
     out.extend_from_slice(br#","own_reactions":["#);
     let own_reactions = write_own_reactions(out, viewer, item);
-    out.extend_from_slice(br#"],"own_repost":"#);
-    serde_json::to_writer(&mut *out, &own_repost?).expect("an id is JSON");
+    match own_repost? {
+        None => out.extend_from_slice(br#"],"own_repost":null"#),
+        Some(id) => out.extend_from_slice(format!(r#"],"own_repost":{}"#, json(id)).as_bytes()),
+    }
     write_audience(out, item.audience(), viewer.user().is_none_or(|user| user == item.author));
     let of_original = if item.reposted().is_some() {
         expand
@@ -70,7 +73,7 @@ fn write_nested(
 
 fn own_repost<'v>(viewer: &Viewer<'_, 'v>, item: &Item) -> Attempt<Option<&'v Id>> {
     let (Some((user, _)), post) = (viewer.living(), item.key.position) else { return Ok(None) };
-    let latest = viewer.view.get::<Reposted>(&(user, None))?;
+    let latest = viewer.reposted(user)?;
     match post > latest.floor {
         true => Ok(latest.of(post)),
         false => Ok(viewer

@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, time::Duration};
 
-use fanline_model::{EdgeKind, GroupId, Id, Position, Reach, Role, Time, UserId, Visibility};
+use fanline_model::{AuthorRow, EdgeKind, GroupId, Id, Position, Reach, Role, Time, UserId, Visibility};
 use fanline_store::read::sight::{Extent, Sight};
 
 use crate::node::{
@@ -28,6 +28,7 @@ pub struct Viewer<'a, 'v> {
     is_erased: bool,
     now: OnceCell<Time>,
     name_hash: OnceCell<NameHash>,
+    reposted: OnceCell<&'v Reposted>,
 }
 
 /// Why a viewer may not see a post.
@@ -75,7 +76,14 @@ impl<'a, 'v> Viewer<'a, 'v> {
         };
         let is_erased = reader.map_or(Ok(false), |reader| view.author(reader.user).map(|row| row.erased));
         let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
-        Ok(Viewer { view, reader, is_erased: is_erased?, now: OnceCell::new(), name_hash: OnceCell::new() })
+        Ok(Viewer {
+            view,
+            reader,
+            is_erased: is_erased?,
+            now: OnceCell::new(),
+            name_hash: OnceCell::new(),
+            reposted: OnceCell::new(),
+        })
     }
 
     /// `None` for the key.
@@ -133,6 +141,16 @@ impl<'a, 'v> Viewer<'a, 'v> {
             && !listed(self.following(), author))
     }
 
+    /// The user's latest reposts, which every item of a page asks for.
+    pub(super) fn reposted(&self, user: UserId) -> Attempt<&'v Reposted> {
+        match self.reposted.get() {
+            Some(reposted) => Ok(reposted),
+            None => {
+                self.view.get::<Reposted>(&(user, None)).map(|found| *self.reposted.get_or_init(|| found))
+            }
+        }
+    }
+
     pub fn has_seen(&self, post: Position) -> Attempt<bool> {
         let Some(reader) = self.reader() else { return Ok(false) };
         let version = match reader.seen_version {
@@ -184,16 +202,17 @@ impl<'a, 'v> Viewer<'a, 'v> {
     }
 
     pub fn why_hidden(&self, item: &Item) -> Attempt<Option<Hidden>> {
-        if !self.sees_user(item.author)? {
-            let is_erased = self.view.author(item.author)?.erased;
-            return Ok(Some(if is_erased { Hidden::AuthorErased } else { Hidden::Blocked }));
+        let (author, is_blocked) = (self.view.author(item.author), self.is_blocked(item.author));
+        let author = author?;
+        if author.erased || is_blocked? {
+            return Ok(Some(if author.erased { Hidden::AuthorErased } else { Hidden::Blocked }));
         }
         if let Some(group) = item.group()
             && self.visibility(group)?.is_none()
         {
             return Ok(Some(Hidden::GroupDeleted));
         }
-        match (self.why_outside_audience(item)?, item.reposted()) {
+        match (self.why_outside_audience(item, author)?, item.reposted()) {
             // An original is never itself a repost, so this goes one deep.
             (None, Some(original)) => Ok(self.item(original)?.is_none().then_some(Hidden::Original)),
             (hidden, _) => Ok(hidden),
@@ -213,14 +232,16 @@ impl<'a, 'v> Viewer<'a, 'v> {
         item.map_or(Ok(None), |item| Ok(self.sees(item)?.then_some(item)))
     }
 
-    fn why_outside_audience(&self, item: &Item) -> Attempt<Option<Hidden>> {
+    fn why_outside_audience(&self, item: &Item, author: &AuthorRow) -> Attempt<Option<Hidden>> {
         let Some(reader) = self.reader().filter(|reader| reader.user != item.author) else { return Ok(None) };
         match item.group() {
             Some(group) if !self.reads_group(group)? => return Ok(Some(Hidden::NotMember)),
-            None if self.is_shut_out_by(item.author)? => return Ok(Some(Hidden::PrivateAccount)),
+            None if author.private && !listed(self.following(), item.author) => {
+                return Ok(Some(Hidden::PrivateAccount));
+            }
             _ => {}
         }
-        let days = self.view.author(item.author)?.history_days;
+        let days = author.history_days;
         if days > 0 && self.now.get_or_init(|| self.view.now()).since(item.key.created_at) > DAY * days {
             return Ok(Some(Hidden::HistoryLimit));
         }

@@ -74,13 +74,8 @@ impl Transaction<'_> {
     }
 
     fn revise_edge(&mut self, edge: Edge, flags: Option<Flags>) -> Decision<()> {
-        if edge.kind == EdgeKind::Follow && self.origin == Origin::Import {
-            let position = self.counters.last_position;
-            for user in [edge.owning_user(), edge.other_user()] {
-                self.user(user)?;
-                self.change_user(user, |row| row.follows_imported = position);
-            }
-        } else if edge.kind.shapes_feeds() {
+        // An imported follow is only stamped on the rows of its two users.
+        if edge.kind.shapes_feeds() && (edge.kind != EdgeKind::Follow || self.origin != Origin::Import) {
             let is_mutual = self.is_mutual(edge)?;
             self.revise(Subject::owner_of(edge), Revision::Edge { edge, flags, is_mutual });
             if is_mutual || edge.kind == EdgeKind::Block {

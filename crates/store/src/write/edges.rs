@@ -4,7 +4,7 @@ use fanline_model::{
     Change, Code, Edge, EdgeKind, End, Flags, Id, Position, Time, UserId, limits::USERS_INTRODUCED,
 };
 
-use super::{Actor, Decision, Transaction, edge_news::EdgeChange};
+use super::{Actor, Decision, Origin, Transaction, edge_news::EdgeChange};
 use crate::tables::{EdgeRow, EdgeTotalsRow};
 
 /// What an edge may have besides its ends.
@@ -120,7 +120,13 @@ impl Transaction<'_> {
     }
 
     fn edge(&self, edge: Edge) -> Decision<Option<&EdgeRow>> {
-        match self.is_new_end(edge, 0) || self.is_new_end(edge, 1) {
+        // An import asks about blocks and requests for each follow. Few users have any, which one row for each user shows.
+        let owns_none = || -> Decision<bool> {
+            Ok(self.origin == Origin::Import
+                && edge.kind != EdgeKind::Follow
+                && self.totals(edge, 0)?.outgoing == 0)
+        };
+        match self.is_new_end(edge, 0) || self.is_new_end(edge, 1) || owns_none()? {
             true => Ok(self.tables.edges.peek(&edge)),
             false => self.tables.edges.get(&edge),
         }
@@ -167,12 +173,15 @@ impl Transaction<'_> {
         owner.outgoing = owner.outgoing.saturating_add_signed(step);
         other.incoming = other.incoming.saturating_add_signed(step);
         if edge.kind == EdgeKind::Follow {
+            let imported = if self.origin == Origin::Import { position } else { Position(0) };
             self.change_user(edge.owning_user(), |row| {
-                (row.following, row.follows_changed) = (owner.outgoing, position)
+                (row.following, row.follows_changed) = (owner.outgoing, position);
+                row.follows_imported = row.follows_imported.max(imported);
             });
             let (tiers, now) = (self.options.tiers, self.now);
             self.change_user(edge.other_user(), |row| {
                 row.followers = other.incoming;
+                row.follows_imported = row.follows_imported.max(imported);
                 row.change_standing(|standing| tiers.settle(standing, now));
             });
             return Ok(());
