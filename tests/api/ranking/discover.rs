@@ -127,3 +127,42 @@ async fn sources_that_miss_their_deadline_are_left_out_and_the_page_says_so() {
     drop(turns);
     crate::support::eventually("every source answers", async || page().await["degraded"] == false).await;
 }
+
+#[tokio::test]
+async fn friends_of_friends_shows_a_token_only_follows_that_it_may_list() {
+    let server = configured(&Setup::new(), PATIENT).await;
+    server.follow("eve", "vic").await;
+    server.follow("vic", "clinic").await;
+    server.publish("clinic", "p").await;
+    for (setting, for_token, for_key) in [
+        (Value::Null, "recent", "friends_of_friends"),
+        (json!(true), "friends_of_friends", "friends_of_friends"),
+        (json!(false), "recent", "recent"),
+    ] {
+        server.put_json("/v1/users/vic", json!({"public_follows": setting})).await.is(200);
+        assert_eq!(reasons(&server.as_reader("eve"), "eve").await, json!({"p": for_token}), "{setting}");
+        assert_eq!(reasons(&server, "eve").await, json!({"p": for_key}), "{setting}");
+    }
+}
+
+#[tokio::test]
+async fn for_you_ends_although_a_post_that_it_showed_as_followed_can_now_be_recommended() {
+    let server = configured(&Setup::new(), PATIENT).await;
+    for author in ["x", "a", "b", "c"] {
+        server.publish(author, author).await;
+        like(&server, author, 1).await;
+    }
+    server.follow("r", "x").await;
+    server.follow("r", "y").await;
+    let path = "/v1/users/r/for-you?reasons=trending&limit=2";
+    let mut page = server.get(path).await.is(200);
+    let mut shown = ids(&page);
+    assert!(shown.contains(&"x".to_owned()), "{page}");
+    server.delete("/v1/users/r/following/x").await.is(204);
+    for _ in 0..5 {
+        let Some(next) = page["next"].as_str() else { break };
+        page = server.get(&format!("{path}&cursor={next}")).await.is(200);
+        shown.extend(ids(&page));
+    }
+    assert!(page["next"].is_null() && shown.iter().filter(|id| *id == "x").count() == 1, "{shown:?} {page}");
+}

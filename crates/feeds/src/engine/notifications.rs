@@ -18,7 +18,7 @@ impl Engine {
     }
 
     pub async fn count_notifications(&self, user: &Id, kinds: Option<&[String]>) -> Result<Counts> {
-        self.feeds.count_notifications(&mut self.node.reading().await?, user, kinds, None).await
+        Ok(self.feeds.badge(&mut self.node.reading().await?, user, kinds).await?.counts)
     }
 
     pub async fn mark_notifications_seen(&self, user: Id, head: &str) -> Result<()> {

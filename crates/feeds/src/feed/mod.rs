@@ -42,6 +42,7 @@ pub struct Feeds {
     build_queue: Arc<BuildQueue>,
     strategy: Strategy,
     inbox_size: usize,
+    badges: notifications::Badges,
     keep_changes: Duration,
     keep_notifications: Duration,
 }
@@ -63,6 +64,7 @@ impl Feeds {
             metrics,
             strategy: options.store.tiers.strategy,
             inbox_size: options.inbox_size,
+            badges: notifications::Badges::new(options.memory),
             keep_changes: options.keep_changes,
             keep_notifications: options.tuning.keep_notifications,
         }

@@ -36,6 +36,8 @@ pub struct PageRequest<'a> {
     pub at: Option<Place<'a>>,
     pub filters: Filters,
     pub expand: Expand,
+    /// Whether a recommendation may show the follows of users who have no `public_follows` of their own.
+    pub sees_follows: bool,
 }
 
 /// Where to open a feed, other than at its top.

@@ -72,8 +72,13 @@ fn write_nested(
 }
 
 fn own_repost<'v>(viewer: &Viewer<'_, 'v>, item: &Item) -> Attempt<Option<&'v Id>> {
-    let (Some((user, _)), post) = (viewer.living(), item.key.position) else { return Ok(None) };
-    let latest = viewer.reposted(user)?;
+    let (Some((user, _)), post) =
+        (viewer.living().filter(|_| !viewer.has_no_reposts.get()), item.key.position)
+    else {
+        return Ok(None);
+    };
+    let latest = viewer.view.get::<Reposted>(&(user, None))?;
+    viewer.has_no_reposts.set(latest.is_empty());
     match post > latest.floor {
         true => Ok(latest.of(post)),
         false => Ok(viewer

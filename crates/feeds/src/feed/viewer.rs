@@ -1,8 +1,13 @@
 //! Who may see what. Every way to reach a post, a reaction, a comment or a count comes through here.
 
-use std::{cell::OnceCell, time::Duration};
+use std::{
+    cell::{Cell, OnceCell},
+    time::Duration,
+};
 
-use fanline_model::{AuthorRow, EdgeKind, GroupId, Id, Position, Reach, Role, Time, UserId, Visibility};
+use fanline_model::{
+    AuthorRow, EdgeKind, GroupId, Id, Position, Reach, Role, Subject, Time, UserId, Visibility,
+};
 use fanline_store::read::sight::{Extent, Sight};
 
 use crate::node::{
@@ -28,7 +33,8 @@ pub struct Viewer<'a, 'v> {
     is_erased: bool,
     now: OnceCell<Time>,
     name_hash: OnceCell<NameHash>,
-    reposted: OnceCell<&'v Reposted>,
+    /// Set once it is known, which spares each further item a lookup.
+    pub(super) has_no_reposts: Cell<bool>,
 }
 
 /// Why a viewer may not see a post.
@@ -82,7 +88,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
             is_erased: is_erased?,
             now: OnceCell::new(),
             name_hash: OnceCell::new(),
-            reposted: OnceCell::new(),
+            has_no_reposts: Cell::new(false),
         })
     }
 
@@ -125,6 +131,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     /// `None` if it was deleted.
     pub fn visibility(&self, group: GroupId) -> Attempt<Option<Visibility>> {
+        self.view.note(Subject::visibility(group));
         self.view.get(&group).copied()
     }
 
@@ -139,16 +146,6 @@ impl<'a, 'v> Viewer<'a, 'v> {
         Ok(self.view.author(author)?.private
             && self.user().is_some_and(|user| user != author)
             && !listed(self.following(), author))
-    }
-
-    /// The user's latest reposts, which every item of a page asks for.
-    pub(super) fn reposted(&self, user: UserId) -> Attempt<&'v Reposted> {
-        match self.reposted.get() {
-            Some(reposted) => Ok(reposted),
-            None => {
-                self.view.get::<Reposted>(&(user, None)).map(|found| *self.reposted.get_or_init(|| found))
-            }
-        }
     }
 
     pub fn has_seen(&self, post: Position) -> Attempt<bool> {
@@ -181,7 +178,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
         if row.erased || self.is_blocked_by(user)? {
             out.extend_from_slice(b"null");
         } else {
-            out.extend_from_slice(self.view.get::<Profile>(&user)?.0.as_bytes());
+            out.extend_from_slice(self.view.get::<Profile>(&user)?.json.as_bytes());
             out.extend_from_slice(if row.private { b"true}" } else { b"false}" });
         }
         Ok(())

@@ -25,6 +25,8 @@ const NEWEST_POSTS: usize = 200;
 const MOST_POSTS: usize = 1_000;
 /// Including those that the feed leaves out.
 const MOST_LOOKED_OVER: usize = 8_000;
+/// A change to any further one shows after the longest rest.
+const MOST_WATCHED_FOR_COUNTS: usize = 1_024;
 const ROOM: Room = Room { items: 32, bytes: 16 << 10 };
 
 pub struct Watcher {
@@ -151,8 +153,9 @@ impl Watcher {
     async fn finish(&mut self, live: &Live, slot: Slot, reader: &Id) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let State::Running(run) = &mut self.state else { unreachable!("only a run is finished") };
         let mut reading = live.node.reading_as_is();
-        let counts =
-            live.feeds.count_notifications(&mut reading, reader, None, Some(&mut run.subjects)).await?;
+        let badge = live.feeds.badge(&mut reading, reader, None).await?;
+        let counts = badge.counts;
+        run.subjects.extend(badge.subjects.iter().take(MOST_WATCHED_FOR_COUNTS));
         // What was not being watched may have changed since the run looked at it.
         self.has_news |= live.index.lock().watch(slot, std::mem::take(&mut run.subjects), run.head);
         (self.cursor, self.finished_at, self.state) = (run.head, Instant::now(), State::Resting);

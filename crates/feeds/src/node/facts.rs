@@ -83,9 +83,9 @@ macro_rules! facts {
     };
 }
 
-// The numbers are thousandths of the caches' budget. Outboxes and the list of revised subjects have the rest.
+// The numbers are thousandths of the caches' budget. Outboxes, revised subjects and badges have the rest.
 facts! {
-    items: Option<Item> = 425,
+    items: Option<Item> = 410,
     relations: Relations = 80,
     engagers: Engagers = 40,
     names: UserId = 30,

@@ -76,6 +76,11 @@ pub struct Reposted {
 }
 
 impl Reposted {
+    /// Whether there is none, below the floor either.
+    pub fn is_empty(&self) -> bool {
+        self.reposts.is_empty()
+    }
+
     const KEPT: usize = 256;
 
     pub fn of(&self, original: Position) -> Option<&Id> {

@@ -28,31 +28,35 @@ impl Fact for UserId {
     }
 }
 
-/// A user's `author_profile`, up to the value of `private`.
 #[derive(Clone)]
-pub struct Profile(pub Arc<str>);
+pub struct Profile {
+    /// A user's `author_profile`, up to the value of `private`.
+    pub json: Arc<str>,
+    pub public_follows: Option<bool>,
+}
 
 impl Fact for Profile {
     type Key = UserId;
     const MOST_IN_A_LOAD: usize = 256;
 
     fn load(snapshot: &mut Snapshot, numbers: &[UserId]) -> Result<Vec<Profile>> {
-        let start = |(id, row): (Id, ProfileRow)| {
+        let profile = |(id, row): (Id, ProfileRow)| {
             let (id, server_data) = (json(&id), row.server_data_json.as_deref().unwrap_or("null"));
-            format!(
+            let json = format!(
                 r#"{{"id":{id},"name":{},"data":{},"server_data":{server_data},"private":"#,
                 row.name_json, row.data_json
-            )
+            );
+            Profile { json: json.into(), public_follows: row.public_follows }
         };
         let missing = || Code::Unavailable.because("the database was restored during this request");
         let all = users::profiles(snapshot.db, numbers)?.into_iter();
-        all.map(|found| Ok(Profile(start(found.ok_or_else(missing)?).into()))).collect()
+        all.map(|found| found.map(profile).ok_or_else(missing)).collect()
     }
 }
 
 impl HeapBytes for Profile {
     fn heap_bytes(&self) -> usize {
-        16 + self.0.len()
+        16 + self.json.len()
     }
 }
 

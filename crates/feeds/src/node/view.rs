@@ -1,6 +1,6 @@
 //! The node's state as one attempt at a read sees it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use fanline_model::{AuthorRow, Id, Key, Order, Position, Source, Subject, Time, UserId, limits::PAGE_BYTES};
 use fanline_store::read::sources::Stretch;
@@ -65,6 +65,14 @@ pub struct View<'a> {
     sizes: OutboxSizes,
     lacking: &'a RefCell<Option<Box<Lacking>>>,
     past: Option<&'a Past>,
+    trace: Option<&'a Trace>,
+}
+
+/// What an answer was made from: the posts, users' settings and groups that were looked at, and perhaps the clock.
+#[derive(Default)]
+pub struct Trace {
+    pub subjects: RefCell<Vec<Subject>>,
+    pub has_clock: Cell<bool>,
 }
 
 impl<'a> View<'a> {
@@ -74,7 +82,7 @@ impl<'a> View<'a> {
         sizes: OutboxSizes,
         lacking: &'a RefCell<Option<Box<Lacking>>>,
     ) -> View<'a> {
-        View { state, loaded, sizes, lacking, past: None }
+        View { state, loaded, sizes, lacking, past: None, trace: None }
     }
 
     pub fn as_of<'p>(&self, past: &'p Past) -> View<'p>
@@ -84,13 +92,35 @@ impl<'a> View<'a> {
         View { past: Some(past), ..*self }
     }
 
+    pub fn tracing<'t>(&self, trace: &'t Trace) -> View<'t>
+    where
+        'a: 't,
+    {
+        View { trace: Some(trace), ..*self }
+    }
+
+    pub fn note(&self, subject: Subject) {
+        self.trace.iter().for_each(|trace| trace.subjects.borrow_mut().push(subject));
+    }
+
+    /// Changes whenever the node starts afresh.
+    pub fn generation(&self) -> u64 {
+        self.state.generation
+    }
+
+    /// May say so of a subject that was not.
+    pub fn was_revised(&self, subject: Subject, since: Position) -> bool {
+        self.state.revised.after(subject, since)
+    }
+
     pub fn now(&self) -> Time {
+        self.trace.iter().for_each(|trace| trace.has_clock.set(true));
         self.past.map_or_else(Time::now, |past| past.now)
     }
 
     /// Those after a position, oldest first. `None` if they are too many, or are not all stored.
     pub fn revisions(&self, subject: Subject, since: Position) -> Attempt<Option<&'a [Dated]>> {
-        match self.state.revised.after(subject, since) {
+        match self.was_revised(subject, since) {
             true => Ok(self.uncached::<Revisions>(&(subject, since))?.0.as_deref()),
             false => Ok(Some(&[])),
         }
@@ -110,6 +140,7 @@ impl<'a> View<'a> {
     }
 
     pub fn author(&self, user: UserId) -> Attempt<&'a AuthorRow> {
+        self.note(Subject::settings(user));
         if let Some(row) = self.past.and_then(|past| past.facts.authors.get(&user)) {
             return Ok(row);
         }
@@ -182,6 +213,7 @@ impl<'a> View<'a> {
 
     /// A post, whoever may see it. `None` if it was deleted.
     pub fn item(&self, position: Position) -> Attempt<Option<&'a Item>> {
+        self.note(Subject::post(position));
         let item = self.get::<Option<Item>>(&position)?.as_ref();
         // Another request may have cached it without the text that this one has loaded.
         if item.is_some_and(|item| item.unread_bytes().is_some())

@@ -92,7 +92,15 @@ impl RankedWalk<'_> {
 
     fn recall<'r>(&'r self, Found { reader, scope }: Found<'r>, window: &Window) -> Recall<'r> {
         let (head, since) = (window.head, window.since);
-        Recall { feeds: self.feeds, reader, scope, head, since, filters: &self.request.filters }
+        Recall {
+            feeds: self.feeds,
+            reader,
+            scope,
+            head,
+            since,
+            filters: &self.request.filters,
+            sees_follows: self.request.sees_follows,
+        }
     }
 
     fn followed_size(&self, window: &Window) -> usize {
@@ -133,14 +141,19 @@ fn keep_parts_apart(
     let (recommended, head) = (recommended_so_far(window), window.head);
     let Some(overlap) = &mut window.overlap else { return };
     overlap.note_sources(fingerprint);
-    new.retain(|candidate| {
+    let overlapping = new.extract_if(.., |candidate| {
         let post = candidate.entry.position(head);
         let other_part_came_by = match part {
             Part::Followed => post >= window.recommended.below || recommended.contains(&post),
             Part::Recommended => window.followed.has_passed(candidate.sort_key),
         };
-        !(other_part_came_by && overlap.may_repeat(part, post))
+        other_part_came_by && overlap.may_repeat(part, post)
     });
+    let overlapping: Vec<_> = overlapping.map(|candidate| candidate.entry.position(head)).collect();
+    if part == Part::Recommended {
+        // Or every window would find them again.
+        window.recommended.take(overlapping);
+    }
     new.iter().for_each(|candidate| overlap.note_post(part, candidate.entry.position(head)));
 
     let room = (memory / 2).saturating_sub(window.recommended.taken().count());

@@ -128,6 +128,12 @@ impl Settings {
     pub const TABLES: [&str; 3] = ["rankings", "discover", "sources"];
 
     pub fn read(tables: toml::Table) -> Result<Settings> {
+        // serde would quote the value, and a URL may hold a password.
+        if let Some(sources) = tables.get("sources") {
+            let are_tables =
+                sources.as_table().is_some_and(|sources| sources.values().all(toml::Value::is_table));
+            ensure!(are_tables, "sources: expected a table with a url for each, as [sources.NAME]");
+        }
         serde_path_to_error::deserialize(tables)
             .map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))
     }

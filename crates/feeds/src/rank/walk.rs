@@ -54,8 +54,9 @@ impl RankedWalk<'_> {
             self.request.since.map(|head| self.feeds.open_head(self.feed, "since", head)).transpose()?;
         let cursor = self.request.cursor.map(|cursor| self.open(cursor)).transpose()?;
         let mut reading = self.feeds.node.reading().await?;
-        let find = |view: &View| Ok((self.feed.find(view, self.looks_at_seen_marks())?, view.head()));
-        let (found, head) = reading.resolve(find).await?;
+        // Taken before anything is loaded, so that all that is loaded is as new as it.
+        let head = self.feeds.node.mark().position;
+        let found = reading.resolve(|view| self.feed.find(view, self.looks_at_seen_marks())).await?;
         let (reader, scope) = found?;
         let found = Found { reader: reader.expect("a ranked feed has a viewer"), scope };
         match cursor {

@@ -105,7 +105,9 @@ async fn for_you(
 
 async fn page(app: &App, caller: &Caller, query: &FeedParameters, feed: RankedFeed<'_>) -> Answer<Response> {
     let rank = query.rank_request(caller, query.rank.as_deref().unwrap_or(PERSONAL))?;
-    Ok(json(StatusCode::OK, app.ranked_page(feed, rank, query.request(false)?).await?))
+    let mut request = query.request(false)?;
+    request.sees_follows = caller.user().is_none() && query.viewer.is_none() || app.config().public_follows;
+    Ok(json(StatusCode::OK, app.ranked_page(feed, rank, request).await?))
 }
 
 /// Ask for less like a post

@@ -144,6 +144,7 @@ impl FeedParameters {
             at,
             filters: Filters { after: self.after, before: self.before, ..filters },
             expand: self.expand.unwrap_or_default(),
+            sees_follows: false,
         })
     }
 

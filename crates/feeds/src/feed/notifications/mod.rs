@@ -7,6 +7,6 @@ mod render;
 mod rules;
 
 pub use announce::Announced;
-pub use counts::Counts;
+pub use counts::{Badges, Counts};
 pub use page::NotificationsRequest;
 pub use render::NotificationExpand;

@@ -15,7 +15,7 @@ use fanline_model::{Result, UserId};
 use heat::Heat;
 use newcomers::Newcomers;
 use pulse::{Pulse, PulseCache};
-use rand::seq::IndexedRandom;
+use rand::{SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 use similar::Similar;
 use taste::Taste;
 use tokio::time::{sleep, timeout};
@@ -61,8 +61,13 @@ impl Signals {
         let is_whole = pulse.is_some() && taste.is_some() && is_refilled;
         let taste = taste.unwrap_or_default();
         let newcomers = pulse.as_ref().map_or(Newcomers::BY_HISTORY, |pulse| pulse.newcomers);
+        // Each attempt must draw the same sample, or it would lack other rows than the last one loaded.
+        let seed = rand::random();
         let learn = |viewer: &Viewer| {
-            let follows = heeded(viewer, viewer.following().sample(&mut rand::rng(), FOLLOWS_ASKED).copied());
+            let follows = heeded(
+                viewer,
+                viewer.following().sample(&mut SmallRng::seed_from_u64(seed), FOLLOWS_ASKED).copied(),
+            );
             let heat = pulse.as_ref().map(|pulse| pulse.heat_for(viewer)).transpose();
             let similar = Similar::to(viewer, &taste.public_posts, newcomers);
             Ok((follows?, heat?.unwrap_or_default(), similar?))

@@ -3,7 +3,7 @@
 use fanline_model::{EdgeKind, Position, Result, UserId};
 
 use super::search::{Search, count_votes, heaviest_first};
-use crate::node::try_all;
+use crate::node::{Profile, try_all};
 
 const FOLLOWS_ASKED: usize = 16;
 const FOLLOWS_OF_EACH: usize = 64;
@@ -15,7 +15,12 @@ pub async fn find(search: Search<'_>, quota: usize) -> Result<Vec<Position>> {
         .gather(|basket| {
             let view = basket.viewer.view;
             let asked = search.signals.follows.iter().take(FOLLOWS_ASKED);
-            let votes = try_all(asked.map(|user| view.relations(*user)))?.into_iter().flat_map(|relations| {
+            // Following one user must not show a list that the caller may not read.
+            let if_public = |user: &UserId| {
+                let (profile, relations) = (view.get::<Profile>(user), view.relations(*user));
+                Ok(profile?.public_follows.unwrap_or(search.recall.sees_follows).then_some(relations?))
+            };
+            let votes = try_all(asked.map(if_public))?.into_iter().flatten().flat_map(|relations| {
                 let theirs = relations.of(EdgeKind::Follow);
                 let (earlier, later) = theirs.split_at(theirs.partition_point(|user| *user < from));
                 later.iter().chain(earlier).take(FOLLOWS_OF_EACH).copied()

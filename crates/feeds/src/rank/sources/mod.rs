@@ -33,6 +33,7 @@ pub struct Recall<'a> {
     pub head: Position,
     pub since: Option<Position>,
     pub filters: &'a Filters,
+    pub sees_follows: bool,
 }
 
 impl Recall<'_> {

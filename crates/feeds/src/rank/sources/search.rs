@@ -79,7 +79,8 @@ impl<'s> Basket<'s> {
         self.outcome
     }
 
-    /// Takes the first `wanted` of these posts that may be recommended. It reads none that it does not deal with.
+    /// Takes the first `wanted` of these posts that may be recommended. Unless something is missing, it reads none that it
+    /// does not deal with.
     pub fn take(&mut self, posts: impl Iterator<Item = Position>, wanted: usize) {
         let (enough, taken) = (self.found + wanted, self.search.taken);
         let mut posts = posts.filter(|post| !taken.contains(post));
@@ -96,6 +97,10 @@ impl<'s> Basket<'s> {
                 Err(lack) => self.outcome = Err(lack),
             }
             self.found += 1;
+        }
+        // The more that have been rejected, the more of those that are missing will be too.
+        if self.outcome.is_err() {
+            posts.take(self.rejected.min(SCAN_BUDGET)).for_each(|post| _ = self.fits(post));
         }
     }
 
