@@ -93,6 +93,7 @@ async fn a_bad_ranking_stops_the_start_with_its_place_and_cause() {
         ),
         ("[sources.x]", "sources.x: missing field `url`"),
         ("sources.x.url = 'ftp://me:hunter2@127.0.0.1'", "sources.x.url: expected a URL"),
+        ("sources.x = 'http://me:hunter2@127.0.0.1'", "sources: expected a table with a url"),
         ("sources.recent.url = 'http://127.0.0.1'", "sources.recent: a built-in reason has this name"),
         ("sources.'a,b'.url = 'http://127.0.0.1'", "a name is"),
         ("sources.x = {url = 'http://127.0.0.1', deadline = '1m'}", "sources.x.deadline: expected from"),
