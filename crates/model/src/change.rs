@@ -84,6 +84,10 @@ pub enum Change {
     Notified {
         user: UserId,
     },
+    /// An act was undone, or done again.
+    ActRevised {
+        notification: Position,
+    },
 }
 
 /// One transaction, and one row of the log.
@@ -140,6 +144,7 @@ mod tests {
                 &[13, 6, 1, b'a', 1],
             ),
             (Change::Notified { user }, &[14, 1]),
+            (Change::ActRevised { notification: Position(1) }, &[15, 2]),
         ];
         for (change, bytes) in changes {
             assert_eq!(postcard::to_stdvec(&change).unwrap(), bytes, "{change:?}");

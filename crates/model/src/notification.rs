@@ -111,6 +111,12 @@ impl NewNotice {
         if self.data.as_str().len() > NOTICE_BYTES {
             return Err(Code::TooLarge.because(format!("data: at most {NOTICE_BYTES} bytes")));
         }
+        if NotificationKind::ALL
+            .iter()
+            .any(|kind| *kind != NotificationKind::Notice && kind.name() == self.kind)
+        {
+            return Err(Code::InvalidField.because(format!("kind: {} is one of Fanline's own", self.kind)));
+        }
         check_kind(&self.kind).map_err(|cause| Code::InvalidField.because(format!("kind: {cause}")))
     }
 

@@ -12,6 +12,9 @@ use crate::{
 pub struct Subject(pub i64);
 
 impl Subject {
+    /// Has the groups that were deleted before all of their posts had been filed under their topics.
+    pub const DELETED_WHILE_REFILING: Subject = Subject(-(1 << 33));
+
     /// Has its earlier versions.
     pub fn post(post: Position) -> Subject {
         Subject(post.0)
@@ -48,6 +51,11 @@ impl Subject {
         Subject(list.0)
     }
 
+    /// Has its acts.
+    pub fn notification(number: Position) -> Subject {
+        Subject(number.0)
+    }
+
     pub fn owner_of(edge: Edge) -> Subject {
         match edge.kind.rule().ends[0] {
             End::List => Subject::list(ListId(edge.owner)),
@@ -77,6 +85,13 @@ pub enum Revision {
     },
     /// The post was edited, and its version stayed the same.
     Content,
+    /// An act of a notification was undone, or done again.
+    Act {
+        position: Position,
+        actor: Option<UserId>,
+        repost: Option<Position>,
+        stood: bool,
+    },
 }
 
 /// All that decides which feeds have a post. It holds no text.
@@ -100,7 +115,13 @@ impl Change {
     pub fn each_subject(&self, mut revised: impl FnMut(Subject)) {
         match *self {
             Change::UserChanged { user, .. } => revised(Subject::settings(user)),
-            Change::GroupChanged { group, .. } => revised(Subject::visibility(group)),
+            Change::GroupChanged { group, refiling, .. } => {
+                revised(Subject::visibility(group));
+                if refiling {
+                    revised(Subject::DELETED_WHILE_REFILING);
+                }
+            }
+            Change::ActRevised { notification } => revised(Subject::notification(notification)),
             Change::Edited { post } => revised(Subject::post(post)),
             Change::Redated { from: key, author, .. } | Change::Deleted { key, author, .. } => {
                 revised(Subject::post(key.position));

@@ -22,7 +22,7 @@ impl Past {
     /// Goes back to just before a change, as far as this reader can tell.
     pub fn undo(&mut self, view: &View, reader: UserId, revision: &Revision) -> Attempt<()> {
         match *revision {
-            Revision::Departure(_) | Revision::Content => {}
+            Revision::Departure(_) | Revision::Content | Revision::Act { .. } => {}
             Revision::Post(ref version) => {
                 let (post, mut item) = (version.key.position, item(version));
                 if version.has_next_audience

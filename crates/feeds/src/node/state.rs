@@ -252,6 +252,7 @@ impl State {
                 }
             }
             Change::Notified { user } => caches.recipients.forget(&user, at),
+            Change::ActRevised { .. } => {}
             // It erases the log before it, so it is never the next commit.
             Change::Reloaded => {}
         }

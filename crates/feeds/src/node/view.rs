@@ -154,6 +154,9 @@ impl<'a> View<'a> {
 
     /// Whether a user is erased, and a reaction, comment or act of theirs may still be at hand. It needs no row.
     pub fn is_lately_erased(&self, user: UserId) -> bool {
+        if let Some(then) = self.past.and_then(|past| past.facts.authors.get(&user)) {
+            return then.erased;
+        }
         self.state.being_erased.iter().any(|(erased, _)| *erased == user)
             || self.state.just_erased.contains(&user)
     }

@@ -2,7 +2,9 @@
 //!
 //! Nothing here asks who may see an act. That is decided when it is read.
 
-use fanline_model::{EventType, Id, NotificationId, NotificationKind, Position, Result, UserId};
+use fanline_model::{
+    Change, EventType, Id, NotificationId, NotificationKind, Position, Result, Revision, Subject, UserId,
+};
 
 use super::{Decision, Origin, Transaction, tables::PostSummary};
 use crate::{
@@ -116,6 +118,17 @@ impl Transaction<'_> {
             row.standing = row.standing.saturating_add_signed(step);
             row.place = if row.standing > 0 { row.latest } else { Position(0) };
             row.changed = position;
+            // One that is new had no earlier state.
+            if act.undone != Some(act.position) {
+                let was = Revision::Act {
+                    position: act.position,
+                    actor: key.user(),
+                    repost: act.repost,
+                    stood: !stands,
+                };
+                self.record(Change::ActRevised { notification: row.number });
+                self.revise(Subject::notification(row.number), was);
+            }
             self.tables.notifications.set(row.key(), row);
         }
         self.tables.acts.set(key, ActRow { undone: (!stands).then_some(position), ..act });
@@ -178,7 +191,7 @@ impl Transaction<'_> {
         }
     }
 
-    /// Gathered acts keep their places, with no actor, so that a walk which is under way repeats nothing.
+    /// Gathered acts stay, undone and with no actor, since their notifications count them.
     pub(super) fn remove_acts_by(&mut self, user: UserId, room: usize) -> Result<usize> {
         let acts: Vec<ActRow> =
             self.db.records("WHERE actor = $1 ORDER BY actor, target LIMIT $2", &params![user, room])?;

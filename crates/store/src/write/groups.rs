@@ -118,6 +118,9 @@ impl Transaction<'_> {
         self.tables.purges.push(number.0);
         self.record(Change::GroupChanged { group: number, id: id.clone(), refiling: refiled_to.is_some() });
         self.revise(Subject::visibility(number), Revision::Group(number, visibility));
+        if refiled_to.is_some() {
+            self.revise(Subject::DELETED_WHILE_REFILING, Revision::Group(number, visibility));
+        }
         self.emit(EventType::GroupDeleted, [id.into()]);
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod announce;
 mod counts;
 mod page;
+mod place;
 mod render;
 mod rules;
 

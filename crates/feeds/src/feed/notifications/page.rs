@@ -1,21 +1,15 @@
 //! A walk of the list.
-//!
-//! A notification stands at its latest act that the user sees, so it falls when that act is undone or hidden. Within
-//! a walk such an act still holds the place, and later acts give none, so nothing is met twice or missed.
 
 use std::cmp::Reverse;
 
 use fanline_model::{
-    Code, Id, NotificationId, NotificationSettings, Position, Result, Revision, Subject, UserId,
-    limits::SCAN_BUDGET,
+    Code, Id, NotificationId, NotificationSettings, Position, Result, UserId, limits::SCAN_BUDGET,
 };
-use fanline_store::{
-    read::{notifications, sight::Extent},
-    tables::{ActRow, NotificationRow},
-};
+use fanline_store::read::notifications;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    place::Start,
     render::{NotificationExpand, write_notification},
     rules::{Open, Rules},
 };
@@ -27,7 +21,7 @@ use crate::{
         scan::Sink,
         viewer::Viewer,
     },
-    node::{Attempt, Dated, Stretch, View, try_all},
+    node::{Attempt, Stretch, View, try_all},
 };
 
 pub struct NotificationsRequest<'a> {
@@ -41,12 +35,10 @@ pub struct NotificationsRequest<'a> {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Walk {
-    head: Position,
+    start: Start,
     since: Option<Position>,
     /// `None` on the first page.
     below: Option<Position>,
-    /// Whether every page so far has left out users who are not followed.
-    is_for_following: bool,
 }
 
 /// Notifications with their places, highest first, and the place from which the rest were not looked at.
@@ -67,18 +59,15 @@ impl Feeds {
         resumed.iter().try_for_each(|walk| check_since(since, walk.since))?;
         let mut reading = self.node.reading().await?;
         // Taken before anything is loaded, so that marking up to it marks nothing that the page lacked.
-        let walk = resumed.unwrap_or(Walk {
-            head: self.node.mark().position,
-            since,
-            below: None,
-            is_for_following: true,
-        });
+        let head = resumed.map_or_else(|| self.node.mark().position, |walk| walk.start.head);
 
         let write = |view: &View| {
             let viewer = Viewer::named(view, Some(user))?;
-            let first = Stretch::first(viewer.user().expect("it is named"), walk.below);
+            let first =
+                Stretch::first(viewer.user().expect("it is named"), resumed.and_then(|walk| walk.below));
             let rules = self.rules(&viewer, kinds, Some(first))?;
-            let walk = Walk { is_for_following: walk.is_for_following && rules.is_for_following(), ..walk };
+            let start = Start { head, is_for_following: rules.is_for_following() };
+            let walk = resumed.unwrap_or(Walk { start, since, below: None });
             let (placed, unscanned) = walk.scan(&rules, first, limit)?;
             let (mut page, mut outcome) = (PageWriter::new(limit / 2, Expand::default()), Ok(()));
             let mut below = unscanned.map(|place| Position(place.0 + 1));
@@ -93,7 +82,7 @@ impl Feeds {
         };
         let (page, next) = reading.resolve(write).await?;
         let next = next.map(|walk| self.signer.sign(&binding("next", user), &walk));
-        let head = self.signer.sign(&binding("head", user), &walk.head);
+        let head = self.signer.sign(&binding("head", user), &head);
         Ok(page.finish([("next", cursor_json(next)), ("head", cursor_json(Some(head)))]))
     }
 
@@ -133,9 +122,8 @@ impl Feeds {
 impl Walk {
     /// Rows come in order of their latest act, which no place is above. So a place is settled once they have passed it.
     fn scan<'v>(self, rules: &Rules<'_, 'v>, first: Stretch, limit: usize) -> Attempt<Placed<'v>> {
-        let below = self.below.unwrap_or(Position(self.head.0 + 1));
+        let below = self.below.unwrap_or(Position(self.start.head.0 + 1));
         let floor = self.since.unwrap_or_default().max(rules.expired_to);
-        let own_changes = rules.viewer.view.revisions(Subject::reader(rules.user), self.head)?;
         let (mut placed, mut passed, mut next) = (Vec::<(Position, Open)>::new(), 0, Some(first));
         let unscanned = 'scan: loop {
             let Some(stretch) = next else { break None };
@@ -149,10 +137,11 @@ impl Walk {
                 // One more than the page, to learn whether it is the last; and more still where rules are biting.
                 let (now, later) =
                     rows.split_at(rows.len().min(limit + 1 - settled + passed.saturating_sub(settled)));
-                let places = now
-                    .iter()
-                    .filter(|row| row.number < below)
-                    .map(|row| self.place(rules, row, own_changes));
+                let places =
+                    now.iter().filter(|row| row.number < below).map(|row| match rules.open(row)? {
+                        Some(open) => Ok(self.start.place(rules, open)?.map(|place| (place, open))),
+                        None => Ok(None),
+                    });
                 placed.extend(
                     try_all(places)?
                         .into_iter()
@@ -166,42 +155,5 @@ impl Walk {
         placed.retain(|(place, _)| unscanned.is_none_or(|unscanned| *place > unscanned));
         placed.sort_unstable_by_key(|(place, _)| Reverse(*place));
         Ok((placed, unscanned))
-    }
-
-    /// `own_changes` are the revisions of the user's edges since the head, if they are known.
-    fn place<'v>(
-        self,
-        rules: &Rules<'_, 'v>,
-        row: &'v NotificationRow,
-        own_changes: Option<&[Dated]>,
-    ) -> Attempt<Option<(Position, Open<'v>)>> {
-        let Some(open) = rules.open(row)? else { return Ok(None) };
-        let Some(latest) = rules.latest(open)? else { return Ok(None) };
-        if latest.row.position == row.latest && row.latest <= self.head {
-            return Ok(Some((row.latest, open)));
-        }
-        let is_revised =
-            |subject| Ok(rules.viewer.view.revisions(subject, self.head)?.is_none_or(|all| !all.is_empty()));
-        let is_narrowed = match open.post {
-            Some((item, Extent::Circle)) => is_revised(Subject::post(item.key.position))?,
-            _ => false,
-        };
-        let may_have_been_seen = |act: &ActRow| {
-            let names_actor = |(_, was): &Dated| matches!(was, Revision::Edge { edge, .. } if [edge.owner, edge.other].contains(&act.actor));
-            Ok(is_narrowed
-                || own_changes.is_none_or(|changes| changes.iter().any(names_actor))
-                || act.key().user().map_or(Ok(false), |actor| is_revised(Subject::settings(actor)))?
-                || act.repost.map_or(Ok(false), |repost| is_revised(Subject::post(repost)))?)
-        };
-        let holds_place = |act: &ActRow| {
-            Ok(act.undone.is_none_or(|undone| undone > self.head)
-                && (rules.would_see(open, act, self.is_for_following)? || may_have_been_seen(act)?))
-        };
-        let are_rules_the_same = !is_narrowed
-            && own_changes.is_some_and(<[_]>::is_empty)
-            && self.is_for_following == rules.is_for_following();
-        let only_followed = are_rules_the_same && rules.sees_only_followed(open);
-        let act = rules.find(open, self.head, only_followed, holds_place)?;
-        Ok(act.map(|act| (act.row.position, open)))
     }
 }

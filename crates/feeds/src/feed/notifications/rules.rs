@@ -88,6 +88,37 @@ impl Stretch {
     }
 }
 
+/// Whether the viewer sees a user's act, if it stands.
+pub fn shows_act(
+    viewer: &Viewer,
+    post: Option<(&Item, Extent)>,
+    actor: UserId,
+    repost: Option<Position>,
+    is_for_following: bool,
+) -> Attempt<bool> {
+    if viewer.has_edge(EdgeKind::Mute, actor) || is_for_following && !viewer.has_edge(EdgeKind::Follow, actor)
+    {
+        return Ok(false);
+    }
+    match (repost, post) {
+        (Some(repost), _) => sees_repost(viewer, repost),
+        (None, Some((item, extent))) => viewer.sees_engagement(item, extent, actor),
+        (None, None) => viewer.sees_actor(actor),
+    }
+}
+
+/// A history limit does not hide the act: no count of many could follow the clock.
+fn sees_repost(viewer: &Viewer, repost: Position) -> Attempt<bool> {
+    let Some(item) = viewer.view.item(repost)? else { return Ok(false) };
+    match viewer.why_hidden(item)? {
+        Some(Hidden::HistoryLimit) => {
+            let past = Past::at(item.key.created_at);
+            Viewer::new(&viewer.view.as_of(&past), viewer.reader())?.sees(item)
+        }
+        hidden => Ok(hidden.is_none()),
+    }
+}
+
 impl<'v> Rules<'_, 'v> {
     pub fn notifications(&self, stretch: Stretch) -> Attempt<&'v Notifications> {
         self.viewer.view.get_if(&stretch, |found: &Notifications| found.read_at >= self.recipient.read_at)
@@ -127,34 +158,8 @@ impl<'v> Rules<'_, 'v> {
     }
 
     pub fn sees(&self, open: Open, act: &ActRow) -> Attempt<bool> {
-        Ok(act.undone.is_none() && self.would_see(open, act, self.is_for_following())?)
-    }
-
-    /// Whether the user would see the act if it stood.
-    pub fn would_see(&self, open: Open, act: &ActRow, is_for_following: bool) -> Attempt<bool> {
-        let (viewer, Some(actor)) = (self.viewer, act.key().user()) else { return Ok(true) };
-        if viewer.has_edge(EdgeKind::Mute, actor)
-            || is_for_following && !viewer.has_edge(EdgeKind::Follow, actor)
-        {
-            return Ok(false);
-        }
-        match (act.repost, open.post) {
-            (Some(repost), _) => self.sees_repost(repost),
-            (None, Some((item, extent))) => viewer.sees_engagement(item, extent, actor),
-            (None, None) => viewer.sees_actor(actor),
-        }
-    }
-
-    /// A history limit does not hide the act: no count of many could follow the clock.
-    fn sees_repost(&self, repost: Position) -> Attempt<bool> {
-        let (viewer, Some(item)) = (self.viewer, self.viewer.view.item(repost)?) else { return Ok(false) };
-        match viewer.why_hidden(item)? {
-            Some(Hidden::HistoryLimit) => {
-                let past = Past::at(item.key.created_at);
-                Viewer::new(&viewer.view.as_of(&past), viewer.reader())?.sees(item)
-            }
-            hidden => Ok(hidden.is_none()),
-        }
+        let is_shown = |actor| shows_act(self.viewer, open.post, actor, act.repost, self.is_for_following());
+        Ok(act.undone.is_none() && act.key().user().map_or(Ok(true), is_shown)?)
     }
 
     /// The latest act that the user sees. A notification that has none is left out.

@@ -132,6 +132,13 @@ impl<'a, 'v> Context<'a, 'v> {
         let mut filings: Vec<_> = topics.map(|topic| Filing::open_topic(TopicId(topic))).collect();
         if !filings.is_empty() {
             filings.extend(view.get::<Refiling>(&())?.0.iter().copied().map(Filing::group));
+            for (_, was) in self.revisions(Subject::DELETED_WHILE_REFILING)? {
+                filings.extend(if let Revision::Group(group, _) = was {
+                    Some(Filing::group(*group))
+                } else {
+                    None
+                });
+            }
         }
         let groups = home.groups.iter().map(|group| group.other).chain(changed(EdgeKind::Member));
         filings.extend(groups.map(|group| Filing::group(GroupId(group))));
@@ -146,15 +153,16 @@ impl<'a, 'v> Context<'a, 'v> {
         Ok(Outboxes { own: home.own, authors, others })
     }
 
-    /// The posts that have left any of those.
-    pub fn departed(&self) -> Result<Vec<Position>, Halt> {
+    /// The posts that have left any of those after a position, which is not before the client's head.
+    pub fn departed(&self, after: Position) -> Result<Vec<Position>, Halt> {
         let (mut departed, mut halt) = (Vec::new(), None);
         for source in self.outboxes()?.iter() {
             let subject = match source {
                 Source::Author(author) | Source::Bookmarks(author) => Subject::posts_of(author),
                 Source::Filed(filing) => Subject::filing(filing),
             };
-            for (_, was) in self.revisions(subject).map_err(|stop| halt = Some(stop)).unwrap_or_default() {
+            let revisions = self.revisions(subject).map_err(|stop| halt = Some(stop)).unwrap_or_default();
+            for (_, was) in revisions.iter().filter(|(position, _)| *position > after) {
                 departed.extend(if let Revision::Departure(post) = was { Some(*post) } else { None });
             }
         }

@@ -194,7 +194,7 @@ impl Sync<'_> {
     /// Also gives what a stream must watch.
     pub fn begin(self, view: &View, floor: Floor) -> Attempt<Option<(Rest, Vec<Subject>)>> {
         self.in_context(view, Key::MIN, |context| {
-            let departed = context.departed()?;
+            let departed = context.departed(self.since)?;
             let floor = match floor {
                 Floor::Key(key) => key,
                 Floor::Post(id) => context.place_of(id, &departed)?,
@@ -213,6 +213,11 @@ impl Sync<'_> {
                     &rest.departed.split_off(rest.departed.len().saturating_sub(MOST_AT_ONCE)),
                 )?,
             };
+            // A post that leaves its source before the sync comes to it is never met there. If it was hidden by then, the
+            // next sync would not name it either.
+            if view.head() > self.head && (found.is_last || self.is_for_stream) {
+                found.removed.extend(removals(context, &context.departed(self.head)?)?.removed);
+            }
             found.subjects = context.take_subjects();
             Ok((found, rest))
         })
