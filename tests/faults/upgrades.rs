@@ -5,7 +5,7 @@ mod fixtures;
 
 use std::process::Command;
 
-use fixtures::{OldCursors, assert_same_answers, assert_takes_new_writes};
+use fixtures::{FORMATS, OldCursors, assert_same_answers, assert_takes_new_writes};
 use serde_json::json;
 use tokio_postgres::{Client, NoTls};
 
@@ -28,7 +28,12 @@ const OLD_WRITE: &str = "UPDATE log_lock SET takes = takes + 1";
 
 /// Loads the database of format 1 into `schema`, as the role of `url`.
 fn restore(postgres: &Postgres, url: &str, schema: &str) {
-    let dump = String::from_utf8(fixtures::read("pg_dump.sql")).unwrap();
+    restore_format(1, postgres, url, schema);
+}
+
+/// Later formats have a schema of their own.
+fn restore_format(format: u32, postgres: &Postgres, url: &str, schema: &str) {
+    let dump = String::from_utf8(fixtures::read(format, "pg_dump.sql")).unwrap();
     postgres.home.write("dump.sql", dump.replace(" public.", &format!(" {schema}.")));
     let mut psql = Command::new(program("psql"));
     psql.args(["-Xq", "-v", "ON_ERROR_STOP=1", "-f"]).arg(postgres.home.path().join("dump.sql"));
@@ -49,16 +54,16 @@ fn assert_told_to_upgrade<T: std::fmt::Debug>(outcome: Result<T, tokio_postgres:
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_database_of_format_1_gives_the_same_answers_and_takes_writes_directly_and_through_pgbouncer() {
+async fn a_database_of_each_format_gives_the_same_answers_and_takes_writes_directly_and_through_pgbouncer() {
     let postgres = Postgres::start();
     let pooler = PgBouncer::before(&postgres);
-    for (database, pooled) in [("direct", false), ("pooled", true)] {
-        let url = postgres.create_database(database);
-        restore(&postgres, &url, "public");
+    for (format, pooled) in FORMATS.into_iter().flat_map(|format| [(format, false), (format, true)]) {
+        let url = postgres.create_database(&format!("format_{format}_{pooled}"));
+        restore_format(format, &postgres, &url, "public");
         let setup = node_on(&if pooled { pooler.in_url(&url) } else { url });
         let (first, second) = tokio::join!(setup.spawn(), setup.spawn());
-        assert_same_answers(&first, "postgres-answers.jsonl", OldCursors::Work).await;
-        assert_takes_new_writes(&second).await;
+        assert_same_answers(&first, format, "postgres-answers.jsonl", OldCursors::Work).await;
+        assert_takes_new_writes(&second, format).await;
     }
 }
 
