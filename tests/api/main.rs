@@ -3,6 +3,7 @@
 mod auth;
 mod bench;
 mod bounds;
+mod changes;
 mod cli;
 mod communities;
 mod contract;
@@ -12,6 +13,7 @@ mod import;
 mod layers;
 mod live;
 mod model;
+mod notifications;
 mod openapi;
 mod pitfalls;
 mod ranking;

@@ -30,7 +30,7 @@ async fn a_history_goes_on_unchanged_from_sqlite_to_two_postgres_nodes_and_back(
     let postgres = Postgres::start();
     for seed in seeds(2) {
         let sqlite = Setup::new().tiny().on(&Storage::embedded()).start().await;
-        let mut history = History::new(seed, Mix::Communities, [sqlite.client.clone()]);
+        let mut history = History::new(seed, Mix::Notifications, [sqlite.client.clone()]);
         history.run(150).await;
 
         let shared = Setup::new().tiny().on(&Storage::in_postgres(&postgres.url()).await);

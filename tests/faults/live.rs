@@ -2,7 +2,7 @@
 
 #[allow(dead_code)]
 #[path = "../api/live/listener.rs"]
-mod listener;
+pub mod listener;
 
 use std::process::Command;
 

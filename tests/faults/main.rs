@@ -10,6 +10,7 @@ mod support;
 mod crowd;
 mod service;
 
+mod changes;
 mod costs;
 mod dump;
 mod failover;

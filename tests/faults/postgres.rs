@@ -125,7 +125,7 @@ async fn after_a_restore_pages_match_the_backup_though_redis_and_the_nodes_are_n
         node(&postgres.url(), &redis.url()).spawn().await,
         node(&postgres.url(), &redis.url()).spawn().await,
     ];
-    let mut history = History::new(seeds(1).start, Mix::Social, clients(&nodes));
+    let mut history = History::new(seeds(1).start, Mix::Notifications, clients(&nodes));
     history.retries = true;
     let live_on = async |history: &mut History, post: &str| {
         history.run(120).await;

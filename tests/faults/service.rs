@@ -63,7 +63,7 @@ impl Service {
         let clients = clients(&nodes);
         let pause = Arc::<RwLock<()>>::default();
         let crowd = Crowd::gather(clients.clone(), expect == Expect::Retries, pause.clone()).await;
-        let mut history = History::new(seeds(1).start, Mix::Communities, clients);
+        let mut history = History::new(seeds(1).start, Mix::Notifications, clients);
         history.retries = expect == Expect::Retries;
         let stop = CancellationToken::new();
         let (stopped, turns) = (stop.clone(), pause.clone());

@@ -18,7 +18,7 @@ fn rows(dump: &str) -> Vec<&str> {
 async fn a_random_history_goes_on_unchanged_on_the_server_that_loaded_its_dump() {
     for seed in seeds(3) {
         let first = Setup::new().tiny().start().await;
-        let mut history = History::new(seed, Mix::Communities, [first.client.clone()]);
+        let mut history = History::new(seed, Mix::Notifications, [first.client.clone()]);
         history.run(150).await;
         let second = Setup::new().tiny().start().await;
         // What the empty server has cached must not outlive the load.

@@ -106,7 +106,49 @@ fn classify_community(route: &Route) -> (Access, &'static [&'static str], &'stat
         ("PUT" | "DELETE", "comments/{}/reactions/{}/{}") => {
             (Writer, &["adas-comment", "like", "ada"], "", none)
         }
+        _ => classify_notifications(route),
+    }
+}
+
+fn classify_notifications(route: &Route) -> (Access, &'static [&'static str], &'static str, Value) {
+    use Access::*;
+    let none = Value::Null;
+    match (&*route.method, route.path.trim_start_matches("/v1/")) {
+        ("GET", "users/{}/feed/changes") => (Reader, &["ada"], "?since=FEED_HEAD", none),
+        ("GET", path) if path.starts_with("users/{}/notifications") => {
+            (Reader, &["ada", "NOTIFICATION"], "", none)
+        }
+        ("POST", "users/{}/notifications/seen" | "users/{}/notifications/read") => {
+            (Writer, &["ada"], "", json!({"head": "LIST_HEAD"}))
+        }
+        ("PUT", "users/{}/notifications/settings") => (Writer, &["ada"], "", json!({"off": ["follow"]})),
+        ("POST", "notifications") => (Key, &[], "", json!({"to": ["ada"], "kind": "prize"})),
+        ("DELETE", "notifications/{}") => (Key, &["notice"], "", none),
         (method, path) => panic!("{method} {path} is new: say here who may call it"),
+    }
+}
+
+/// What the server chooses, by the words that stand for it in the requests above.
+struct Chosen([(&'static str, Value); 3]);
+
+impl Chosen {
+    async fn by(server: &Client) -> Chosen {
+        let (feed, list) =
+            (server.page("ada", "").await, server.get("/v1/users/ada/notifications").await.is(200));
+        let id = list["items"][0]["id"].clone();
+        Chosen([
+            ("FEED_HEAD", feed["head"].clone()),
+            ("LIST_HEAD", list["head"].clone()),
+            ("NOTIFICATION", id),
+        ])
+    }
+
+    fn classify(&self, route: &Route) -> (Access, String, Value) {
+        let (access, path, body) = classify(route);
+        let fill = |text: String| {
+            self.0.iter().fold(text, |text, (word, value)| text.replace(word, value.as_str().unwrap()))
+        };
+        (access, fill(path), serde_json::from_str(&fill(body.to_string())).unwrap())
     }
 }
 
@@ -132,6 +174,7 @@ async fn ada_and_her_things() -> TestServer {
     server.put_json("/v1/users/ada", json!({"private": true})).await.is(200);
     server.put("/v1/users/asker/following/ada").await.is(202);
     server.put_json("/v1/users/ada", json!({"private": false})).await.is(200);
+    server.post("/v1/notifications", json!({"id": "notice", "to": ["ada"], "kind": "prize"})).await.is(201);
     server
 }
 
@@ -139,7 +182,7 @@ async fn ada_and_her_things() -> TestServer {
 async fn state(server: &Client) -> Vec<Value> {
     let mut state = vec![];
     let own = "following followers blocks mutes marker feed?unseen=true requests topics bookmarks lists \
-               lists/l/users lists/l/topics lists/l/groups";
+               lists/l/users lists/l/topics lists/l/groups notifications notifications/settings";
     let others = ["users/ada", "groups/club", "groups/club/requests", "comments/adas-comment"];
     for path in own.split(' ').map(|path| format!("users/ada/{path}")).chain(others.map(String::from)) {
         let mut body = server.get(&format!("/v1/{path}")).await.is(200);
@@ -160,7 +203,7 @@ async fn status(client: &Client, method: &str, path: &str, body: &Value) -> u16 
 async fn every_route_refuses_those_who_may_not_call_it_and_changes_nothing() {
     use Access::*;
     let server = ada_and_her_things().await;
-    let before = state(&server).await;
+    let (before, chosen) = (state(&server).await, Chosen::by(&server).await);
     let callers = [
         ("nobody", server.anonymous(), 401, &[AnyToken, Reader, Writer, Key][..]),
         ("a wrong key", server.with_bearer(&KEY[..KEY.len() - 1]), 401, &[AnyToken, Reader, Writer, Key]),
@@ -171,7 +214,7 @@ async fn every_route_refuses_those_who_may_not_call_it_and_changes_nothing() {
         ("ada, writing", server.as_user("ada"), 403, &[Key]),
     ];
     for route in routes(&server).await {
-        let (access, path, body) = classify(&route);
+        let (access, path, body) = chosen.classify(&route);
         for (name, caller, refusal, _) in callers.iter().filter(|caller| caller.3.contains(&access)) {
             let status = status(caller, &route.method, &path, &body).await;
             assert_eq!(status, *refusal, "{} {path} by {name}", route.method);
@@ -184,7 +227,7 @@ async fn every_route_refuses_those_who_may_not_call_it_and_changes_nothing() {
 #[tokio::test]
 async fn every_route_serves_the_least_caller_who_may_call_it() {
     let server = ada_and_her_things().await;
-    let mut routes = routes(&server).await;
+    let (mut routes, chosen) = (routes(&server).await, Chosen::by(&server).await);
     // What would spoil later requests comes last.
     let spoils = [
         "/v1/users/{}/blocks/{}",
@@ -198,7 +241,7 @@ async fn every_route_serves_the_least_caller_who_may_call_it() {
         (route.method != "GET", route.method == "DELETE", spoils.iter().position(|path| *path == route.path))
     });
     for route in routes {
-        let (access, path, body) = classify(&route);
+        let (access, path, body) = chosen.classify(&route);
         let caller = match access {
             Access::Anyone => server.anonymous(),
             Access::AnyToken => server.as_reader("eve"),

@@ -19,6 +19,7 @@ fn names(segment: &str) -> Vec<String> {
         "groups" => (0, &["club", "park", "secret-group"]),
         "topics" => (0, &["run", "secret-topic"]),
         "lists" => (0, &["all"]),
+        "notifications" => (0, &["unknown"]),
         _ => panic!("/{segment} is new: say here what may follow it"),
     };
     (0..numbered).map(|n| format!("secret{n}")).chain(others.iter().map(|name| name.to_string())).collect()
@@ -39,7 +40,7 @@ fn paths(route: &Route) -> Vec<String> {
 fn queries(route: &Route) -> Vec<String> {
     let fixed = "rank=top&limit=3 unseen=true kinds=post viewer=pal limit=2 post=secret0 expand=author \
                  expand=author,comments,reactions at=secret0 at=secret1 at=open-pal&limit=1 at_marker=true&limit=1 \
-                 before=2100-01-01T00:00:00Z order=top&limit=1 top_level=true";
+                 before=2100-01-01T00:00:00Z order=top&limit=1 top_level=true changes=true";
     let taken = fixed.split(' ').filter(|query| route.takes(query.split('=').next().unwrap()));
     let mut queries: Vec<_> = taken.chain([""]).map(String::from).collect();
     if route.takes("id") {

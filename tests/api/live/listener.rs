@@ -14,6 +14,8 @@ pub struct Listener {
 #[derive(Debug, PartialEq)]
 pub enum Block {
     Item(Value),
+    /// An event of `changes=true`, and its data.
+    Named(String, Value),
     /// Only an id.
     Cursor,
     Comment,
@@ -56,9 +58,16 @@ impl Listener {
         };
         let text = String::from_utf8(self.unread.drain(..end + 2).collect()).unwrap();
         let field = |name| text.lines().find_map(|line| line.strip_prefix(name));
-        let Some(id) = field("id: ") else { return Some(Block::Comment) };
-        self.last_id = id.to_owned();
-        Some(field("data: ").map_or(Block::Cursor, |data| Block::Item(serde_json::from_str(data).unwrap())))
+        if let Some(id) = field("id: ") {
+            self.last_id = id.to_owned();
+        }
+        let data = field("data: ").map(|data| serde_json::from_str(data).unwrap());
+        Some(match (field("event: "), field("id: "), data) {
+            (Some(name), _, Some(data)) => Block::Named(name.to_owned(), data),
+            (_, Some(_), Some(item)) => Block::Item(item),
+            (_, Some(_), None) => Block::Cursor,
+            (_, None, _) => Block::Comment,
+        })
     }
 
     pub async fn item(&mut self) -> Value {

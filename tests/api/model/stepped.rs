@@ -10,15 +10,16 @@ use crate::support::{History, Mix, Setup, Stage, TestServer, history::shrink, se
 /// Everything is compared after this step, as well as at the end.
 const CHECKED_STEP: u64 = 200;
 
-/// The largest mix spends its first steps on making groups and lists, and has the most kinds of write.
+/// The largest mixes spend their first steps on making groups and lists, and have the most kinds of write.
 fn length(mix: Mix) -> u64 {
-    if mix == Mix::Communities { 600 } else { 400 }
+    if mix >= Mix::Communities { 600 } else { 400 }
 }
 
 under_each_strategy!(
     feeds_match_the_model_of_follows_and_posts,
     feeds_match_the_model_of_every_social_rule,
-    feeds_match_the_model_of_communities_and_threads
+    feeds_match_the_model_of_communities_and_threads,
+    notifications_and_synced_clients_match_the_model_after_every_write
 );
 
 async fn feeds_match_the_model_of_follows_and_posts(setup: Setup) {
@@ -33,11 +34,15 @@ async fn feeds_match_the_model_of_communities_and_threads(setup: Setup) {
     run_seeds(setup, Mix::Communities).await;
 }
 
+async fn notifications_and_synced_clients_match_the_model_after_every_write(setup: Setup) {
+    run_seeds(setup, Mix::Notifications).await;
+}
+
 async fn run_seeds(setup: Setup, mix: Mix) {
     let mut inbox_reads = 0;
     let mut expects_inbox_reads = false;
-    // Under `pull` there is nothing to interleave.
-    let seeds = seeds(if setup.strategy() == "pull" { 1 } else { 3 });
+    // Under `pull` there is nothing to interleave, and a step of the largest mix takes many requests.
+    let seeds = seeds(if setup.strategy() == "pull" || mix == Mix::Notifications { 1 } else { 3 });
     for seed in seeds.clone() {
         let served = run_or_shrink(&setup, mix, seed).await.unwrap_or_else(|(steps, failure)| {
             panic!(
@@ -49,7 +54,9 @@ async fn run_seeds(setup: Setup, mix: Mix) {
         inbox_reads += served.unwrap_or(0);
     }
     if expects_inbox_reads {
-        assert!(inbox_reads >= 20 * seeds.count() as u64, "inboxes served only {inbox_reads} pages");
+        // The largest mix reads few feeds.
+        let least = if mix == Mix::Notifications { 1 } else { 20 };
+        assert!(inbox_reads >= least * seeds.count() as u64, "inboxes served only {inbox_reads} pages");
     }
 }
 
@@ -87,6 +94,9 @@ async fn run_steps(
     history.nodes = vec![server.client.clone()];
     let mut run = Run { history, server: Some(server), held: vec![], inbox_reads: 0, taken: 0 };
     let outcome = AssertUnwindSafe(run.run(variant, steps)).catch_unwind().await;
+    if outcome.is_ok() && steps.len() as u64 == length(mix) {
+        run.history.assert_clients_had_work();
+    }
     let server = run.server.take().expect("a server is running");
     let reads_inboxes = server.reads_inboxes();
     run.held.clear();

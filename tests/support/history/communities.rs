@@ -266,13 +266,13 @@ impl History {
         (0..self.one_of(&[0, 1, 1, 2, 3])).map(|_| self.topic()).collect()
     }
 
-    fn mentions(&mut self) -> Value {
+    pub(super) fn mentions(&mut self) -> Value {
         let count = self.rng.random_range(0..3);
         self.users.sample(&mut self.rng, count).cloned().collect()
     }
 
     /// Keeps each field by this chance.
-    fn some_of(&mut self, mut fields: Value, percent: u32) -> Value {
+    pub(super) fn some_of(&mut self, mut fields: Value, percent: u32) -> Value {
         fields.as_object_mut().unwrap().retain(|_, _| self.chance(percent));
         fields
     }

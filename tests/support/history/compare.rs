@@ -5,34 +5,46 @@ use serde_json::Value;
 use crate::support::{field, model::Reaction};
 
 /// Compares every field that the model knows.
+#[track_caller]
 pub fn assert_matches(item: &Value, expected: &Value) {
-    assert_matches_at(0, item, expected);
+    if let Err(difference) = compare(item, expected) {
+        panic!("{difference}");
+    }
 }
 
-fn assert_matches_at(depth: usize, item: &Value, expected: &Value) {
-    if expected["unavailable"] == true {
-        assert_eq!(item, expected, "a placeholder");
+/// Gives the first difference.
+pub fn compare(item: &Value, expected: &Value) -> Result<(), String> {
+    compare_at(0, item, expected)
+}
+
+fn compare_at(depth: usize, item: &Value, expected: &Value) -> Result<(), String> {
+    let differs = |what: &str| Err(format!("{what} differs:\n  server {item}\n  model  {expected}"));
+    if expected["unavailable"] == true && item != expected {
+        return differs("a placeholder");
     }
     for (name, value) in expected.as_object().unwrap() {
-        let mut given = item[name].clone();
-        match (name.as_str(), &mut given, value) {
+        match (name.as_str(), &item[name], value) {
             // How far a chain of quotes is unfolded is the server's choice.
-            ("repost_of", Value::Null, _) if depth > 0 => continue,
-            ("repost_of", original @ Value::Object(_), Value::Object(_)) => {
-                assert_matches_at(depth + 1, original, value);
-                continue;
+            ("repost_of", Value::Null, _) if depth > 0 => {}
+            ("repost_of", given @ Value::Object(_), Value::Object(_)) => compare_at(depth + 1, given, value)?,
+            ("post_item" | "comment_item", given @ Value::Object(_), Value::Object(_)) => {
+                compare(given, value)?
             }
             ("latest_comments" | "latest_reactions", Value::Array(given), Value::Array(latest))
                 if given.len() == latest.len() =>
             {
-                given.iter().zip(latest).for_each(|(given, expected)| assert_matches(given, expected));
-                continue;
+                given.iter().zip(latest).try_for_each(|(given, expected)| compare(given, expected))?;
             }
-            ("own_reactions" | "topics", Value::Array(names), _) => names.sort_by_key(Value::to_string),
-            _ => {}
+            (
+                "own_reactions" | "topics" | "off" | "muted_posts",
+                Value::Array(given),
+                Value::Array(names),
+            ) if sorted(given.iter().map(Value::as_str)) == sorted(names.iter().map(Value::as_str)) => {}
+            (_, given, _) if given == value => {}
+            _ => return differs(name),
         }
-        assert_eq!(given, *value, "{name} differs:\n  server {item}\n  model  {expected}");
     }
+    Ok(())
 }
 
 pub fn assert_same_reactions(page: &Value, expected: &[&Reaction]) {

@@ -17,6 +17,11 @@ pub const KINDS: [&str; 3] = ["post", "photo", "poll"];
 
 impl History {
     pub fn random_op(&mut self) -> Op {
+        if self.mix >= Mix::Notifications
+            && let Some(op) = self.notifying_op()
+        {
+            return op;
+        }
         if self.mix >= Mix::Communities
             && let Some(op) = self.community_op()
         {
@@ -33,6 +38,8 @@ impl History {
         let pair = self.pair();
         match self.rng.random_range(0..6) {
             0 => ops.push(Op::Unfollow(pair)),
+            // Nothing would tell the order of its notification and of a mention.
+            1 if ops.iter().any(|op| matches!(op, Op::Post(body) if body["mentions"].is_array())) => {}
             1 => ops.push(self.follow(pair)),
             _ => {}
         }
@@ -100,7 +107,7 @@ impl History {
         })
     }
 
-    fn follow(&mut self, pair: Pair) -> Op {
+    pub(super) fn follow(&mut self, pair: Pair) -> Op {
         let explicit = self.mix >= Mix::Social && (self.model.follows(&pair.0, &pair.1) || self.chance(30));
         let reposts = (explicit && !self.model.must_ask_to_follow(&pair)).then(|| self.chance(50));
         Op::Follow { pair, reposts }
@@ -188,7 +195,7 @@ impl History {
         Some(post)
     }
 
-    fn audience(&mut self) -> Value {
+    pub(super) fn audience(&mut self) -> Value {
         let mut audience = json!({"to": self.one_of(&["public", "friends", "friends", "only"])});
         if self.mix >= Mix::Communities && self.chance(30) {
             audience["to"] = "followers".into();

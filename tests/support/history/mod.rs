@@ -6,14 +6,19 @@ mod communities;
 mod compare;
 mod generate;
 mod middle;
+mod notifications;
+mod notifying;
 mod reads;
+mod replica;
 mod rosters;
 mod shrink;
 mod suggestions;
+mod syncs;
 mod threads;
 mod walks;
 
 use std::{
+    collections::BTreeMap,
     ops::Range,
     time::{Duration, Instant},
 };
@@ -21,11 +26,12 @@ use std::{
 pub use compare::assert_matches;
 use futures_util::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+pub use replica::Replica;
 use serde_json::Value;
 pub use shrink::shrink;
 
 use super::{
-    Client, HOUR, PATIENCE, Reply, SECOND, encode, micros,
+    Client, DAY, HOUR, PATIENCE, Reply, SECOND, encode, micros,
     model::{Model, Op, Verdict},
     now,
 };
@@ -48,6 +54,8 @@ pub enum Mix {
     Erasure,
     /// Groups, topics, lists, bookmarks, private accounts and threads.
     Communities,
+    /// Marks, settings and the application's own. Lists, badges and synced clients are checked after each write.
+    Notifications,
 }
 
 pub struct History {
@@ -60,12 +68,20 @@ pub struct History {
     pub erasing: bool,
     pub users: Vec<String>,
     pub rng: StdRng,
+    /// Those of the test's own clients. They are shown each write.
+    pub replicas: Vec<Replica>,
+    sync_tally: syncs::SyncTally,
     mix: Mix,
     seed: u64,
     /// Back-dated posts lie whole multiples of six hours before this, clear of where `history_days` cuts.
     anchor: i64,
     ids_made: usize,
     paused: Vec<walks::Walk>,
+    notification_walks: Vec<notifications::NotificationWalk>,
+    pages_shown: Vec<notifications::PageShown>,
+    /// What each user's list was made from when it was last checked.
+    lists_checked: BTreeMap<String, notifications::Summary>,
+    syncers: Vec<syncs::Syncer>,
     steps: Vec<String>,
 }
 
@@ -79,11 +95,17 @@ impl History {
             erasing: false,
             users: ["ada", "Ada", "bo", "7", "007", "zoë/ 100%?"].map(String::from).into(),
             rng: StdRng::seed_from_u64(seed),
+            replicas: vec![],
+            sync_tally: Default::default(),
             mix,
             seed,
             anchor: now() - HOUR,
             ids_made: 0,
             paused: vec![],
+            notification_walks: vec![],
+            pages_shown: vec![],
+            lists_checked: BTreeMap::new(),
+            syncers: vec![],
             steps: vec![],
         }
     }
@@ -106,6 +128,9 @@ impl History {
     pub fn rewind(&mut self, model: Model) {
         self.model = model;
         self.paused.clear();
+        self.notification_walks.clear();
+        self.pages_shown.clear();
+        self.uproot_syncers();
     }
 
     /// So many random writes and checked reads.
@@ -114,7 +139,14 @@ impl History {
             match self.rng.random_range(0..20) {
                 0 => self.write_concurrently().await,
                 1..10 => self.write().await,
-                _ => self.read().await,
+                _ => {
+                    self.read().await;
+                    continue;
+                }
+            }
+            if self.mix >= Mix::Notifications {
+                self.check_changed_notifications().await;
+                self.run_syncers().await;
             }
         }
     }
@@ -132,11 +164,22 @@ impl History {
     /// Sends these at once. Their order must not matter, but for that of posts, which their times tell.
     pub async fn perform(&mut self, ops: Vec<Op>) {
         self.note(format!("{ops:?}"));
+        if self.mix >= Mix::Notifications {
+            keep_clear_of_midnight().await;
+        }
         let first = self.rng.random_range(0..1000);
         let sent = ops.iter().enumerate().map(|(at, op)| self.send(first + at, op));
         let mut accepted: Vec<_> = join_all(sent).await.into_iter().flatten().collect();
         accepted
             .sort_by_key(|(_, stored)| stored.first().and_then(|post| post.get("created_at")).map(micros));
+        if accepted.len() > 1 && self.mix >= Mix::Notifications {
+            // For a moment, the other order may have let a reader see a post.
+            let mut model = self.model.clone();
+            for (op, stored) in accepted.iter().rev() {
+                model.apply(op, stored);
+                watching(&mut self.replicas, &mut self.syncers).for_each(|replica| replica.observe(&model));
+            }
+        }
         for (op, stored) in accepted {
             self.erasing |= matches!(op.without_token(), Op::Erase(_) | Op::DeleteGroup(_));
             if matches!(op, Op::Redate(..)) {
@@ -144,6 +187,12 @@ impl History {
                 self.paused.clear();
             }
             self.model.apply(op, &stored);
+            for replica in watching(&mut self.replicas, &mut self.syncers) {
+                replica.observe_write(op);
+                replica.observe(&self.model);
+            }
+            self.notification_walks.retain(|walk| !self.model.is_erased(&walk.user));
+            self.pages_shown.retain(|page| !self.model.is_erased(&page.user));
             // A new group or list with the same id is another feed.
             self.paused.retain(|walk| self.model.has_source(&walk.query));
         }
@@ -181,6 +230,10 @@ impl History {
             Op::Edit(..) | Op::EditComment(..) => {
                 assert!(micros(&reply.body["edited_at"]) >= began - SECOND, "{reply}");
                 stored.push(reply.body);
+            }
+            Op::Notice(body) => {
+                let status = if self.model.notices.contains(body) { 200 } else { 201 };
+                assert!((repeated || reply.status == status) && reply.body["id"] == body["id"], "{reply}");
             }
             Op::Batch { posts, .. } => {
                 for body in posts {
@@ -244,6 +297,21 @@ impl History {
             attempt += 1;
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
+    }
+}
+
+fn watching<'a>(
+    replicas: &'a mut [Replica],
+    syncers: &'a mut [syncs::Syncer],
+) -> impl Iterator<Item = &'a mut Replica> {
+    replicas.iter_mut().chain(syncers.iter_mut().map(|syncer| &mut syncer.replica))
+}
+
+/// Waits for the new UTC day if a write could otherwise fall on either.
+async fn keep_clear_of_midnight() {
+    let left = Duration::from_micros((DAY - now() % DAY) as u64);
+    if left < PATIENCE {
+        tokio::time::sleep(left + Duration::from_millis(10)).await;
     }
 }
 

@@ -12,6 +12,9 @@ use crate::support::{
 impl History {
     pub async fn read(&mut self) {
         let limit = self.one_of(&[1, 2, 3, 3, 5, 8, 20]);
+        if self.mix >= Mix::Notifications && self.chance(60) {
+            return self.read_notifications(limit).await;
+        }
         if self.mix >= Mix::Communities && self.chance(22) {
             return match self.rng.random_range(0..10) {
                 0..4 => self.open_in_the_middle(limit).await,
@@ -52,7 +55,12 @@ impl History {
                 self.check_choices(&user).await;
                 self.check_trending(&user).await;
             }
+            if self.mix >= Mix::Notifications && !self.model.is_erased(&user) {
+                self.check_notifications(&user, vec![], 20).await;
+                self.check_notification_settings(&user).await;
+            }
         }
+        self.check_syncers().await;
         for group in self.model.groups.clone().into_keys() {
             self.check_group(&group).await;
         }

@@ -5,11 +5,8 @@ use serde_json::Value;
 use super::{History, assert_matches};
 use crate::support::{
     Reply, encode, ids,
-    model::{Entry, Query, Source},
+    model::{Entry, Head, Query, Source},
 };
-
-/// What the server gave, and the model's head then.
-type Head = (String, usize);
 
 #[derive(Clone, Debug)]
 pub struct Walk {

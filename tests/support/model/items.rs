@@ -64,7 +64,7 @@ impl Model {
         }
     }
 
-    fn comment_without_counts(&self, comment: &Comment, with_author: bool) -> Value {
+    pub(super) fn comment_without_counts(&self, comment: &Comment, with_author: bool) -> Value {
         let mut item = comment.fields.clone();
         item["id"] = json!(comment.id);
         item["post"] = json!(comment.post);

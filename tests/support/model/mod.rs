@@ -1,7 +1,9 @@
 //! The naive model: plain lists, filtered anew for each question. It shares no code with the server.
 
+mod acts;
 mod feeds;
 mod items;
+mod notifications;
 mod ops;
 mod suggestions;
 mod verdicts;
@@ -10,6 +12,7 @@ mod writes;
 
 use std::collections::BTreeMap;
 
+pub use acts::{Act, Gathering};
 pub use feeds::{Entry, Query, Source};
 pub use ops::Op;
 use serde_json::Value;
@@ -17,6 +20,9 @@ pub use verdicts::Verdict;
 
 /// A post's place in a feed: its `created_at`, and then its commit.
 pub type Key = (i64, usize);
+
+/// What the server gave, and the number of the next entry or act in the model then.
+pub type Head = (String, usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Post {
@@ -136,6 +142,15 @@ pub struct Model {
     pub lists: BTreeMap<Pair, List>,
     pub markers: BTreeMap<String, Key>,
     pub erased: Vec<String>,
+    pub acts: Vec<Act>,
+    /// The bodies of the application's own notifications.
+    pub notices: Vec<Value>,
+    pub deleted_notices: Vec<String>,
+    pub notification_marks: BTreeMap<String, notifications::Marks>,
+    pub notification_settings: BTreeMap<String, Value>,
+    /// These two hold what the server chose, once it has been shown.
+    pub notification_ids: BTreeMap<Gathering, String>,
+    pub act_times: BTreeMap<usize, i64>,
 }
 
 pub fn holds(pairs: &[Pair], first: &str, second: &str) -> bool {

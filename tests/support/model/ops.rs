@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Listed, Pair, Reaction};
+use super::{Gathering, Head, Listed, Pair, Reaction};
 use crate::support::{encode, time};
 
 /// A `bool` chooses between PUT and DELETE. A `Pair` begins with the user whom the write is about.
@@ -50,6 +50,19 @@ pub enum Op {
     ListMember(Pair, Listed, bool),
     Bookmark(Pair, bool),
     Erase(String),
+    MarkSeen {
+        user: String,
+        head: Head,
+    },
+    MarkRead {
+        user: String,
+        ids: Option<Vec<(String, Gathering)>>,
+        head: Option<Head>,
+    },
+    NotificationSettings(String, Value),
+    /// One of the application's own notifications.
+    Notice(Value),
+    DeleteNotice(String),
     /// Sent with this user's token. All others are sent with the key.
     As(String, Box<Op>),
     /// Sent as the one item of a batch.
@@ -112,6 +125,17 @@ impl Op {
             }
             Op::Bookmark(pair, on) => switch(*on, relation("bookmarks", pair)),
             Op::Erase(id) => switch(false, user(id)),
+            Op::MarkSeen { user: id, head } => {
+                ("POST", user(id) + "/notifications/seen", json!({"head": head.0}))
+            }
+            Op::MarkRead { user: id, ids, head } => {
+                let ids = ids.as_ref().map(|ids| ("ids", ids.iter().map(|(id, _)| id.as_str()).collect()));
+                let head = head.as_ref().map(|head| ("head", json!(head.0)));
+                ("POST", user(id) + "/notifications/read", ids.into_iter().chain(head).collect())
+            }
+            Op::NotificationSettings(id, body) => ("PUT", user(id) + "/notifications/settings", body.clone()),
+            Op::Notice(body) => ("POST", "/v1/notifications".into(), body.clone()),
+            Op::DeleteNotice(id) => switch(false, format!("/v1/notifications/{}", encode(id))),
             Op::As(_, op) => op.request(),
             Op::InBatch(op) => {
                 let (list, item) = op.batch_item().expect("a batch can hold it");

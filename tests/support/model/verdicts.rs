@@ -69,9 +69,10 @@ impl Model {
                 let is_allowed = self.may_engage(user, &comment.post) && self.sees_comment(user, comment);
                 switching(*on, is_allowed, self.comment_reactions.contains(reaction))
             }
-            Op::Seen(user, _) | Op::Topic((user, _), true) | Op::List((user, _), _) => {
-                accepted_if(!self.is_erased(user))
-            }
+            Op::Seen(user, _)
+            | Op::Topic((user, _), true)
+            | Op::List((user, _), _)
+            | Op::NotificationSettings(user, _) => accepted_if(!self.is_erased(user)),
             Op::Marker((user, post)) => sure_if(self.may_engage(user, post)),
             Op::DeleteGroup(group) => sure_if(self.groups.contains_key(group)),
             Op::Join((user, group), _) => {
@@ -92,6 +93,8 @@ impl Model {
                 let is_allowed = !self.is_erased(user) && self.may_see(user, self.post(post));
                 switching(*on, is_allowed, self.has_saved(user, post))
             }
+            Op::Notice(body) if self.deleted_notices.iter().any(|id| body["id"] == *id) => Refused,
+            Op::Notice(body) if body["actor"].as_str().is_some_and(|actor| self.is_erased(actor)) => Refused,
             Op::As(user, op) => self.verdict_on_token(user, op),
             _ => Accepted,
         }

@@ -5,6 +5,10 @@ use crate::support::{DAY, now};
 
 impl Model {
     pub fn may_see(&self, viewer: &str, post: &Post) -> bool {
+        self.may_see_at_any_age(viewer, post) && (viewer == post.author || !self.is_too_old(post))
+    }
+
+    pub(super) fn may_see_at_any_age(&self, viewer: &str, post: &Post) -> bool {
         if post.deleted || post.is_repost() && !self.may_see(viewer, self.original(post)) {
             return false;
         }
@@ -19,11 +23,7 @@ impl Model {
             _ => post.lists("only", viewer),
         };
         viewer == post.author
-            || admitted
-                && reached
-                && !post.lists("except", viewer)
-                && !self.blocked(viewer, &post.author)
-                && !self.is_too_old(post)
+            || admitted && reached && !post.lists("except", viewer) && !self.blocked(viewer, &post.author)
     }
 
     pub(super) fn is_too_old(&self, post: &Post) -> bool {

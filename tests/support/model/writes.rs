@@ -2,12 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::{Bookmark, Comment, List, Listed, Member, Model, Op, Pair, Post, Verdict, fold, ops::merge};
+use super::{
+    Bookmark, Comment, List, Listed, Member, Model, Op, Pair, Post, Verdict, fold, notifications::has,
+    ops::merge,
+};
 use crate::support::micros;
 
 impl Model {
     /// `stored` holds the posts or the comment that it wrote, for the times that the server chose.
     pub fn apply(&mut self, op: &Op, stored: &[Value]) {
+        self.note_acts(op);
+        self.change(op, stored);
+        self.note_undoing();
+    }
+
+    fn change(&mut self, op: &Op, stored: &[Value]) {
         match op {
             Op::Follow { pair, .. } if self.must_ask_to_follow(pair) => {
                 set(&mut self.follow_requests, pair, true);
@@ -102,22 +111,45 @@ impl Model {
                 }
             }
             Op::Erase(user) => self.erase(user),
+            Op::MarkSeen { user, head } => {
+                let marks = self.notification_marks.entry(user.clone()).or_default();
+                marks.seen = marks.seen.max(head.1);
+            }
+            Op::MarkRead { user, ids, head } => {
+                let mark = head.as_ref().map_or(self.acts.len(), |head| head.1);
+                let marks = self.notification_marks.entry(user.clone()).or_default();
+                match ids {
+                    Some(ids) => marks.read_singly.extend(ids.iter().map(|(_, read)| (read.clone(), mark))),
+                    None => marks.read = marks.read.max(mark),
+                }
+            }
+            Op::NotificationSettings(user, changes) => {
+                let mut settings = self.notification_settings(user);
+                merge(&mut settings, changes);
+                self.notification_settings.insert(user.clone(), settings);
+            }
+            // All that it makes is acts.
+            Op::Notice(_) => {}
+            Op::DeleteNotice(id) => {
+                self.deleted_notices.push(id.clone());
+                self.forget_acts(|act| act.notice.as_ref().is_some_and(|body| body["id"] == *id));
+            }
             Op::As(user, sent) => match &**sent {
                 _ if self.verdict(op) == Verdict::Ignored => {}
                 Op::Join(pair, _) if self.verdict(op) == Verdict::Requested => {
                     set(&mut self.join_requests, pair, true);
                 }
                 Op::Group(group, _) if !self.groups.contains_key(group) => {
-                    self.apply(sent, stored);
+                    self.change(sent, stored);
                     self.join(&(user.clone(), group.clone()), &json!({"role": "owner"}));
                 }
-                _ => self.apply(sent, stored),
+                _ => self.change(sent, stored),
             },
             Op::InBatch(sent) => match &**sent {
                 Op::Group(group, _) if self.groups.contains_key(group) => {}
                 Op::Join((user, group), _) if self.member(user, group).is_some() => {}
                 Op::List(list, _) if self.lists.contains_key(list) => {}
-                _ => self.apply(sent, stored),
+                _ => self.change(sent, stored),
             },
         }
     }
@@ -207,6 +239,7 @@ impl Model {
 
     fn delete_group(&mut self, id: &String) {
         self.groups.remove(id);
+        self.forget_acts(|act| act.about.group.as_ref() == Some(id));
         self.leave(|_, group| group == id);
         self.unlist(&Listed::Group(id.clone()));
         self.posts.iter_mut().for_each(|post| post.deleted |= post.group.as_ref() == Some(id));
@@ -223,6 +256,11 @@ impl Model {
         self.bookmarks.iter_mut().for_each(|saved| saved.forgotten |= saved.user == *user);
         self.profiles.remove(user);
         self.markers.remove(user);
+        self.notification_marks.remove(user);
+        self.notification_settings.remove(user);
+        self.forget_acts(|act| act.recipient == *user || act.actor.as_ref() == Some(user));
+        // The docs do not say whether these could be sent again.
+        self.notices.retain(|body| body["actor"] != *user && !has(&body["to"], user));
         for reactions in [&mut self.reactions, &mut self.comment_reactions] {
             reactions.retain(|reaction| reaction.user != *user);
         }
