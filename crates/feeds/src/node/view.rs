@@ -149,7 +149,7 @@ impl<'a> View<'a> {
 
     /// Fails unless all of these users' rows are at hand.
     pub fn require_authors(&self, users: impl IntoIterator<Item = UserId>) -> Attempt<()> {
-        users.into_iter().fold(Ok(()), |outcome, user| self.author(user).and(outcome))
+        try_all(users.into_iter().map(|user| self.author(user).map(drop))).map(drop)
     }
 
     /// Whether a user is erased, and a reaction, comment or act of theirs may still be at hand. It needs no row.
