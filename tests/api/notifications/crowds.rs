@@ -30,10 +30,10 @@ async fn hundreds_of_actors_are_counted_exactly_whoever_is_hidden_and_however_of
 
     // The rules overlap, and the latest hundred are all hidden.
     let those = |is: fn(usize) -> bool| (0..ACTORS).filter(move |n| is(*n));
-    let (muted, blocked, blocking): (fn(_) -> _, fn(_) -> _, fn(_) -> _) =
-        (|n| n >= 220 || n % 3 == 0, |n| n % 5 == 0, |n| n % 7 == 0);
-    let (erased, private, undone): (fn(_) -> _, fn(_) -> _, fn(_) -> _) =
-        (|n| n % 11 == 0, |n| n % 4 == 0, |n| n % 13 == 0);
+    let [muted, blocked, blocking]: [fn(usize) -> bool; 3] =
+        [|n| n >= 220 || n % 3 == 0, |n| n % 5 == 0, |n| n % 7 == 0];
+    let [erased, private, undone]: [fn(usize) -> bool; 3] =
+        [|n| n % 11 == 0, |n| n % 4 == 0, |n| n % 13 == 0];
     for_each(those(undone), async |n| unlike(&server, "p", &user(n)).await).await;
     for_each(those(muted), async |n| server.relate("ada", "mutes", &user(n)).await).await;
     for_each(those(blocked), async |n| server.relate("ada", "blocks", &user(n)).await).await;
