@@ -198,6 +198,11 @@ async fn a_page_with_every_expansion_takes_as_many_statements_for_20_items_as_fo
     let mut cold = vec![];
     for limit in [5, 20] {
         counted.server = counted.server.restart().await;
+        let node = &counted.server.engine().node;
+        crate::support::eventually("the node has read its engagements", async || {
+            node.refilling_since().is_none()
+        })
+        .await;
         let read = async || {
             let page =
                 counted.server.page("r", &format!("limit={limit}&expand=author,comments,reactions")).await;

@@ -136,3 +136,17 @@ async fn posts_that_not_everyone_may_see_do_not_crowd_out_a_trend() {
     }
     assert_eq!(server.as_reader("eve").walk("/v1/topics").await, json!([{"id": "run", "authors": 1}]));
 }
+
+#[tokio::test]
+async fn a_groups_topics_trend_as_soon_as_it_is_public_and_before_its_posts_are_refiled() {
+    let server = crate::support::Setup::new().stepped().start().await;
+    let post = |author: &str, to: &str| json!({"author": author, "group": "club", "topics": ["run"], "audience": {"to": to}});
+    let posts = [post("ada", "public"), post("bo", "public"), post("cy", "friends")];
+    server.post("/v1/batch", json!({"groups": [{"id": "club"}], "posts": posts})).await.is(200);
+    assert_eq!(server.get("/v1/topics").await.is(200)["items"], json!([]));
+    server.put_json("/v1/groups/club", json!({"visibility": "public"})).await.is(200);
+    for _ in 0..2 {
+        assert_eq!(server.get("/v1/topics").await.is(200)["items"], json!([{"id": "run", "authors": 2}]));
+        server.erase().await;
+    }
+}
