@@ -41,6 +41,8 @@ const STEPS: &[(&str, &[&str])] = &[
     ("DELETE comments/d", &["comment.deleted comment=d post=p author=ada"]),
     ("PUT users/bo/bookmarks/p", &["bookmark.added user=bo post=p"]),
     ("DELETE users/bo/bookmarks/p", &["bookmark.removed user=bo post=p"]),
+    ("PUT users/bo/less/p", &["less.added user=bo post=p"]),
+    ("DELETE users/bo/less/p", &["less.removed user=bo post=p"]),
     (r#"POST users/bo/seen {"posts":["p"]}"#, &[]),
     (r#"PUT users/bo/marker {"post":"p"}"#, &[]),
     ("DELETE posts/r", &["post.deleted post=r author=bo"]),
