@@ -89,6 +89,30 @@ async fn a_source_gives_a_window_no_more_than_its_quota_and_recent_posts_fill_th
 }
 
 #[tokio::test]
+async fn trending_posts_come_in_the_order_of_the_likes_that_the_reader_heeds() {
+    let quotas = "trending = 1\nrecent = 0\nfriends_of_friends = 0\nliked_by_following = 0\nreposted_by_following = 0\nliked_by_similar = 0\ninterest = 0";
+    let server = configured(&Setup::new(), &format!("{PATIENT}{quotas}")).await;
+    for (post, heeded, muted) in [("a", 1, 9), ("b", 5, 2), ("c", 6, 0), ("d", 4, 0)] {
+        server.publish(post, post).await;
+        for n in 0..heeded + muted {
+            let fan = format!("{post}{n}");
+            server.react(post, "like", &fan).await;
+            if n < muted {
+                server.relate("muter", "mutes", &fan).await;
+            }
+        }
+    }
+    for (reader, order) in [("plain", ["a", "b", "c", "d"]), ("muter", ["c", "b", "d", "a"])] {
+        for post in order {
+            let page =
+                server.get(&format!("/v1/users/{reader}/discover?reasons=trending&limit=1")).await.is(200);
+            assert_eq!(ids(&page), [post], "for {reader}");
+            server.post(&format!("/v1/users/{reader}/seen"), json!({"posts": [post]})).await.is(204);
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_later_page_leaves_out_what_has_since_been_followed_seen_muted_or_narrowed() {
     let server = configured(&Setup::new(), PATIENT).await;
     server.befriend("pal", "r").await;
