@@ -32,7 +32,7 @@ const DEADLINES_FOR_A_REFILL: u32 = 4;
 pub struct Signals {
     pub taste: Taste,
     pub similar: Similar,
-    pub heat: Heat,
+    pub heat: Arc<Heat>,
     pub pulse: Option<Arc<Pulse>>,
     /// Some of those whom the reader follows and heeds, in random order.
     pub follows: Vec<UserId>,

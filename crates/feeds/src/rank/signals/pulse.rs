@@ -13,11 +13,11 @@ use fanline_store::{read::signals, sql::Connection};
 use tokio::sync::Mutex;
 
 use super::{
-    heat::{Heat, Scores, Vote},
+    heat::{Heat, Vote},
     newcomers::{NEW_FOR, Newcomers},
 };
 use crate::{
-    feed::viewer::Viewer,
+    feed::viewer::{Viewer, listed},
     node::{Attempt, Node, View, try_all},
     rank::sources::{
         Recall,
@@ -44,9 +44,9 @@ pub struct Pulse {
     /// Sorted by post. A user has one vote for a post, however often they react or comment.
     votes: Vec<Vote>,
     /// Sorted.
-    by_voter: Vec<(UserId, Position)>,
+    voters: Vec<UserId>,
     /// For a reader who heeds every voter. `None` if the node was still reading its engagements.
-    common_heat: Option<Arc<Scores>>,
+    common_heat: Option<Arc<Heat>>,
     rows: usize,
     /// It has every change up to here.
     head: Position,
@@ -75,27 +75,17 @@ impl PulseCache {
 
 impl Pulse {
     /// Counts only those whom the reader heeds.
-    pub fn heat_for(&self, viewer: &Viewer) -> Attempt<Heat> {
-        let (graph, counts) = (viewer.view.engagements(), |user| is_heeded(viewer, user));
-        let common = self.common_heat.clone().filter(|_| graph.user_hidden_at <= self.head);
-        let shunned = viewer.relations().and_then(|relations| {
-            Some([relations.of(EdgeKind::Block), relations.of(EdgeKind::Mute), relations.blockers()?])
+    pub fn heat_for(&self, viewer: &Viewer) -> Attempt<Arc<Heat>> {
+        let graph = viewer.view.engagements();
+        let has_voter = |users: &[UserId]| users.iter().any(|user| listed(&self.voters, *user));
+        let shuns_voter = viewer.relations().is_some_and(|relations| {
+            [EdgeKind::Block, EdgeKind::Mute].iter().any(|kind| has_voter(relations.of(*kind)))
+                || relations.blockers().is_none_or(has_voter)
         });
-        let Some((common, shunned)) = common.zip(shunned) else {
-            return Ok(Heat {
-                own: Scores::of(self.posts(), graph, self.newcomers, counts)?,
-                ..Heat::default()
-            });
-        };
-        let voted_for = |user: &UserId| run_of(&self.by_voter, *user, |(voter, _)| *voter);
-        let posts = sorted_set(shunned.into_iter().flatten().flat_map(voted_for).map(|(_, post)| *post));
-        let votes = posts.into_iter().map(|post| run_of(&self.votes, post, |vote| vote.post));
-        Ok(Heat { common, own: Scores::of(votes, graph, self.newcomers, counts)? })
-    }
-
-    /// The votes of each.
-    fn posts(&self) -> impl Iterator<Item = &[Vote]> {
-        self.votes.chunk_by(|a, b| a.post == b.post)
+        match &self.common_heat {
+            Some(heat) if !shuns_voter && graph.user_hidden_at <= self.head => Ok(heat.clone()),
+            _ => Heat::of(&self.votes, graph, self.newcomers, |user| is_heeded(viewer, user)).map(Arc::new),
+        }
     }
 
     async fn take(node: &Node) -> Result<Pulse> {
@@ -105,7 +95,7 @@ impl Pulse {
         let complete = |view: &View| {
             let authors = try_all(pulse.authors.iter().map(|author| Ok((*author, view.author(*author)?))));
             let counts = |user| is_public_user(view, user);
-            let heat = Scores::of(pulse.posts(), view.engagements(), pulse.newcomers, counts)?;
+            let heat = Heat::of(&pulse.votes, view.engagements(), pulse.newcomers, counts)?;
             let mut authors = authors?;
             authors.retain(|(_, row)| row.last_post.0 > 0);
             authors.sort_by_key(|(_, row)| Reverse(row.newest));
@@ -131,7 +121,7 @@ impl Pulse {
             (a.post, a.user).cmp(&(b.post, b.user)).then(b.weight.total_cmp(&a.weight))
         });
         votes.dedup_by_key(|vote| (vote.post, vote.user));
-        let by_voter = sorted_set(votes.iter().map(|vote| (vote.user, vote.post)));
+        let voters = sorted_set(votes.iter().map(|vote| vote.user));
 
         let stride = users.div_ceil(USERS_SAMPLED).max(1);
         let sample = (rand::random_range(1..=stride)..=users).step_by(stride).map(|user| UserId(user as u32));
@@ -140,7 +130,7 @@ impl Pulse {
             authors,
             newcomers,
             votes,
-            by_voter,
+            voters,
             common_heat: None,
             rows,
             head,
@@ -149,15 +139,9 @@ impl Pulse {
     }
 }
 
-fn sorted_set<T: Ord>(things: impl Iterator<Item = T>) -> Vec<T> {
-    let mut things: Vec<_> = things.collect();
-    things.sort_unstable();
-    things.dedup();
-    things
-}
-
-/// The things that have this key, in a list that is sorted by it.
-fn run_of<T, K: Ord>(sorted: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
-    let rest = &sorted[sorted.partition_point(|thing| key(thing) < wanted)..];
-    &rest[..rest.partition_point(|thing| key(thing) == wanted)]
+fn sorted_set(users: impl Iterator<Item = UserId>) -> Vec<UserId> {
+    let mut users: Vec<_> = users.collect();
+    users.sort_unstable();
+    users.dedup();
+    users
 }

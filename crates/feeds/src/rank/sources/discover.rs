@@ -149,7 +149,9 @@ impl Discover {
                     search.first_fit(|| heaviest_first(signals.similar.posts()), quota).await
                 }
                 Reason::INTEREST => interest::find(search, quota).await,
-                Reason::TRENDING => search.first_fit(|| signals.heat.hottest_first(), quota).await,
+                Reason::TRENDING => {
+                    search.first_fit(|| signals.heat.hottest_first.iter().copied(), quota).await
+                }
                 Reason::FRIENDS_OF_FRIENDS => friends_of_friends::find(search, quota).await,
                 other => unreachable!("{other:?} is not asked with the others"),
             }
