@@ -46,14 +46,9 @@ async fn a_head_is_exact_until_keep_changes_has_passed_and_is_then_reset() {
 async fn a_head_from_after_the_backup_that_was_restored_is_reset() {
     let copy = |from: &Storage| {
         let to = Storage::embedded();
-        assert!(
-            std::process::Command::new("cp")
-                .arg("-a")
-                .args([from.data(), to.data()])
-                .status()
-                .unwrap()
-                .success()
-        );
+        std::fs::create_dir_all(to.data()).unwrap();
+        let [original, copy] = [from, &to].map(|storage| storage.data().join("fanline.db"));
+        rusqlite::Connection::open(original).unwrap().execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
         to
     };
     let storage = Storage::embedded();
