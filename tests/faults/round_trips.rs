@@ -127,11 +127,18 @@ async fn a_group_of_every_kind_of_write_and_of_refusals_is_one_transaction_of_a_
     let writes: Vec<_> = writes.collect();
     // The writer is kept busy until all of them are waiting, so that they make one group.
     let (release, wait) = std::sync::mpsc::channel::<()>();
-    let busy = server.engine().store.write_alone(Lock::Log, move |_| Ok(wait.recv().is_ok()));
-    let send =
+    let (began, mut has_begun) = tokio::sync::mpsc::unbounded_channel();
+    let busy = server
+        .engine()
+        .store
+        .write_alone(Lock::Log, move |_| Ok(began.send(()).is_ok() && wait.recv().is_ok()));
+    let send = async {
+        has_begun.recv().await.unwrap();
         join_all(writes.iter().map(async |(method, path, body, status)| {
             server.call(method, path, body.clone()).await.is(*status)
-        }));
+        }))
+        .await
+    };
     let all_wait = async {
         crate::support::eventually("all are waiting", async || {
             server.engine().store.waiting_writes() == writes.len()

@@ -1,6 +1,6 @@
 //! How `serve` starts, refuses to start, and stops.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -14,11 +14,6 @@ pub async fn refusal(command: &mut tokio::process::Command, storage: &Storage) -
     let said = Process::launch(command, storage).await.err().expect("the server does not start");
     assert!(!said.contains("panicked"), "{said}");
     said
-}
-
-fn database_file(storage: &Storage) -> PathBuf {
-    let mut files = fs::read_dir(storage.data()).unwrap().map(|entry| entry.unwrap().path());
-    files.find(|path| fs::read(path).unwrap().starts_with(b"SQLite format 3")).expect("a database")
 }
 
 #[tokio::test]
@@ -109,7 +104,7 @@ async fn data_in_a_newer_format_or_in_none_is_refused_untouched() {
     let server = Setup::new().on(&Storage::embedded()).start().await;
     server.publish("ada", "p").await;
     let (mut command, storage) = server.stop().await.command().await;
-    let file = database_file(&storage);
+    let file = storage.data().join("fanline.db");
     let newer = "UPDATE settings SET value = '999' WHERE name = 'format'";
     let db = rusqlite::Connection::open(&file).unwrap();
     assert_eq!(db.execute(newer, []).unwrap(), 1);
