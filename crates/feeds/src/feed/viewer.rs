@@ -163,6 +163,11 @@ impl<'a, 'v> Viewer<'a, 'v> {
         Ok(!row?.erased && !is_blocked?)
     }
 
+    /// Whether the viewer sees this user and has not muted them.
+    pub fn heeds(&self, other: UserId) -> Attempt<bool> {
+        Ok(!self.has_edge(EdgeKind::Mute, other) && self.sees_user(other)?)
+    }
+
     /// The same for one who is known by something that an erasure removes, such as a reaction.
     pub fn sees_actor(&self, actor: UserId) -> Attempt<bool> {
         Ok(!self.view.is_lately_erased(actor) && !self.is_blocked(actor)?)

@@ -61,7 +61,7 @@ pub use seen::{Seen, SeenVersion};
 use state::State;
 use tokio::sync::{Semaphore, broadcast};
 pub use users::{Affinities, Profile, TokensEnded};
-pub use view::{Attempt, Missing, Trace, View, try_all};
+pub use view::{Attempt, Missing, Trace, View, try_all, try_filter};
 
 use crate::{options::Options, push_gate::PushGate};
 

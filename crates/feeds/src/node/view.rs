@@ -33,6 +33,14 @@ pub fn try_all<T>(attempts: impl IntoIterator<Item = Attempt<T>>) -> Attempt<Vec
     attempts.into_iter().collect::<Vec<_>>().into_iter().collect()
 }
 
+/// The things that pass the test. Like [`try_all`], it tests all of them before it fails.
+pub fn try_filter<T: Copy>(
+    all: impl Iterator<Item = T>,
+    test: impl Fn(T) -> Attempt<bool>,
+) -> Attempt<Vec<T>> {
+    Ok(try_all(all.map(|one| Ok(test(one)?.then_some(one))))?.into_iter().flatten().collect())
+}
+
 #[derive(Default)]
 pub(super) struct Loaded {
     pub facts: Facts,

@@ -6,7 +6,7 @@
 mod popular;
 mod score;
 
-use fanline_model::{Code, EdgeKind, Id, Json, Result, UserId};
+use fanline_model::{Code, Id, Json, Result, UserId};
 use fanline_store::{
     read::{
         suggestions::{self, ListSize, Side},
@@ -26,7 +26,7 @@ use crate::{
         lists::{List, Paging},
         viewer::{Viewer, listed},
     },
-    node::{Affinities, Attempt, Node, View, try_all},
+    node::{Affinities, Attempt, Node, View, try_filter},
 };
 
 /// The most users in a walk, which keeps a cursor under 1,700 characters.
@@ -82,7 +82,7 @@ impl Suggester {
         let judge = |view: &View| {
             let viewer = Viewer::named(view, Some(reader))?;
             let unasked = candidates.iter().copied().filter(|(other, _)| !listed(&requested, *other));
-            keep(unasked, |candidate| may_suggest(&viewer, candidate))
+            try_filter(unasked, |candidate| may_suggest(&viewer, candidate))
         };
         let mut page = node.reading_as_is().resolve(judge).await?;
         page.truncate(WALK);
@@ -117,7 +117,7 @@ impl Suggester {
             let viewer = Viewer::named(view, Some(reader))?;
             let followees = viewer.following().iter().copied();
             let voters =
-                keep(followees, |other| Ok(!view.author(other)?.private && is_heeded(&viewer, other)?))?;
+                try_filter(followees, |other| Ok(!view.author(other)?.private && viewer.heeds(other)?))?;
             let voters = voters.into_iter().sample(&mut rand::rng(), FOLLOWEES_ASKED);
             Ok((voters, viewer.following().to_vec(), view.get::<Affinities>(&user)?.all().to_vec()))
         };
@@ -133,7 +133,7 @@ impl Suggester {
         let (ballots, followers) = node.store.read(read).await?;
         let heeded = |view: &View| {
             let viewer = Viewer::named(view, Some(reader))?;
-            keep(followers.iter().copied(), |follower| viewer.sees_user(follower))
+            try_filter(followers.iter().copied(), |follower| viewer.sees_user(follower))
         };
         let followers = node.reading_as_is().resolve(heeded).await?;
         let followers = followers.into_iter().map(|other| (other, listed(&following, other))).collect();
@@ -174,18 +174,9 @@ impl Sampling {
     }
 }
 
-fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
-    Ok(!viewer.has_edge(EdgeKind::Mute, user) && viewer.sees_user(user)?)
-}
-
 fn may_suggest(viewer: &Viewer, (user, reason): Candidate) -> Attempt<bool> {
     let is_new =
         viewer.living().is_some_and(|(reader, _)| reader != user) && !listed(viewer.following(), user);
     let may_be_named = reason == SuggestionReason::FollowsYou || !viewer.view.author(user)?.private;
-    Ok(is_new && may_be_named && is_heeded(viewer, user)?)
-}
-
-/// Tests all of them before it fails, so that one load fetches all that the tests lack.
-fn keep<T: Copy>(all: impl Iterator<Item = T>, test: impl Fn(T) -> Attempt<bool>) -> Attempt<Vec<T>> {
-    Ok(try_all(all.map(|one| Ok(test(one)?.then_some(one))))?.into_iter().flatten().collect())
+    Ok(is_new && may_be_named && viewer.heeds(user)?)
 }

@@ -1,10 +1,10 @@
 //! Which posts may be recommended, and whose acts may lead to them.
 
-use fanline_model::{EdgeKind, Reach, UserId, Visibility};
+use fanline_model::{Reach, UserId, Visibility};
 
 use crate::{
     feed::{filter::is_muted, sources::Sources, viewer::Viewer},
-    node::{Attempt, Item, Less, View, try_all},
+    node::{Attempt, Item, Less, View, try_filter},
 };
 
 /// For a post that the reader may see. A repost is not recommended: its original may be.
@@ -47,14 +47,11 @@ pub fn is_public_user(view: &View, user: UserId) -> Attempt<bool> {
 
 /// Whether it may shape this reader's.
 pub fn is_heeded(viewer: &Viewer, user: UserId) -> Attempt<bool> {
-    Ok(is_public_user(viewer.view, user)?
-        && !viewer.has_edge(EdgeKind::Mute, user)
-        && viewer.sees_user(user)?)
+    Ok(is_public_user(viewer.view, user)? && viewer.heeds(user)?)
 }
 
 pub fn heeded(viewer: &Viewer, users: impl Iterator<Item = UserId>) -> Attempt<Vec<UserId>> {
-    let users = try_all(users.map(|user| Ok(is_heeded(viewer, user)?.then_some(user))))?;
-    Ok(users.into_iter().flatten().collect())
+    try_filter(users, |user| is_heeded(viewer, user))
 }
 
 /// Whether this author may have a post to recommend.
