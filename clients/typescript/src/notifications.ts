@@ -73,13 +73,8 @@ export class Notifications extends SyncedList<Notification> {
       if (events.some(({ type }) => type === "notifications")) void this.sync();
       this.publish({ status: "live" });
     };
-    // The stream tells only of the counts, and a second like of one post leaves them as they were.
-    const timer = setInterval(() => void this.sync(), this.pollInterval);
-    try {
-      await readStream(this.client, { user: this.#filters.user, changes: true }, receive, { signal });
-    } finally {
-      clearInterval(timer);
-    }
+    const input = { user: this.#filters.user, changes: true, notifications: true };
+    await readStream(this.client, input, receive, { signal });
   }
 }
 

@@ -30,17 +30,19 @@ test("the list and both badges follow acts, their undoing, and marks made on ano
   assert.deepEqual(rowsOf(list), ["reaction bob"]);
 });
 
-test("a second like shows, although it leaves the counts as they were", async (t) => {
+test("a second like and its undoing show with no timer, although they leave the counts as they were", async (t) => {
   const server = await serve(t);
   await server.post("ada", "p");
   await server.like("bob", "p");
-  const list = server.started(listOf(server, { pollInterval: 100 }));
+  const list = server.started(listOf(server));
   await reaches(list, "live");
   await eventually(() =>
     assert.ok(server.proxy.callsTo("/notifications").filter((call) => !call.open).length >= 2),
   );
   await server.like("cy", "p");
   await eventually(() => assert.equal(list.getSnapshot().items[0].actors[0], "cy"));
+  await server.admin.unreact({ id: "p", kind: "like", user: "cy" });
+  await eventually(() => assert.deepEqual(rowsOf(list), ["reaction bob"]));
 });
 
 test("marks cover what the list showed, and not what came after it", async (t) => {

@@ -81,6 +81,40 @@ async fn the_counts_come_at_the_start_and_whenever_a_write_or_a_mark_changes_the
 }
 
 #[tokio::test]
+async fn a_stream_that_asks_hears_of_changes_to_notifications_that_leave_the_counts_as_they_were() {
+    let server = start(Setup::new()).await;
+    // The post is not in its author's feed, so the stream watches it only for the notifications.
+    server.put_json("/v1/groups/g", json!({"visibility": "public"})).await.is(200);
+    server.put_json("/v1/groups/g/members/di", json!({"home": false})).await.is(204);
+    server.publish_with("di", "p", json!({"group": "g"})).await;
+    let like = |user: &str| format!("/v1/posts/p/reactions/like/{user}");
+    server.put(&like("ada")).await.is(204);
+    let mut stream = Listener::open_with(&server, "di", "changes=true&notifications=true").await;
+    let mut next_counts = async || loop {
+        let (name, data) = event(&mut stream).await;
+        if name == "notifications" {
+            return data;
+        }
+    };
+    assert_eq!(next_counts().await, json!({"unseen": 1, "unread": 1}));
+    server.put(&like("bo")).await.is(204);
+    assert_eq!(next_counts().await, json!({"unseen": 1, "unread": 1}));
+
+    let head = json!({"head": server.get("/v1/users/di/notifications").await.is(200)["head"]});
+    server.post("/v1/users/di/notifications/seen", head.clone()).await.is(204);
+    assert_eq!(next_counts().await, json!({"unseen": 0, "unread": 1}));
+    server.post("/v1/users/di/notifications/read", head).await.is(204);
+    assert_eq!(next_counts().await, json!({"unseen": 0, "unread": 0}));
+    // The counts no longer depend on this notification.
+    server.delete(&like("ada")).await.is(204);
+    assert_eq!(next_counts().await, json!({"unseen": 0, "unread": 0}));
+    server.delete("/v1/users/bo").await.is(204);
+    assert_eq!(next_counts().await, json!({"unseen": 0, "unread": 0}));
+
+    server.get("/v1/users/di/feed/live?notifications=true").await.is(400);
+}
+
+#[tokio::test]
 async fn a_stream_without_changes_has_no_named_events() {
     let server = start(Setup::new()).await;
     let mut plain = Listener::open(&server, "ada").await;

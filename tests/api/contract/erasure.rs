@@ -162,3 +162,12 @@ async fn what_an_erased_user_wrote_soon_leaves_every_file_of_the_data_folder() {
     server.delete("/v1/users/gone").await.is(204);
     eventually("the text is gone", async || !holds_secret()).await;
 }
+
+#[tokio::test]
+async fn only_the_key_is_told_that_a_missing_user_was_erased() {
+    let server = after_an_erasure().await;
+    let detail = async |path: &str| server.get(path).await.is(404)["detail"].clone();
+    assert_eq!(detail("/v1/users/gone").await, "user: this user was erased");
+    assert_eq!(detail("/v1/users/never").await, "user: no such user");
+    assert_eq!(detail("/v1/users/gone?viewer=bo").await, "user: no such user");
+}

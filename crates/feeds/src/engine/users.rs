@@ -45,7 +45,16 @@ pub struct User {
 impl Engine {
     /// `viewer` is a token's user, or `None` for the key.
     pub async fn user(&self, name: &Id, viewer: Option<&Id>) -> Result<User> {
-        self.users(std::slice::from_ref(name), viewer).await?.pop().ok_or_else(user_not_found)
+        if let Some(user) = self.users(std::slice::from_ref(name), viewer).await?.pop() {
+            return Ok(user);
+        }
+        // Only the key is told that they ever existed.
+        let was_erased = |view: &View| match view.user(name)? {
+            UserId::STRANGER => Ok(false),
+            user => Ok(view.author(user)?.erased),
+        };
+        let is_erased = viewer.is_none() && self.node.reading().await?.resolve(was_erased).await?;
+        Err(if is_erased { Code::NotFound.because("user: this user was erased") } else { user_not_found() })
     }
 
     /// Those who exist for the viewer, in the order asked for, each once.

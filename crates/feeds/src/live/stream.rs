@@ -45,6 +45,8 @@ pub struct Opening {
 pub struct Changes {
     pub after: Option<Position>,
     pub oldest: Option<Id>,
+    /// The event `notifications` also tells of changes to the list that leave the counts as they were.
+    pub notifications: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -99,8 +101,9 @@ impl Live {
             sources_changed: false,
             is_lost: true,
             owes_cursor: true,
-            watcher: changes
-                .map(|Changes { after, oldest }| Box::new(Watcher::new(after.unwrap_or(cursor), oldest))),
+            watcher: changes.map(|Changes { after, oldest, notifications }| {
+                Box::new(Watcher::new(after.unwrap_or(cursor), oldest, notifications))
+            }),
         };
         stream.join().await?;
         Ok(stream)

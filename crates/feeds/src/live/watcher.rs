@@ -35,7 +35,9 @@ pub struct Watcher {
     oldest: Option<Id>,
     /// The place of `oldest`, once it has been looked up.
     floor: Option<Key>,
-    counts: Option<Counts>,
+    watches_notifications: bool,
+    /// The counts that were last sent, and the digest of the list at that time if it is watched.
+    notified: Option<(Counts, Option<u64>)>,
     has_news: bool,
     finished_at: Instant,
     state: State,
@@ -59,13 +61,14 @@ struct Run {
 }
 
 impl Watcher {
-    pub fn new(cursor: Position, oldest: Option<Id>) -> Watcher {
+    pub fn new(cursor: Position, oldest: Option<Id>, watches_notifications: bool) -> Watcher {
         let finished_at = Instant::now();
         Watcher {
             cursor,
             oldest,
             floor: None,
-            counts: None,
+            watches_notifications,
+            notified: None,
             has_news: false,
             finished_at,
             state: State::Joined(cursor),
@@ -155,11 +158,17 @@ impl Watcher {
         let mut reading = live.node.reading_as_is();
         let badge = live.feeds.badge(&mut reading, reader, None).await?;
         let counts = badge.counts;
+        let mut digest = None;
+        if self.watches_notifications {
+            let (hash, subjects) = live.feeds.notifications_digest(&mut reading, reader).await?;
+            digest = Some(hash);
+            run.subjects.extend(subjects);
+        }
         run.subjects.extend(badge.subjects.iter().take(MOST_WATCHED_FOR_COUNTS));
         // What was not being watched may have changed since the run looked at it.
         self.has_news |= live.index.lock().watch(slot, std::mem::take(&mut run.subjects), run.head);
         (self.cursor, self.finished_at, self.state) = (run.head, Instant::now(), State::Resting);
-        let is_news = self.counts.replace(counts) != Some(counts);
+        let is_news = self.notified.replace((counts, digest)) != Some((counts, digest));
         Ok(is_news.then(|| ("notifications", json(&counts).into_bytes())).into_iter().collect())
     }
 

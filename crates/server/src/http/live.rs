@@ -58,6 +58,8 @@ pub struct LiveParameters {
     changes: Option<bool>,
     /// With `changes`: the oldest post that the client holds. By default, they cover the newest 200.
     oldest: Option<Id>,
+    /// With `changes`: `notifications` comes whenever one of the newest 200 changes, and not only when the counts do.
+    notifications: Option<bool>,
     /// A user token, for a client that cannot send `Authorization`. Never the API key.
     #[serde(rename = "access_token")]
     _access_token: Option<String>,
@@ -108,12 +110,16 @@ fn read_request(
     let resume = resume.or(query.since.as_deref().map(|head| ("since", head)));
     let open = |(parameter, head)| app.open_heads(Feed::Home { reader: &reader }, parameter, head);
     let (after, changes_after) = resume.map(open).transpose()?.unzip();
+    let notifications = query.notifications == Some(true);
     let changes = match (query.changes == Some(true), query.oldest) {
         (true, _) if query.unseen == Some(true) => {
             return Err(Code::InvalidParameter.because("unseen: it does not go with changes"));
         }
-        (true, oldest) => Some(Changes { after: changes_after, oldest }),
+        (true, oldest) => Some(Changes { after: changes_after, oldest, notifications }),
         (false, Some(_)) => return Err(Code::InvalidParameter.because("oldest: it needs changes=true")),
+        (false, None) if notifications => {
+            return Err(Code::InvalidParameter.because("notifications: it needs changes=true"));
+        }
         (false, None) => None,
     };
     let filters = filters(query.kinds, query.exclude_kinds, query.unseen);

@@ -1,11 +1,13 @@
 //! A walk of the list.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, hash::BuildHasher};
 
 use fanline_model::{
-    Code, Id, NotificationId, NotificationSettings, Position, Result, UserId, limits::SCAN_BUDGET,
+    Code, Id, NotificationId, NotificationSettings, Position, Result, Subject, UserId,
+    limits::{PAGE_ITEMS, SCAN_BUDGET},
 };
 use fanline_store::read::notifications;
+use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -21,7 +23,7 @@ use crate::{
         scan::Sink,
         viewer::Viewer,
     },
-    node::{Attempt, Stretch, View, try_all},
+    node::{Attempt, Reading, Stretch, Trace, View, try_all},
 };
 
 pub struct NotificationsRequest<'a> {
@@ -50,7 +52,7 @@ fn binding<'a>(purpose: &'a str, user: &'a Id) -> [&'a str; 3] {
 
 impl Feeds {
     pub async fn notifications(&self, request: NotificationsRequest<'_>) -> Result<Vec<u8>> {
-        let NotificationsRequest { user, limit, kinds, expand, .. } = request;
+        let user = request.user;
         let since =
             request.since.map(|head| self.open_notifications_head(user, "since", head)).transpose()?;
         let resumed =
@@ -61,29 +63,60 @@ impl Feeds {
         // Taken before anything is loaded, so that marking up to it marks nothing that the page lacked.
         let head = resumed.map_or_else(|| self.node.mark().position, |walk| walk.start.head);
 
-        let write = |view: &View| {
-            let viewer = Viewer::named(view, Some(user))?;
-            let first =
-                Stretch::first(viewer.user().expect("it is named"), resumed.and_then(|walk| walk.below));
-            let rules = self.rules(&viewer, kinds, Some(first))?;
-            let start = Start { head, is_for_following: rules.is_for_following() };
-            let walk = resumed.unwrap_or(Walk { start, since, below: None });
-            let (placed, unscanned) = walk.scan(&rules, first, limit)?;
-            let (mut page, mut outcome) = (PageWriter::new(limit / 2, Expand::default()), Ok(()));
-            let mut below = unscanned.map(|place| Position(place.0 + 1));
-            for (index, (_, open)) in placed.iter().enumerate() {
-                if index == limit || page.is_full() {
-                    below = Some(placed[index - 1].0);
-                    break;
-                }
-                outcome = write_notification(page.next_item(), &rules, *open, expand).and(outcome);
-            }
-            outcome.map(|()| (page, below.map(|_| Walk { below, ..walk })))
-        };
+        let write = |view: &View| self.write_notifications(view, &request, head, since, resumed);
         let (page, next) = reading.resolve(write).await?;
         let next = next.map(|walk| self.signer.sign(&binding("next", user), &walk));
         let head = self.signer.sign(&binding("head", user), &head);
         Ok(page.finish([("next", cursor_json(next)), ("head", cursor_json(Some(head)))]))
+    }
+
+    /// A hash of the longest first page, fully expanded, with the subjects whose change could alter it.
+    pub async fn notifications_digest(
+        &self,
+        reading: &mut Reading<'_>,
+        user: &Id,
+    ) -> Result<(u64, Vec<Subject>)> {
+        let expand = NotificationExpand::ALL;
+        let request =
+            NotificationsRequest { user, limit: PAGE_ITEMS, cursor: None, since: None, kinds: None, expand };
+        let head = self.node.mark().position;
+        let digest = |view: &View| {
+            let trace = Trace::default();
+            let (page, _) = self.write_notifications(&view.tracing(&trace), &request, head, None, None)?;
+            Ok((FixedState::default().hash_one(page.finish([])), trace.subjects.take()))
+        };
+        let (hash, mut subjects) = reading.resolve(digest).await?;
+        subjects.sort_unstable();
+        subjects.dedup();
+        Ok((hash, subjects))
+    }
+
+    /// Also gives the rest of the walk, if there is any.
+    fn write_notifications(
+        &self,
+        view: &View,
+        request: &NotificationsRequest,
+        head: Position,
+        since: Option<Position>,
+        resumed: Option<Walk>,
+    ) -> Attempt<(PageWriter, Option<Walk>)> {
+        let &NotificationsRequest { user, limit, kinds, expand, .. } = request;
+        let viewer = Viewer::named(view, Some(user))?;
+        let first = Stretch::first(viewer.user().expect("it is named"), resumed.and_then(|walk| walk.below));
+        let rules = self.rules(&viewer, kinds, Some(first))?;
+        let start = Start { head, is_for_following: rules.is_for_following() };
+        let walk = resumed.unwrap_or(Walk { start, since, below: None });
+        let (placed, unscanned) = walk.scan(&rules, first, limit)?;
+        let (mut page, mut outcome) = (PageWriter::new(limit / 2, Expand::default()), Ok(()));
+        let mut below = unscanned.map(|place| Position(place.0 + 1));
+        for (index, (_, open)) in placed.iter().enumerate() {
+            if index == limit || page.is_full() {
+                below = Some(placed[index - 1].0);
+                break;
+            }
+            outcome = write_notification(page.next_item(), &rules, *open, expand).and(outcome);
+        }
+        outcome.map(|()| (page, below.map(|_| Walk { below, ..walk })))
     }
 
     pub fn open_notifications_head(&self, user: &Id, parameter: &str, head: &str) -> Result<Position> {

@@ -20,6 +20,10 @@ pub struct NotificationExpand {
     comment: bool,
 }
 
+impl NotificationExpand {
+    pub(super) const ALL: Self = Self { author: true, post: true, comment: true };
+}
+
 impl TryFrom<String> for NotificationExpand {
     type Error = String;
 
