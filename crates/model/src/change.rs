@@ -88,6 +88,17 @@ pub enum Change {
     ActRevised {
         notification: Position,
     },
+    /// A suspension began or ended.
+    SuspensionChanged {
+        user: UserId,
+        name: Id,
+        suspended: bool,
+    },
+    /// All that the user has left is now out of the stored counts, or back in them.
+    SuspensionCounted {
+        user: UserId,
+        suspended: bool,
+    },
 }
 
 /// One transaction, and one row of the log.
@@ -145,6 +156,11 @@ mod tests {
             ),
             (Change::Notified { user }, &[14, 1]),
             (Change::ActRevised { notification: Position(1) }, &[15, 2]),
+            (
+                Change::SuspensionChanged { user, name: Id::trusted("a"), suspended: true },
+                &[16, 1, 1, b'a', 1],
+            ),
+            (Change::SuspensionCounted { user, suspended: true }, &[17, 1, 1]),
         ];
         for (change, bytes) in changes {
             assert_eq!(postcard::to_stdvec(&change).unwrap(), bytes, "{change:?}");

@@ -21,6 +21,7 @@ pub enum EdgeKind {
     ListGroup = 10,
     Bookmark = 11,
     Less = 12,
+    MutedWord = 13,
 }
 
 /// What one end of an edge is. No two things of any sort have the same number.
@@ -44,7 +45,7 @@ pub struct EdgeRule {
 }
 
 impl EdgeKind {
-    pub const ALL: [EdgeKind; 13] = {
+    pub const ALL: [EdgeKind; 14] = {
         use EdgeKind::*;
         [
             Follow,
@@ -60,6 +61,7 @@ impl EdgeKind {
             ListGroup,
             Bookmark,
             Less,
+            MutedWord,
         ]
     };
 
@@ -82,6 +84,7 @@ impl EdgeKind {
             EdgeKind::ListGroup => ("listed_groups", ["list", "group"], [List, Group], Some(LISTED_GROUPS)),
             EdgeKind::Bookmark => ("bookmarks", ["user", "post"], [User, Post], Some(BOOKMARKS)),
             EdgeKind::Less => ("less_marks", ["user", "post"], [User, Post], Some(LESS_MARKS)),
+            EdgeKind::MutedWord => ("muted_words", ["user", "word"], [User, Topic], Some(MUTED_WORDS)),
         };
         EdgeRule { plural, fields, ends, limit }
     }

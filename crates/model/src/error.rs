@@ -34,6 +34,7 @@ codes! {
     Unauthorized     401 "unauthorized"       "The key or token is missing, wrong or expired";
     Forbidden        403 "forbidden"          "The token may not do this";
     Blocked          403 "blocked"            "One of the two users blocks the other";
+    UserSuspended    403 "user_suspended"     "The token's user is suspended";
     NotFound         404 "not_found"          "There is no such thing, or the viewer may not see it";
     MethodNotAllowed 405 "method_not_allowed" "The path does not take this method";
     RequestTimeout   408 "request_timeout"    "The body arrived too slowly";

@@ -66,6 +66,15 @@ event_types! {
     DumpLoaded             "dump.loaded"              [];
     LessAdded              "less.added"               [user, post];
     LessRemoved            "less.removed"             [user, post];
+    UserSuspended          "user.suspended"           [user];
+    UserUnsuspended        "user.unsuspended"         [user];
+    PostHidden             "post.hidden"              [post, author];
+    PostRestored           "post.restored"            [post, author];
+    CommentHidden          "comment.hidden"           [comment, post, author];
+    CommentRestored        "comment.restored"         [comment, post, author];
+    MutedWordsUpdated      "muted_words.updated"      [user];
+    ReportCreated          "report.created"           [report, reporter, post, comment, user];
+    ReportUpdated          "report.updated"           [report];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

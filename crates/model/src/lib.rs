@@ -15,12 +15,14 @@ mod notification;
 mod order;
 mod post;
 mod push_budget;
+mod report;
 mod request;
 mod revision;
 mod source;
 mod tier;
 mod time;
 mod topic;
+mod words;
 
 pub use audience::{AudienceSpec, Reach};
 pub use batch::{
@@ -41,9 +43,11 @@ pub use notification::{
 pub use order::{Key, Mark, Order, Position, Ref};
 pub use post::{AuthorRow, Post, Tallies};
 pub use push_budget::{PushBudget, PushRates};
+pub use report::{NewReport, ReportEdit, ReportState, Reported};
 pub use request::{CommentEdit, NewComment, NewPost, PostEdit, ProfileEdit, check_kind};
 pub use revision::{PostVersion, Revision, Subject};
 pub use source::{Filing, Source};
 pub use tier::{DeliveryMode, Standing, Strategy, Tier, TierRules};
 pub use time::{Time, duration};
 pub use topic::{Topic, TopicId};
+pub use words::{WordMute, searchable};

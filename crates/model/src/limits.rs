@@ -27,6 +27,11 @@ pub const LISTED_GROUPS: u64 = 500;
 pub const BOOKMARKS: u64 = 100_000;
 /// Posts that one user wants less of.
 pub const LESS_MARKS: u64 = 10_000;
+pub const MUTED_WORDS: u64 = 500;
+/// Reports by one user that no moderator has closed.
+pub const OPEN_REPORTS: u64 = 1_000;
+/// A report's reason, and likewise its note.
+pub const REPORT_TEXT_BYTES: usize = 2_000;
 pub const TOPICS_OF_A_POST: usize = 20;
 pub const MENTIONS: usize = 50;
 pub const REPLY_DEPTH: u32 = 100;

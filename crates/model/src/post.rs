@@ -25,6 +25,7 @@ pub struct Post {
     pub topics: Vec<Id>,
     pub mentions_json: Option<String>,
     pub server_data_json: Option<String>,
+    pub hidden: bool,
 }
 
 impl Post {
@@ -91,6 +92,7 @@ pub struct AuthorRow {
     pub history_days: u32,
     pub erased: bool,
     pub private: bool,
+    pub suspended: bool,
 }
 
 impl AuthorRow {
@@ -101,7 +103,13 @@ impl AuthorRow {
         history_days: 0,
         erased: false,
         private: false,
+        suspended: false,
     };
+
+    /// Whether others see them as deleted.
+    pub fn is_gone(&self) -> bool {
+        self.erased || self.suspended
+    }
 
     pub fn record_post(&mut self, key: Key) {
         self.newest = self.newest.max(key);

@@ -44,6 +44,9 @@ pub struct NewPost {
     /// Needs the key.
     #[serde(default, skip_serializing_if = "Json::is_null")]
     pub server_data: Json,
+    /// Needs the key. The post is stored as one that a moderator has hidden.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
 }
 
 impl NewPost {
@@ -62,6 +65,7 @@ impl NewPost {
             topics: Vec::new(),
             mentions: Vec::new(),
             server_data: Json::default(),
+            hidden: false,
         }
     }
 
@@ -150,6 +154,10 @@ pub struct PostEdit {
     #[serde(default, deserialize_with = "named")]
     #[schema(value_type = Json, required = false)]
     pub server_data: Option<Json>,
+    /// Needs the key. Others then see the post as deleted, until `false` brings it back.
+    #[serde(default, deserialize_with = "named")]
+    #[schema(nullable = false)]
+    pub hidden: Option<bool>,
 }
 
 impl PostEdit {
@@ -160,8 +168,12 @@ impl PostEdit {
 
     /// Checks the post as it would be, given its present text and data.
     pub fn check(&self, text: &str, data: &str, is_repost: bool) -> Result<()> {
-        if !self.changes_content() && self.created_at.is_none() && self.server_data.is_none() {
-            let fields = "text, data, audience, created_at, kind, topics, mentions and server_data";
+        if !self.changes_content()
+            && self.created_at.is_none()
+            && self.server_data.is_none()
+            && self.hidden.is_none()
+        {
+            let fields = "text, data, audience, created_at, kind, topics, mentions, server_data and hidden";
             return Err(Code::InvalidField.because(format!("body: name at least one of {fields}")));
         }
         self.kind.as_deref().map_or(Ok(()), check_post_kind)?;
@@ -204,6 +216,10 @@ pub struct ProfileEdit {
     /// Needs the key. Whether others may list their followers and follows; null leaves it to `--public-follows`.
     #[serde(default, deserialize_with = "named")]
     pub public_follows: Option<Option<bool>>,
+    /// Needs the key. Others then see the user as deleted and their tokens are refused, until `false` brings all back.
+    #[serde(default, deserialize_with = "named")]
+    #[schema(nullable = false)]
+    pub suspended: Option<bool>,
 }
 
 impl ProfileEdit {
@@ -259,13 +275,23 @@ pub struct CommentEdit {
     #[serde(default, deserialize_with = "named")]
     #[schema(nullable = false)]
     pub mentions: Option<Vec<Id>>,
+    /// Needs the key. Others then see the comment as deleted, until `false` brings it back.
+    #[serde(default, deserialize_with = "named")]
+    #[schema(nullable = false)]
+    pub hidden: Option<bool>,
 }
 
 impl CommentEdit {
+    pub fn changes_content(&self) -> bool {
+        self.text.is_some() || self.data.is_some() || self.mentions.is_some()
+    }
+
     /// Checks the comment as it would be, given its present text and data.
     pub fn check(&self, text: &str, data: &str) -> Result<()> {
-        if self.text.is_none() && self.data.is_none() && self.mentions.is_none() {
-            return Err(Code::InvalidField.because("body: name at least one of text, data and mentions"));
+        if !self.changes_content() && self.hidden.is_none() {
+            return Err(
+                Code::InvalidField.because("body: name at least one of text, data, mentions and hidden")
+            );
         }
         let (text, data) =
             (self.text.as_deref().unwrap_or(text), self.data.as_ref().map_or(data, Json::as_str));

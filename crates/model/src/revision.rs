@@ -92,6 +92,12 @@ pub enum Revision {
         repost: Option<Position>,
         stood: bool,
     },
+    /// The same as `Post`, for one that a moderator had hidden.
+    HiddenPost(Box<PostVersion>),
+    Suspension {
+        user: UserId,
+        suspended: bool,
+    },
 }
 
 /// All that decides which feeds have a post. It holds no text.
@@ -114,7 +120,9 @@ impl Change {
     /// Names every subject that this change may have revised.
     pub fn each_subject(&self, mut revised: impl FnMut(Subject)) {
         match *self {
-            Change::UserChanged { user, .. } => revised(Subject::settings(user)),
+            Change::UserChanged { user, .. } | Change::SuspensionChanged { user, .. } => {
+                revised(Subject::settings(user))
+            }
             Change::GroupChanged { group, refiling, .. } => {
                 revised(Subject::visibility(group));
                 if refiling {

@@ -41,14 +41,16 @@ impl TryFrom<String> for Topic {
     type Error = String;
 
     fn try_from(text: String) -> Result<Topic, String> {
-        let folded = UniCase::new(text.trim_start_matches('#').nfd().collect::<String>()).to_folded_case();
-        folded
-            .nfc()
-            .collect::<String>()
+        fold(text.trim_start_matches('#'))
             .try_into()
             .map(Topic)
             .map_err(|cause| format!("a topic is an id, and {cause}"))
     }
+}
+
+/// In one letter case, with its accents composed.
+pub(crate) fn fold(text: &str) -> String {
+    UniCase::new(text.nfd().collect::<String>()).to_folded_case().nfc().collect()
 }
 
 #[cfg(test)]

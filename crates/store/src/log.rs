@@ -10,7 +10,7 @@ use super::{
 };
 
 /// The format of the database, which each entry carries. Any change to the tables or to [`Change`] needs a new one.
-pub const FORMAT: usize = 3;
+pub const FORMAT: usize = 4;
 
 /// A commit can hold a whole batch, so they are read a few at a time.
 pub const COMMITS_IN_A_READ: usize = 64;

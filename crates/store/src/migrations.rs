@@ -14,6 +14,7 @@ const MIGRATIONS: [&str; log::FORMAT] = [
     include_str!("migrations/001.sql"),
     include_str!("migrations/002.sql"),
     include_str!("migrations/003.sql"),
+    include_str!("migrations/004.sql"),
 ];
 
 pub struct Installation {

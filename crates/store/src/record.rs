@@ -2,7 +2,7 @@
 
 use fanline_model::{
     Code, DeliveryMode, EdgeKind, Filing, Flags, GroupId, Id, Joining, ListId, NotificationKind, Position,
-    Posting, Result, Senders, Time, UserId, Visibility,
+    Posting, ReportState, Result, Senders, Time, UserId, Visibility,
 };
 
 use crate::sql::{Connection, Row, Table, Value};
@@ -177,6 +177,7 @@ integer_column!(Filing, |stored| Some(Filing(stored)), |filing| filing.0);
 enum_column!(Visibility, [Visibility::Private, Visibility::Public]);
 enum_column!(Joining, [Joining::Invite, Joining::Request, Joining::Open]);
 enum_column!(Posting, [Posting::Members, Posting::Moderators]);
+enum_column!(ReportState, [ReportState::Open, ReportState::Closed]);
 enum_column!(EdgeKind, EdgeKind::ALL);
 enum_column!(NotificationKind, NotificationKind::ALL);
 enum_column!(Senders, [Senders::Everyone, Senders::Following]);

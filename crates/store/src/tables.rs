@@ -1,11 +1,13 @@
 //! The rows of the tables that the migrations make.
 
+mod moderation;
 mod notifications;
 
 use fanline_model::{
     AudienceSpec, AuthorRow, DeliveryMode, Edge, EdgeKind, Filing, Flags, GroupId, Id, Joining, Json, Key,
     ListId, NewComment, Position, Post, Posting, Standing, Time, UserId, Visibility,
 };
+pub use moderation::{ReportRow, SuspensionJob};
 pub use notifications::{ActKey, ActRow, NoticeRow, NotificationKey, NotificationRow, RecipientRow};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +43,10 @@ record! {
         introduced: u64,
         private: bool,
  follows_imported: Position,
+        suspended: bool,
+        /// How many of `followers`, and of `following`, are suspended.
+        withheld_followers: u64,
+        withheld_following: u64,
     }
 }
 
@@ -64,6 +70,9 @@ impl UserRow {
             introduced: 0,
             private: false,
             follows_imported: Position(0),
+            suspended: false,
+            withheld_followers: 0,
+            withheld_following: 0,
         }
     }
 
@@ -79,6 +88,7 @@ impl UserRow {
             history_days: self.history_days,
             erased: self.is_erased(),
             private: self.private,
+            suspended: self.suspended,
         }
     }
 
@@ -184,7 +194,7 @@ record! {
 pub enum Counting {
     No = 0,
     Yes = 1,
-    /// It would be if its author were not private.
+    /// It would be if its author were neither private nor suspended.
     OncePublic = 2,
 }
 
@@ -205,10 +215,16 @@ record! {
         created_at: Option<Time>,
         flags: Flags,
         label: Option<Id>,
+        /// Has [`EdgeRow::SUSPENDED_ENDS`].
+        withheld: Flags,
+        expires_at: Option<Time>,
     }
 }
 
 impl EdgeRow {
+    /// The owner is suspended, and so is not in the other end's count; and the reverse.
+    pub const SUSPENDED_ENDS: [Flags; 2] = [Flags(1), Flags(2)];
+
     pub fn edge(&self) -> Edge {
         self.kind.between(self.owner, self.other)
     }
@@ -220,6 +236,8 @@ record! {
         number: i64,
         outgoing: u64,
         incoming: u64,
+        /// How many of `incoming` are of suspended users. Only members are counted so.
+        withheld_incoming: u64,
     }
 }
 
@@ -243,6 +261,7 @@ record! {
         topics_json: Option<String>,
         mentions_json: Option<String>,
         server_data_json: Option<String>,
+        hidden: bool,
     }
 }
 
@@ -264,6 +283,7 @@ impl PostRow {
             topics: read_ids(self.topics_json.as_deref()),
             mentions_json: self.mentions_json,
             server_data_json: self.server_data_json,
+            hidden: self.hidden,
         }
     }
 }
@@ -324,6 +344,7 @@ record! {
         reactor: UserId,
         kind: String,
         created_at: Time,
+        withheld: bool,
     }
 }
 
@@ -342,10 +363,17 @@ record! {
         fingerprint: Option<i64>,
         data_json: Option<String>,
         mentions_json: Option<String>,
+        hidden: bool,
+        withheld: bool,
     }
 }
 
 impl CommentRow {
+    /// Whether it is in its post's tallies, and in lists.
+    pub fn is_counted(&self) -> bool {
+        !self.hidden && !self.withheld
+    }
+
     /// Of the request that made it.
     pub fn first_fingerprint(&self) -> i64 {
         self.fingerprint.unwrap_or_else(|| {

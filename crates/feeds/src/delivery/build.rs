@@ -118,11 +118,11 @@ impl Begun {
     fn newest(&self, view: &View) -> Attempt<Option<(Vec<Ref>, bool)>> {
         let (Ticket { reader, watermark, .. }, count) = (self.ticket, self.builder.entries);
         let relations = view.relations(reader)?;
-        let (sources, follows_are_older) =
+        let (mut sources, follows_are_older) =
             (Outboxes::followed(reader, relations), relations.follows_changed <= watermark.position);
         // The merge passes over erased authors, and a restore could bring one back without voiding the inbox.
-        let nobody_is_erased = !view.author(reader)?.erased
-            && !view.being_erased().iter().any(|(user, _)| sources.has_author(*user));
+        let nobody_is_erased =
+            !view.author(reader)?.erased && !view.leaving().iter().any(|(user, _)| sources.has_author(*user));
         let deleted = view.recent().deleted_after(watermark.position);
         let Some(deleted) =
             deleted.filter(|_| view.recent().holds(watermark.seen) && follows_are_older && nobody_is_erased)
@@ -130,6 +130,8 @@ impl Begun {
             return Ok(None);
         };
 
+        // Nor does the end of a suspension void it.
+        sources.others.extend(sources.suspended(view)?.into_iter().map(Source::Author));
         let below = Key { position: Position(watermark.position.0 + 1), ..watermark.position.key() };
         let found = merge(view, &sources, None, Range { since: None, floor: Key::MIN, below, count })?;
         let whole = found.len() < count;

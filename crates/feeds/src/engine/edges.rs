@@ -108,7 +108,11 @@ impl Engine {
             // An erased user's edges are hidden before they are removed, but for others' blocks and mutes of them.
             view.require_authors(users.iter().copied())?;
             let living = |user: UserId| {
-                if view.author(user).is_ok_and(|row| row.erased) { UserId::STRANGER } else { user }
+                if view.author(user).is_ok_and(|row| row.erased || row.suspended && user != users[0]) {
+                    UserId::STRANGER
+                } else {
+                    user
+                }
             };
             let user = living(users[0]);
             let to = |other: &UserId| {

@@ -77,8 +77,9 @@ impl Engine {
         edit: CommentEdit,
         actor: Option<&Id>,
     ) -> Result<ListedComment> {
-        let found = self.open_subject("id", &Target::Comment(id.clone()), actor).await?.comment;
-        if actor.is_some() && found.and_then(|comment| comment.author).as_ref() != actor {
+        let (sight, found) = self.feeds.fetch_comment(id, actor).await?;
+        check_may_add("id", sight.extent)?;
+        if actor.is_some() && found.author.as_ref() != actor {
             return Err(Code::Forbidden.because("id: the comment is another user's"));
         }
         let (comment, by) = (id.clone(), actor.cloned());
@@ -156,11 +157,17 @@ impl Engine {
     /// What the user may see and add to.
     async fn open_subject(&self, field: &str, target: &Target, user: Option<&Id>) -> Result<Subject> {
         let subject = self.feeds.subject(field, target, user, Showing::Whole).await?;
-        match subject.sight.extent {
-            Extent::Own => Err(Code::Forbidden
-                .because(format!("{field}: the user is no longer in the post's private group"))),
-            Extent::Whole | Extent::Circle => Ok(subject),
+        check_may_add(field, subject.sight.extent).map(|()| subject)
+    }
+}
+
+fn check_may_add(field: &str, extent: Extent) -> Result<()> {
+    match extent {
+        Extent::Own => {
+            Err(Code::Forbidden
+                .because(format!("{field}: the user is no longer in the post's private group")))
         }
+        Extent::Whole | Extent::Circle => Ok(()),
     }
 }
 

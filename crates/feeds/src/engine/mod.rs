@@ -6,13 +6,16 @@ pub mod dump;
 mod edges;
 mod engagement;
 mod events;
+mod export;
 mod feeds;
 mod groups;
 mod housekeeping;
 mod lists;
 mod marks;
+mod muted_words;
 mod notifications;
 mod posts;
+mod reports;
 mod stats;
 mod users;
 
@@ -41,6 +44,8 @@ pub use feeds::Trend;
 pub use groups::Group;
 pub use lists::UserList;
 pub use marks::Marker;
+pub use muted_words::MutedWord;
+pub use reports::Report;
 use tokio::{sync::Semaphore, task::JoinSet};
 pub use users::User;
 

@@ -8,15 +8,19 @@ use crate::{
     feed::{
         expand::Expand,
         page::PageWriter,
-        render::{item_json, new_item_json, original_json},
+        render::{item_json, new_item_json, original_json, with_hidden},
         scan::Sink,
         viewer::Viewer,
     },
-    node::{Item, View, try_all},
+    node::{Attempt, Item, View, try_all},
 };
 
 /// So that a request for many long posts does not hold them all twice.
 const POSTS_LOADED_TOGETHER: usize = 50;
+
+fn lone_item_json(viewer: &Viewer, item: &Item, expand: Expand) -> Attempt<Vec<u8>> {
+    Ok(with_hidden(item_json(viewer, item, expand)?, item.is_hidden(), viewer.user().is_none()))
+}
 
 impl Engine {
     /// Gives the post, and whether it is new.
@@ -42,7 +46,10 @@ impl Engine {
                 let read = self.own_post(post.key.position, Some(&author)).await.ok().flatten();
                 Ok((read.unwrap_or_else(|| new_item_json(&Item::new(*post), original.as_deref())), true))
             }
-            Created::New(post) => Ok((new_item_json(&Item::new(*post), original.as_deref()), true)),
+            Created::New(post) => {
+                let item = Item::new(*post);
+                Ok((with_hidden(new_item_json(&item, original.as_deref()), item.is_hidden(), false), true))
+            }
             Created::Earlier(position) => {
                 let deleted = || Code::IdDeleted.because("id: the post was deleted");
                 Ok((self.own_post(position, Some(&author)).await?.ok_or_else(deleted)?, false))
@@ -54,7 +61,10 @@ impl Engine {
         let read = |view: &View| {
             view.prefetch_post(id);
             let viewer = Viewer::named(view, viewer)?;
-            viewer.item_named(id)?.map(|item| item_json(&viewer, item, expand)).transpose()
+            viewer
+                .if_fetched(view.item_named(id)?)?
+                .map(|item| lone_item_json(&viewer, item, expand))
+                .transpose()
         };
         self.node.reading().await?.resolve(read).await?.ok_or_else(|| post_not_found("id"))
     }
@@ -104,7 +114,9 @@ impl Engine {
     /// A 403 would tell a user that a post which they may not see exists.
     async fn unless_hidden<T>(&self, outcome: Result<T>, id: &Id, actor: Option<&Id>) -> Result<T> {
         if outcome.as_ref().is_err_and(|error| error.code == Code::Forbidden) {
-            self.visible_post("id", id, actor).await?;
+            let find =
+                |view: &View| Ok(Viewer::named(view, actor)?.if_fetched(view.item_named(id)?)?.map(drop));
+            self.node.reading().await?.resolve(find).await?.ok_or_else(|| post_not_found("id"))?;
         }
         outcome
     }
@@ -125,7 +137,7 @@ impl Engine {
         let read = |view: &View| {
             view.prefetch::<Option<Item>>(&position);
             let viewer = Viewer::named(view, viewer)?;
-            view.item(position)?.map(|item| item_json(&viewer, item, Expand::default())).transpose()
+            view.item(position)?.map(|item| lone_item_json(&viewer, item, Expand::default())).transpose()
         };
         self.node.reading().await?.resolve(read).await
     }

@@ -1,8 +1,8 @@
 //! Profiles, erasure, and the end of tokens.
 
-use fanline_model::{Code, DeliveryMode, Id, Json, ProfileEdit, Result, Tier, Time, UserId};
+use fanline_model::{Code, DeliveryMode, EdgeKind, Id, Json, ProfileEdit, Result, Tier, Time, UserId};
 use fanline_store::{
-    read::users,
+    read::{edges, users},
     sql::{Connection, Lock},
     tables::{ProfileRow, UserRow, read_json, read_text},
     write::Transaction,
@@ -27,6 +27,8 @@ pub struct User {
     data: Json,
     server_data: Json,
     private: bool,
+    /// Only the key can see a user for whom this is true.
+    suspended: bool,
     /// Null if `--public-follows` decides.
     #[schema(required = true)]
     public_follows: Option<bool>,
@@ -63,13 +65,13 @@ impl Engine {
             names.iter().for_each(|name| view.prefetch::<UserId>(name));
             let viewer = Viewer::named(view, viewer)?;
             let if_seen = |user| Ok((user != UserId::STRANGER && viewer.sees_user(user)?).then_some(user));
-            try_all(names.iter().map(|name| if_seen(view.user(name)?)))
+            Ok((try_all(names.iter().map(|name| if_seen(view.user(name)?)))?, !view.leaving().is_empty()))
         };
         let mut met = foldhash::HashSet::default();
-        let found = self.node.reading().await?.resolve(find).await?;
+        let (found, are_any_leaving) = self.node.reading().await?.resolve(find).await?;
         let numbers: Vec<_> = found.into_iter().flatten().filter(|user| met.insert(*user)).collect();
         let read = move |db: &mut dyn Connection| {
-            Ok((users::numbered(db, &numbers)?, users::profiles(db, &numbers)?))
+            Ok((counted_rows(db, &numbers, are_any_leaving)?, users::profiles(db, &numbers)?))
         };
         let (rows, profiles) = self.store.read(read).await?;
         let describe = |(id, profile): (Id, ProfileRow)| {
@@ -82,11 +84,11 @@ impl Engine {
     /// Only the key may `revive` an erased user.
     pub async fn put_user(&self, name: &Id, edit: ProfileEdit, revive: bool) -> Result<User> {
         edit.check()?;
-        let changes_privacy = edit.private.is_some();
+        let (changes_privacy, suspended) = (edit.private.is_some(), edit.suspended);
         for _ in 0..STEPS_TO_REVIVE {
             let (user, edit) = (name.clone(), edit.clone());
             let put = move |transaction: &mut Transaction| transaction.put_user(&user, &edit, revive);
-            if let Some((row, profile)) = self.store.write(put).await? {
+            if let Some((mut row, profile)) = self.store.write(put).await? {
                 // In short steps. If this request is cut off, housekeeping takes the rest.
                 let mut has_more = changes_privacy;
                 while has_more {
@@ -96,11 +98,46 @@ impl Engine {
                         .write_alone(Lock::Log, move |transaction| transaction.recount_reposts(Some(&user)))
                         .await?;
                 }
+                if let Some(suspended) = suspended {
+                    self.count_suspension(name, suspended).await?;
+                }
+                let are_any_leaving =
+                    self.node.reading_as_is().resolve(|view| Ok(!view.leaving().is_empty())).await?;
+                if are_any_leaving || suspended.is_some() {
+                    let user = row.id;
+                    row = self
+                        .store
+                        .read(move |db| counted_rows(db, &[user], true))
+                        .await?
+                        .pop()
+                        .unwrap_or(row);
+                }
                 return Ok(self.describe(name, row, profile));
             }
             self.store.erase_step_of(name.clone()).await?;
         }
         Err(Code::Unavailable.because("user: what they wrote before their erasure is still being removed"))
+    }
+
+    /// A suspension shows at once, so one step is taken and the rest left to housekeeping. Its end shows in counts only
+    /// as they are put back, so all steps are taken.
+    async fn count_suspension(&self, name: &Id, suspended: bool) -> Result<()> {
+        loop {
+            let user = name.clone();
+            let step = move |transaction: &mut Transaction| transaction.suspension_step(Some(&user));
+            if !self.store.write_alone(Lock::Log, step).await? || suspended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// `None` for one who is erased, or was never mentioned.
+    pub(super) async fn living_user(&self, name: &Id) -> Result<Option<UserId>> {
+        let find = |view: &View| {
+            let user = view.user(name)?;
+            Ok((user != UserId::STRANGER && !view.author(user)?.erased).then_some(user))
+        };
+        self.node.reading().await?.resolve(find).await
     }
 
     pub async fn erase_user(&self, name: Id) -> Result<()> {
@@ -117,7 +154,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Refuses a token that has been ended, as far as the node has followed the log.
+    /// Refuses a token that has been ended or whose user is suspended, as far as the node has followed the log.
     pub async fn check_token(&self, name: &Id, issued: Option<Time>) -> Result<()> {
         self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.check(issued))).await?
     }
@@ -132,10 +169,24 @@ impl Engine {
             public_follows: profile.public_follows,
             delivery: row.delivery,
             history_days: Some(row.history_days).filter(|days| *days > 0),
-            followers: row.followers,
-            following: row.following,
+            suspended: row.suspended,
+            followers: row.followers.saturating_sub(row.withheld_followers),
+            following: row.following.saturating_sub(row.withheld_following),
             posts: Some(row.posts),
             tier: self.options.store.tiers.tier(row.standing(), Time::now()),
         }
     }
+}
+
+/// Users' rows, with the follows of those who are leaving counted as withheld already.
+fn counted_rows(db: &mut dyn Connection, numbers: &[UserId], are_any_leaving: bool) -> Result<Vec<UserRow>> {
+    let mut rows = users::numbered(db, numbers)?;
+    let numbers = Vec::from_iter(rows.iter().filter(|_| are_any_leaving).map(|row| row.id.into()));
+    for (row, [followers, following]) in
+        rows.iter_mut().zip(edges::count_leaving(db, EdgeKind::Follow, &numbers)?)
+    {
+        row.withheld_followers += followers;
+        row.withheld_following += following;
+    }
+    Ok(rows)
 }

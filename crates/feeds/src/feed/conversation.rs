@@ -49,6 +49,10 @@ pub struct Comment {
     own_reactions: Vec<String>,
     /// The length of its `/replies`.
     replies: u64,
+    /// Only for a comment that is asked for by itself: with the key, or by its author while it is hidden.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    hidden: Option<bool>,
     /// Only with `expand=author`.
     #[serde(skip_serializing_if = "Option::is_none")]
     author_profile: Option<Json>,
@@ -109,6 +113,7 @@ impl Comment {
             reactions: BTreeMap::new(),
             own_reactions: Vec::new(),
             replies: 0,
+            hidden: None,
             author_profile: None,
         }
     }
@@ -158,12 +163,39 @@ impl Feeds {
     }
 
     pub async fn comment(&self, id: &Id, paging: Paging<'_>) -> Result<ListedComment> {
-        let subject = self.subject("id", &Target::Comment(id.clone()), paging.viewer, Showing::Whole).await?;
-        let found = subject.comment.map(|comment| (comment, Showing::Whole));
-        self.describe(subject.sight, found.into_iter().collect(), paging)
-            .await?
-            .pop()
-            .ok_or_else(|| comment_not_found("id"))
+        let (sight, found) = self.fetch_comment(id, paging.viewer).await?;
+        let described = self.describe(sight, vec![(found, Showing::Whole)], paging).await?.pop();
+        let mut comment = described.ok_or_else(|| comment_not_found("id"))?;
+        if let (ListedComment::Whole(whole), None) = (&mut comment, paging.viewer) {
+            whole.hidden.get_or_insert(false);
+        }
+        Ok(comment)
+    }
+
+    /// A comment that is asked for by itself. The key is then given what has been taken down, and an author their own
+    /// hidden comment.
+    pub async fn fetch_comment(&self, id: &Id, viewer: Option<&Id>) -> Result<(Sight, FoundComment)> {
+        let (id, not_found) = (id.clone(), || comment_not_found("id"));
+        let (post, position) =
+            self.node.store.read(move |db| comments::place_of(db, &id)).await?.ok_or_else(not_found)?;
+        let find = |view: &View| {
+            let (viewer, item) = (Viewer::named(view, viewer), view.item(post));
+            let viewer = viewer?;
+            let item = if viewer.user().is_none() { viewer.if_fetched(item?)? } else { viewer.item(post)? };
+            item.map(|item| viewer.sight(item)).transpose()
+        };
+        let mut reading = self.node.reading().await?;
+        let sight = reading.resolve(find).await?.ok_or_else(not_found)?;
+        reading.release_posts();
+        let found =
+            self.node.store.read(move |db| comments::at(db, sight, &[position], false)).await?.0.pop();
+        let (comment, showing) =
+            found.filter(|(comment, _)| comment.author.is_some()).ok_or_else(not_found)?;
+        let author = comment.row.author;
+        let is_given = showing == Showing::Whole
+            || (viewer.is_none() || sight.viewer == author)
+                && reading.resolve(|view| Viewer::named(view, viewer)?.sees_user(author)).await?;
+        is_given.then_some((sight, comment)).ok_or_else(not_found)
     }
 
     pub async fn reactions(&self, target: &Target, paging: Paging<'_>) -> Result<List<Reaction>> {
@@ -273,12 +305,14 @@ impl Feeds {
             let ([seen, own], author_profile) = (counts.next()?, profiles.next());
             let replies = if comment.row.had_replies { replies.next()? } else { 0 };
             let (reactions, own_reactions) = (seen.reactions, own.reactions.into_keys().collect());
+            let hidden = comment.row.hidden.then_some(true);
             let fields = CommentFields::of(comment)?;
             Some(ListedComment::Whole(Box::new(Comment {
                 fields,
                 reactions,
                 own_reactions,
                 replies,
+                hidden,
                 author_profile,
             })))
         };

@@ -48,7 +48,7 @@ impl Viewer<'_, '_> {
     }
 
     pub fn has_reacted(&self, item: &Item) -> Attempt<bool> {
-        let Some((engagement, (user, _))) = item.engagement().zip(self.living()) else { return Ok(false) };
+        let Some((engagement, user)) = item.engagement().zip(self.engager()) else { return Ok(false) };
         Ok(match self.view.get::<Reacted>(&user)?.to(item.key.position) {
             Some(mut kinds) => kinds.next().is_some(),
             None => !self.own_counts(item, engagement, user)?.reactions.is_empty(),
@@ -67,7 +67,7 @@ impl Viewer<'_, '_> {
 
     /// How many users are hidden from the viewer and may have left something. `None` if that is not known.
     fn hidden_users(&self) -> Option<usize> {
-        Some(self.blocked_users()? + self.view.being_erased().len())
+        Some(self.blocked_users()? + self.view.leaving().len())
     }
 
     fn blocked_users(&self) -> Option<usize> {
@@ -81,8 +81,8 @@ impl Viewer<'_, '_> {
             .relations()
             .into_iter()
             .flat_map(|relations| [relations.of(EdgeKind::Block), relations.blockers().unwrap_or_default()]);
-        let being_erased = self.view.being_erased().iter().map(|(user, _)| user);
-        lists.flatten().chain(being_erased).any(|user| engagers.has(*user))
+        let leaving = self.view.leaving().iter().map(|(user, _)| user);
+        lists.flatten().chain(leaving).any(|user| engagers.has(*user))
     }
 
     fn count_visible(&self, item: &Item, extent: Extent, engagers: &Engagers) -> Attempt<Tallies> {
@@ -101,7 +101,7 @@ impl Viewer<'_, '_> {
 
     fn count_less_hidden(&self, item: &Item, engagement: &Engagement) -> Attempt<Option<Tallies>> {
         let blocked = self.user().filter(|_| self.blocked_users() != Some(0)).map(Among::Blocked);
-        let erased = (!self.view.being_erased().is_empty()).then_some(Among::BeingErased);
+        let erased = (!self.view.leaving().is_empty()).then_some(Among::Leaving);
         let parts = try_all(
             blocked
                 .into_iter()
@@ -127,28 +127,24 @@ impl Viewer<'_, '_> {
         let users_changed = match among {
             Among::Circle(viewer) => self.view.get::<Friends>(&viewer)?.read_at,
             Among::Blocked(_) => self.relations().map_or(Position(0), |relations| relations.changed),
-            Among::One(_) | Among::BeingErased => Position(0),
+            Among::One(_) | Among::Leaving => Position(0),
         };
         self.view.get_if(&(item.key.position, among), |counts: &CountsAmong| {
             counts.read_at >= users_changed && self.is_untouched(item, engagement, among, counts.read_at)
         })
     }
 
-    /// Whether none of these users has acted on the post, or been erased, since a position.
+    /// Whether none of these users has acted on the post, or begun to leave, since a position.
     fn is_untouched(&self, item: &Item, engagement: &Engagement, among: Among, since: Position) -> bool {
         // Where it would take a load to know, it is as cheap to count again.
-        let is_among = |user: UserId, may_be_erased: bool| match among {
+        let is_among = |user: UserId, may_be_leaving: bool| match among {
             Among::One(one) => user == one,
             Among::Circle(_) => self.is_in_circle(item, user).unwrap_or(true),
             Among::Blocked(_) => self.is_blocked(user).unwrap_or(true),
-            Among::BeingErased => may_be_erased,
+            Among::Leaving => may_be_leaving,
         };
-        // An erased user adds nothing.
+        // One who is leaving adds nothing.
         engagement.after(since).is_some_and(|mut acts| !acts.any(|act| is_among(act.user, !act.added)))
-            && !self
-                .view
-                .being_erased()
-                .iter()
-                .any(|(user, erased_at)| *erased_at > since && is_among(*user, true))
+            && !self.view.leaving().iter().any(|(user, left_at)| *left_at > since && is_among(*user, true))
     }
 }

@@ -130,7 +130,7 @@ fn latest<'v, F: Listed<Key = (Position, Option<Sight>)>>(
         } else {
             None
         };
-        let erasures = view.being_erased().iter().map(|(_, at)| *at);
+        let erasures = view.leaving().iter().map(|(_, at)| *at);
         let changes = erasures.chain(friends).chain(viewer.relations().map(|relations| relations.changed));
         viewer_changed = changes.max().unwrap_or_default();
     }

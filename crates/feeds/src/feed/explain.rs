@@ -39,6 +39,8 @@ enum Reason {
     AuthorErased,
     Blocked,
     GroupDeleted,
+    AuthorSuspended,
+    Hidden,
     NotMember,
     PrivateAccount,
     HistoryLimit,
@@ -53,6 +55,7 @@ enum Reason {
     Muted,
     RepostsMuted,
     OriginalAuthorMuted,
+    MutedWord,
     Repeat,
     OwnPost,
     Followed,
@@ -67,6 +70,11 @@ impl Reason {
             Reason::Deleted => "The post was deleted, or erased with its author.",
             Reason::ReaderErased => "The reader was erased, and has no feed.",
             Reason::AuthorErased => "The author was erased.",
+            Reason::AuthorSuspended => "The author is suspended.",
+            Reason::Hidden => "A moderator has hidden the post.",
+            Reason::MutedWord => {
+                "It, or a post that it shows, has a word or topic that the reader has muted."
+            }
             Reason::Blocked => "The reader blocks the author, or the author blocks the reader.",
             Reason::HistoryLimit => "The post is older than the author's history_days.",
             Reason::Excepted => "The post's audience names the reader as an exception.",
@@ -142,6 +150,8 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
         match hidden {
             Hidden::AuthorErased => Reason::AuthorErased,
             Hidden::Blocked => Reason::Blocked,
+            Hidden::AuthorSuspended => Reason::AuthorSuspended,
+            Hidden::ByModerator => Reason::Hidden,
             Hidden::HistoryLimit => Reason::HistoryLimit,
             Hidden::GroupDeleted => Reason::GroupDeleted,
             Hidden::NotMember => Reason::NotMember,
@@ -164,6 +174,7 @@ fn decide(viewer: &Viewer, id: &Id) -> Attempt<(Reason, Option<Ref>)> {
             LeftOut::Muted => Reason::Muted,
             LeftOut::RepostsMuted => Reason::RepostsMuted,
             LeftOut::OriginalAuthorMuted => Reason::OriginalAuthorMuted,
+            LeftOut::MutedWord => Reason::MutedWord,
             LeftOut::Repeat => Reason::Repeat,
         }
     } else {

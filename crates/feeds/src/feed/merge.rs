@@ -91,7 +91,7 @@ impl<'v> Merge<'_, 'v> {
             let bound = match self.sources.at(index) {
                 Source::Author(author) if index <= self.sources.authors.len() => {
                     let row = self.view.author(author).map_err(|lack| missing = Some(lack)).ok()?;
-                    bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.erased)?
+                    bound(row).filter(|bound| *bound >= floor && row.last_post.0 > 0 && !row.is_gone())?
                 }
                 _ => Key::MAX,
             };

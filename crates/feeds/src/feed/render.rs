@@ -19,6 +19,15 @@ pub fn item_json(viewer: &Viewer, item: &Item, expand: Expand) -> Attempt<Vec<u8
     write_item(&mut out, viewer, item, expand).map(|()| out)
 }
 
+/// Tells the key whether an item is hidden, and its author that it is.
+pub fn with_hidden(mut json: Vec<u8>, hidden: bool, is_for_key: bool) -> Vec<u8> {
+    if hidden || is_for_key {
+        json.pop();
+        json.extend_from_slice(format!(r#","hidden":{hidden}}}"#).as_bytes());
+    }
+    json
+}
+
 /// A post that has just been made, as its author sees it, without asking the node for anything.
 pub fn new_item_json(item: &Item, original: Option<&[u8]>) -> Vec<u8> {
     let mut out = Vec::new();
@@ -89,7 +98,7 @@ fn own_repost<'v>(viewer: &Viewer<'_, 'v>, item: &Item) -> Attempt<Option<&'v Id
 }
 
 fn write_own_reactions(out: &mut Vec<u8>, viewer: &Viewer, item: &Item) -> Attempt<()> {
-    let Some((engagement, (user, _))) = item.engagement().zip(viewer.living()) else { return Ok(()) };
+    let Some((engagement, user)) = item.engagement().zip(viewer.engager()) else { return Ok(()) };
     let write = |(index, kind): (usize, &str)| {
         out.extend((index > 0).then_some(b','));
         serde_json::to_writer(&mut *out, kind).expect("a kind is JSON");

@@ -7,7 +7,7 @@ use fanline_model::{
 };
 
 use super::viewer::{Viewer, listed};
-use crate::node::{Attempt, Item, Link, Refiling, Relations, try_all};
+use crate::node::{Attempt, Item, Link, Refiling, Relations, View, try_all, try_filter};
 
 /// With more pairs of a topic and a private group than this, the groups are merged whole, and filtered.
 const MOST_PAIRS: usize = 2_048;
@@ -61,7 +61,7 @@ pub struct Outboxes<'a> {
     pub own: UserId,
     /// Sorted.
     pub authors: Cow<'a, [UserId]>,
-    /// These are always opened, even an erased author.
+    /// These are always opened, even an erased or suspended author.
     pub others: Vec<Source>,
 }
 
@@ -244,6 +244,12 @@ impl<'a> Outboxes<'a> {
 
     pub fn has_author(&self, author: UserId) -> bool {
         author == self.own || listed(&self.authors, author)
+    }
+
+    /// The authors whose outboxes a merge passes over until their suspension ends.
+    pub fn suspended(&self, view: &View) -> Attempt<Vec<UserId>> {
+        let authors = self.authors.iter().copied().chain([self.own]);
+        try_filter(authors, |author| Ok(view.author(author)?.suspended))
     }
 
     pub fn count(&self) -> usize {

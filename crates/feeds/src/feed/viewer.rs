@@ -31,6 +31,7 @@ pub struct Viewer<'a, 'v> {
     pub view: &'a View<'v>,
     reader: Option<(Reader<'a>, &'v Relations)>,
     is_erased: bool,
+    is_suspended: bool,
     now: OnceCell<Time>,
     name_hash: OnceCell<NameHash>,
     /// Set once it is known, which spares each further item a lookup.
@@ -43,6 +44,8 @@ pub enum Hidden {
     AuthorErased,
     Blocked,
     GroupDeleted,
+    AuthorSuspended,
+    ByModerator,
     NotMember,
     PrivateAccount,
     HistoryLimit,
@@ -80,12 +83,14 @@ impl<'a, 'v> Viewer<'a, 'v> {
                 view.prefetch::<Reposted>(&(user, None));
             })
         };
-        let is_erased = reader.map_or(Ok(false), |reader| view.author(reader.user).map(|row| row.erased));
+        let row = reader.map_or(Ok(&AuthorRow::NEW), |reader| view.author(reader.user));
         let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
+        let row = row?;
         Ok(Viewer {
             view,
             reader,
-            is_erased: is_erased?,
+            is_erased: row.erased,
+            is_suspended: row.suspended,
             now: OnceCell::new(),
             name_hash: OnceCell::new(),
             has_no_reposts: Cell::new(false),
@@ -114,6 +119,11 @@ impl<'a, 'v> Viewer<'a, 'v> {
     /// The viewer and their relations, unless they are erased: their edges are hidden before they are removed.
     pub fn living(&self) -> Option<(UserId, &'v Relations)> {
         self.reader.map(|(reader, relations)| (reader.user, relations)).filter(|_| !self.is_erased)
+    }
+
+    /// The viewer, unless what they have left on posts is hidden from everyone.
+    pub(super) fn engager(&self) -> Option<UserId> {
+        self.user().filter(|_| !self.is_erased && !self.is_suspended)
     }
 
     /// Sorted.
@@ -157,10 +167,15 @@ impl<'a, 'v> Viewer<'a, 'v> {
         Ok(self.view.get_if(&reader.user, |seen: &Seen| seen.version == version)?.has(post))
     }
 
-    /// Whether another user exists for this viewer: not erased, and with no block either way.
+    /// Whether another user exists for this viewer: not erased or suspended, and with no block either way.
     pub fn sees_user(&self, other: UserId) -> Attempt<bool> {
         let (row, is_blocked) = (self.view.author(other), self.is_blocked(other));
-        Ok(!row?.erased && !is_blocked?)
+        Ok(!self.is_gone(row?) && !is_blocked?)
+    }
+
+    /// The key still finds a suspended user by their id.
+    fn is_gone(&self, user: &AuthorRow) -> bool {
+        user.erased || user.suspended && self.reader.is_some()
     }
 
     /// Whether the viewer sees this user and has not muted them.
@@ -170,17 +185,17 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     /// The same for one who is known by something that an erasure removes, such as a reaction.
     pub fn sees_actor(&self, actor: UserId) -> Attempt<bool> {
-        Ok(!self.view.is_lately_erased(actor) && !self.is_blocked(actor)?)
+        Ok(!self.view.has_lately_left(actor) && !self.is_blocked(actor)?)
     }
 
     pub fn is_blocked(&self, other: UserId) -> Attempt<bool> {
         Ok(self.has_edge(EdgeKind::Block, other) || self.is_blocked_by(other)?)
     }
 
-    /// A user's profile, unless they are erased or block the viewer. The viewer may be looking at their own blocks.
+    /// A user's profile, unless they are gone or block the viewer. The viewer may be looking at their own blocks.
     pub fn write_profile(&self, out: &mut Vec<u8>, user: UserId) -> Attempt<()> {
         let row = self.view.author(user).inspect_err(|_| self.view.prefetch::<Profile>(&user))?;
-        if row.erased || self.is_blocked_by(user)? {
+        if self.is_gone(row) || self.is_blocked_by(user)? {
             out.extend_from_slice(b"null");
         } else {
             out.extend_from_slice(self.view.get::<Profile>(&user)?.json.as_bytes());
@@ -214,6 +229,9 @@ impl<'a, 'v> Viewer<'a, 'v> {
         {
             return Ok(Some(Hidden::GroupDeleted));
         }
+        if author.suspended || item.is_hidden() {
+            return Ok(Some(if author.suspended { Hidden::AuthorSuspended } else { Hidden::ByModerator }));
+        }
         match (self.why_outside_audience(item, author)?, item.reposted()) {
             // An original is never itself a repost, so this goes one deep.
             (None, Some(original)) => Ok(self.item(original)?.is_none().then_some(Hidden::Original)),
@@ -228,6 +246,18 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     pub fn item_named(&self, id: &Id) -> Attempt<Option<&'v Item>> {
         self.if_seen(self.view.item_named(id)?)
+    }
+
+    /// For a post that is asked for by itself. The key is then given what has been taken down, and an author their own
+    /// hidden post.
+    pub fn if_fetched(&self, item: Option<&'v Item>) -> Attempt<Option<&'v Item>> {
+        let Some(item) = item else { return Ok(None) };
+        let is_given = match self.why_hidden(item)? {
+            Some(Hidden::AuthorSuspended) => self.reader.is_none(),
+            Some(Hidden::ByModerator) => self.user().is_none_or(|user| user == item.author),
+            hidden => hidden.is_none(),
+        };
+        Ok(is_given.then_some(item))
     }
 
     fn if_seen(&self, item: Option<&'v Item>) -> Attempt<Option<&'v Item>> {

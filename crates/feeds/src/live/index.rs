@@ -191,9 +191,9 @@ impl Index {
             Change::EdgeSet { edge, .. } | Change::EdgeRemoved { edge } if home_source(*edge).is_some() => {
                 slots(&self.by_reader, edge.owning_user())
             }
-            Change::UserAdded { name, .. } | Change::TokensEnded { name } => {
-                self.by_name.get(name).cloned().unwrap_or_default()
-            }
+            Change::UserAdded { name, .. }
+            | Change::TokensEnded { name }
+            | Change::SuspensionChanged { name, .. } => self.by_name.get(name).cloned().unwrap_or_default(),
             _ => Vec::new(),
         };
         concerned.iter().for_each(|slot| self.tell(*slot, at, change));

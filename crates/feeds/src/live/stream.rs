@@ -120,7 +120,9 @@ impl Stream {
                 match Box::pin(self.work()).await {
                     Ok(bytes) if bytes.is_empty() => tokio::task::coop::consume_budget().await,
                     Ok(bytes) => return Some(bytes),
-                    Err(error) if error.code == Code::Unauthorized => return None,
+                    Err(error) if matches!(error.code, Code::Unauthorized | Code::UserSuspended) => {
+                        return None;
+                    }
                     Err(error) => {
                         tracing::debug!("a live stream is waiting: {error}");
                         tokio::time::sleep(RETRY_AFTER).await;

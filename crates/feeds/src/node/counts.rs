@@ -93,11 +93,12 @@ impl HeapBytes for Engagers {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Among {
     One(UserId),
-    /// This viewer, their friends and the post's author, less users who are being erased.
+    /// This viewer, their friends and the post's author, less users who are leaving.
     Circle(UserId),
-    /// Those across a block from this viewer, less users who are being erased.
+    /// Those across a block from this viewer, less users who are leaving.
     Blocked(UserId),
-    BeingErased,
+    /// Those who are being erased, or whose suspension is being counted.
+    Leaving,
 }
 
 /// A post's counts among some users, and among everyone, from one snapshot. The log does not keep them current:
@@ -125,19 +126,19 @@ impl Fact for CountsAmong {
                     blocked.push((viewer, post));
                     totals.push(everyone.total() as u64);
                 }
-                Among::BeingErased => erased.push(post),
+                Among::Leaving => erased.push(post),
             }
         }
         let (mut ones, mut circles) =
             (counts::by_one(db, &ones)?.into_iter(), counts::by_circle(db, &circles)?.into_iter());
         let mut blocked = counts::by_blocked(db, &blocked, &totals)?.into_iter();
-        let mut erased = counts::by_erased(db, &erased)?.into_iter();
+        let mut erased = counts::by_leaving(db, &erased)?.into_iter();
         let answer = |((_, among), everyone): (&Self::Key, Tallies)| {
             let these = match among {
                 Among::One(_) => ones.next(),
                 Among::Circle(_) => circles.next(),
                 Among::Blocked(_) => blocked.next(),
-                Among::BeingErased => erased.next(),
+                Among::Leaving => erased.next(),
             };
             CountsAmong { these: these.expect("each key was answered"), everyone, read_at: snapshot.position }
         };

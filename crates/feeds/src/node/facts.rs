@@ -20,6 +20,7 @@ use super::{
     revisions::{InHistory, Revised, Revisions},
     seen::{Seen, SeenVersion},
     users::{Affinities, Profile, TokensEnded},
+    words::{MutedWords, SearchableText},
 };
 
 /// A fact that is on the list below.
@@ -85,7 +86,9 @@ macro_rules! facts {
 
 // The numbers are thousandths of the caches' budget. Outboxes, revised subjects and badges have the rest.
 facts! {
-    items: Option<Item> = 410,
+    items: Option<Item> = 395,
+    searchable_texts: SearchableText = 12,
+    muted_words: MutedWords = 3,
     relations: Relations = 80,
     engagers: Engagers = 40,
     names: UserId = 30,
@@ -131,7 +134,8 @@ impl Wants {
             + self.latest_comments.len()
             + self.latest_reactions.len()
             + self.comments.len()
-            + self.notice_data.len();
+            + self.notice_data.len()
+            + self.searchable_texts.len();
         self.items.len() + self.engagers.len() + self.reposts.len() + of_expansions > 0
     }
 }
@@ -140,6 +144,7 @@ impl Facts {
     pub fn drop_posts(&mut self) {
         self.items.clear();
         self.engagers.clear();
+        self.searchable_texts.clear();
         self.reposts.clear();
         self.counts.clear();
         self.profiles.clear();

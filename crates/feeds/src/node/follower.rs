@@ -91,8 +91,8 @@ fn catch_up(state: &RwLock<State>, link: &mut Link) -> Result<()> {
 }
 
 fn start_afresh(state: &RwLock<State>, link: &mut Link) -> Result<()> {
-    let (mark, last_user, being_erased) =
-        link.snapshot(|db| Ok((log::end(db)?, users::last_number(db)?, users::being_erased(db)?)))?;
-    state.write().reset(mark, last_user, being_erased);
+    let (mark, last_user, leaving) =
+        link.snapshot(|db| Ok((log::end(db)?, users::last_number(db)?, users::leaving(db)?)))?;
+    state.write().reset(mark, last_user, leaving);
     Ok(())
 }

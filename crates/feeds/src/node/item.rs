@@ -60,6 +60,7 @@ struct Unusual {
     audience: Audience,
     repost_of: Option<Position>,
     is_repost: bool,
+    is_hidden: bool,
     group: Option<GroupId>,
     topics: Box<[TopicId]>,
     /// The size of what was left out, if the post was loaded only to be judged.
@@ -120,7 +121,8 @@ impl Item {
         let is_plain = post.kind == "post"
             && post.repost_of.is_none()
             && post.audience == AudienceSpec::default()
-            && !is_filed;
+            && !is_filed
+            && !post.hidden;
         let unusual = (!is_plain || unread_bytes.is_some()).then(|| {
             let mut audience = Audience::new(&post.audience);
             let unread_lists =
@@ -130,6 +132,7 @@ impl Item {
                 audience,
                 repost_of: post.repost_of,
                 is_repost: post.is_repost(),
+                is_hidden: post.hidden,
                 group: post.group,
                 topics: post.topics.iter().map(TopicId::of).collect(),
                 unread_bytes: unread_bytes.into_iter().chain(unread_lists).reduce(|text, lists| text + lists),
@@ -238,6 +241,11 @@ impl Item {
     /// `None` is public.
     pub fn audience(&self) -> Option<&Audience> {
         self.unusual.as_ref().map(|unusual| &unusual.audience)
+    }
+
+    /// By a moderator.
+    pub fn is_hidden(&self) -> bool {
+        self.unusual.as_ref().is_some_and(|unusual| unusual.is_hidden)
     }
 
     pub fn group(&self) -> Option<GroupId> {

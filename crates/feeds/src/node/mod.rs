@@ -29,6 +29,7 @@ mod seen;
 mod state;
 mod users;
 mod view;
+mod words;
 
 use std::sync::Arc;
 
@@ -62,6 +63,7 @@ use state::State;
 use tokio::sync::{Semaphore, broadcast};
 pub use users::{Affinities, Profile, TokensEnded};
 pub use view::{Attempt, Missing, Trace, View, try_all, try_filter};
+pub use words::{MutedWords, SearchableText};
 
 use crate::{options::Options, push_gate::PushGate};
 

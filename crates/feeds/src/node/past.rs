@@ -23,8 +23,9 @@ impl Past {
     pub fn undo(&mut self, view: &View, reader: UserId, revision: &Revision) -> Attempt<()> {
         match *revision {
             Revision::Departure(_) | Revision::Content | Revision::Act { .. } => {}
-            Revision::Post(ref version) => {
-                let (post, mut item) = (version.key.position, item(version));
+            Revision::Post(ref version) | Revision::HiddenPost(ref version) => {
+                let (post, mut item) =
+                    (version.key.position, item(version, matches!(revision, Revision::HiddenPost(_))));
                 if version.has_next_audience
                     && let Some(next) = view.as_of(self).item(post)?
                 {
@@ -33,9 +34,12 @@ impl Past {
                 self.facts.items.insert(post, Some(item));
             }
             Revision::User { user, history_days, private, erased } => {
-                self.facts
-                    .authors
-                    .insert(user, AuthorRow { history_days, private, erased, ..*view.author(user)? });
+                let row = AuthorRow { history_days, private, erased, ..*view.as_of(self).author(user)? };
+                self.facts.authors.insert(user, row);
+            }
+            Revision::Suspension { user, suspended } => {
+                let row = AuthorRow { suspended, ..*view.as_of(self).author(user)? };
+                self.facts.authors.insert(user, row);
             }
             Revision::Group(group, visibility) => _ = self.facts.groups.insert(group, Some(visibility)),
             Revision::Edge { edge, flags, is_mutual } => {
@@ -78,7 +82,7 @@ impl Past {
 }
 
 /// It can be judged, but has nothing to show.
-fn item(version: &PostVersion) -> Item {
+fn item(version: &PostVersion, hidden: bool) -> Item {
     let PostVersion { key, id, author, repost_of, has_text, kind, audience_json, group, topics, .. } =
         version.clone();
     Item::new(Post {
@@ -97,5 +101,6 @@ fn item(version: &PostVersion) -> Item {
         topics,
         mentions_json: None,
         server_data_json: None,
+        hidden,
     })
 }

@@ -26,7 +26,7 @@ use crate::options::{AUTHOR_SHARE, CACHE_SHARE, ENGAGEMENT_SHARE};
 const OUTBOX_SHARE: u64 = 14;
 /// The same for the list of revised subjects, in thousandths.
 const REVISED_SHARE: u64 = 15;
-const JUST_ERASED_KEPT: usize = 64;
+const JUST_LEFT_KEPT: usize = 64;
 /// A commit with more changes than this is an import, and only what is needed is done to the caches.
 const FEW_CHANGES: usize = 2_048;
 
@@ -35,11 +35,11 @@ pub struct State {
     pub generation: u64,
     pub recent: Recent,
     pub authors: Authors,
-    /// Erased users whose reactions and comments may still be in the tallies, each with a position by which they were
-    /// erased.
-    pub being_erased: Vec<(UserId, Position)>,
-    /// The last few whose erasure has finished. A request that is under way may have loaded what they left.
-    pub just_erased: VecDeque<UserId>,
+    /// Erased and suspended users whose reactions and comments may still be in the tallies, each with a position by which
+    /// they were hidden.
+    pub leaving: Vec<(UserId, Position)>,
+    /// The last few who have left the tallies. A request that is under way may have loaded what they left.
+    pub just_left: VecDeque<UserId>,
     pub last_erasure_finished: Position,
     pub caches: Caches,
     pub outboxes: Outboxes,
@@ -63,8 +63,8 @@ impl State {
             generation: 0,
             recent: Recent::starting_at(Mark::default()),
             authors: Authors::new(0, UserId::STRANGER),
-            just_erased: VecDeque::new(),
-            being_erased: Vec::new(),
+            just_left: VecDeque::new(),
+            leaving: Vec::new(),
             last_erasure_finished: Position(0),
             caches: Caches::new(budget),
             outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
@@ -78,12 +78,12 @@ impl State {
         }
     }
 
-    pub fn reset(&mut self, mark: Mark, last_user: UserId, being_erased: Vec<UserId>) {
+    pub fn reset(&mut self, mark: Mark, last_user: UserId, leaving: Vec<UserId>) {
         *self = State {
             generation: self.generation + 1,
             recent: Recent::starting_at(mark),
             authors: Authors::new(self.memory / 100 * AUTHOR_SHARE, last_user),
-            being_erased: being_erased.into_iter().map(|user| (user, mark.position)).collect(),
+            leaving: leaving.into_iter().map(|user| (user, mark.position)).collect(),
             revised: Revised::new(mark.position, self.memory / 100 * CACHE_SHARE / 1000 * REVISED_SHARE),
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
@@ -188,16 +188,25 @@ impl State {
                     (row.history_days, row.erased, row.private) = (history_days, erased, private);
                 }
                 match erased {
-                    true => self.being_erased.push((user, at)),
-                    false => self.just_erased.retain(|other| *other != user),
+                    true => self.leaving.push((user, at)),
+                    false => self.just_left.retain(|other| *other != user),
                 }
             }
             Change::ErasureFinished { user } => {
-                self.being_erased.retain(|(erased, _)| *erased != user);
                 self.last_erasure_finished = at;
-                self.just_erased.truncate(JUST_ERASED_KEPT - 1);
-                self.just_erased.push_front(user);
+                self.finish_leaving(user);
             }
+            Change::SuspensionChanged { user, ref name, suspended } => {
+                caches.tokens_ended.forget(name, at);
+                self.authors.change(user, at).into_iter().for_each(|row| row.suspended = suspended);
+                self.engagements.user_hidden_at = at;
+                self.just_left.retain(|other| *other != user);
+                self.leaving.retain(|(other, _)| *other != user);
+                self.leaving.extend(suspended.then_some((user, at)));
+            }
+            Change::SuspensionCounted { user, suspended: true } => self.finish_leaving(user),
+            // The log says nothing of a reaction that comes or goes while it is withheld.
+            Change::SuspensionCounted { user, suspended: false } => caches.reacted.forget(&user, at),
             Change::TokensEnded { ref name } => caches.tokens_ended.forget(name, at),
             Change::EdgeSet { edge, flags } => self.apply_edge(edge, Some(flags), at, is_small),
             Change::EdgeRemoved { edge } => self.apply_edge(edge, None, at, is_small),
@@ -228,7 +237,10 @@ impl State {
                     caches.refiling.forget(&(), at);
                 }
             }
-            Change::Edited { post } => caches.items.forget(&post, at),
+            Change::Edited { post } => {
+                caches.items.forget(&post, at);
+                caches.searchable_texts.forget(&post, at);
+            }
             Change::Redated { from, to, author, repost_of } => {
                 caches.items.forget(&from.position, at);
                 self.authors.change(author, at).into_iter().for_each(|row| row.record_unpushed(to, at));
@@ -258,6 +270,12 @@ impl State {
         }
     }
 
+    fn finish_leaving(&mut self, user: UserId) {
+        self.leaving.retain(|(other, _)| *other != user);
+        self.just_left.truncate(JUST_LEFT_KEPT - 1);
+        self.just_left.push_front(user);
+    }
+
     /// The edge has no flags if it was removed.
     fn apply_edge(&mut self, edge: Edge, flags: Option<Flags>, at: Position, is_small: bool) {
         let caches = &mut self.caches;
@@ -276,6 +294,7 @@ impl State {
                 });
                 caches.edges.forget(&edge, at);
             }
+            EdgeKind::MutedWord => caches.muted_words.forget(&edge.owning_user(), at),
             EdgeKind::Less => caches.less.forget(&edge.owning_user(), at),
             EdgeKind::List => caches.lists.forget(&edge.owning_user(), at),
             EdgeKind::Bookmark => self.outboxes.forget(Source::Bookmarks(edge.owning_user()), at),

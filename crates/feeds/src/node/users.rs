@@ -60,14 +60,20 @@ impl HeapBytes for Profile {
     }
 }
 
-/// The time up to which a user's tokens were ended, if they ever were.
 #[derive(Clone)]
-pub struct TokensEnded(Option<Time>);
+pub struct TokensEnded {
+    /// The time up to which a user's tokens were ended, if they ever were.
+    up_to: Option<Time>,
+    is_suspended: bool,
+}
 
 impl TokensEnded {
     /// A token that does not say when it was issued may be of any age.
     pub fn check(&self, issued: Option<Time>) -> Result<()> {
-        match self.0.filter(|ended| issued.is_none_or(|issued| issued <= *ended)) {
+        match self.up_to.filter(|ended| issued.is_none_or(|issued| issued <= *ended)) {
+            _ if self.is_suspended => {
+                Err(Code::UserSuspended.because("Authorization: this user is suspended"))
+            }
             None => Ok(()),
             Some(ended) => Err(Code::Unauthorized.because(format!(
                 "Authorization: this user's tokens were ended; one now needs an iat after {ended}"
@@ -80,7 +86,10 @@ impl Fact for TokensEnded {
     type Key = Id;
 
     fn load(snapshot: &mut Snapshot, names: &[Id]) -> Result<Vec<TokensEnded>> {
-        Ok(users::tokens_ended(snapshot.db, names)?.into_iter().map(TokensEnded).collect())
+        Ok(users::tokens_ended(snapshot.db, names)?
+            .into_iter()
+            .map(|(up_to, is_suspended)| TokensEnded { up_to, is_suspended })
+            .collect())
     }
 }
 

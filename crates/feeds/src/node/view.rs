@@ -160,13 +160,23 @@ impl<'a> View<'a> {
         try_all(users.into_iter().map(|user| self.author(user).map(drop))).map(drop)
     }
 
-    /// Whether a user is erased, and a reaction, comment or act of theirs may still be at hand. It needs no row.
-    pub fn is_lately_erased(&self, user: UserId) -> bool {
+    /// Whether a user is erased or suspended, and a reaction, comment or act of theirs may still be at hand. It needs no row.
+    pub fn has_lately_left(&self, user: UserId) -> bool {
         if let Some(then) = self.past.and_then(|past| past.facts.authors.get(&user)) {
-            return then.erased;
+            return then.is_gone();
         }
-        self.state.being_erased.iter().any(|(erased, _)| *erased == user)
-            || self.state.just_erased.contains(&user)
+        let has_left = self.state.leaving.iter().any(|(other, _)| *other == user)
+            || self.state.just_left.contains(&user);
+        if has_left {
+            // A suspension may end.
+            self.note(Subject::settings(user));
+        }
+        has_left
+    }
+
+    /// Whether this is a view of an earlier time.
+    pub fn is_past(&self) -> bool {
+        self.past.is_some()
     }
 
     /// False once this request has stopped reloading a viewer whom the log keeps changing.
@@ -182,9 +192,9 @@ impl<'a> View<'a> {
         self.state.outboxes.have_room()
     }
 
-    /// Each with a position by which they were erased.
-    pub fn being_erased(&self) -> &'a [(UserId, Position)] {
-        &self.state.being_erased
+    /// Erased and suspended users who may still be in the tallies, each with a position by which they were hidden.
+    pub fn leaving(&self) -> &'a [(UserId, Position)] {
+        &self.state.leaving
     }
 
     pub fn get<F: Listed>(&self, key: &F::Key) -> Attempt<&'a F> {

@@ -105,6 +105,8 @@ async fn list_replies(
 }
 
 /// One comment
+///
+/// The key with no `viewer` is also given one that is hidden or whose author is suspended.
 #[utoipa::path(get, path = "/v1/comments/{id}", tag = "engagement",
     params(("id" = Id, Path), ItemParameters),
     responses((status = 200, description = "The comment", body = Comment)))]
@@ -126,6 +128,9 @@ async fn edit_comment(
     Ids([id]): Ids<1>,
     Body(body, _charge): Body<CommentEdit>,
 ) -> Answer<Json<ListedComment>> {
+    if body.hidden.is_some() {
+        caller.must_be_key("hidden")?;
+    }
     Ok(Json(app.edit_comment(&id, body, caller.user()).await?))
 }
 

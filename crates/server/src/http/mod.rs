@@ -21,6 +21,7 @@ mod groups;
 mod health;
 mod lists;
 mod live;
+mod muted_words;
 mod notifications;
 mod observe;
 mod openapi;
@@ -29,6 +30,7 @@ mod problem;
 mod reactions;
 mod reading;
 mod relations;
+mod reports;
 mod stats;
 mod suggestions;
 mod topics;
@@ -96,6 +98,7 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .routes(routes!(posts::get_post, posts::edit_post, posts::delete_post))
         .routes(routes!(users::put_user, users::get_user, users::erase_user))
         .routes(routes!(users::end_tokens))
+        .routes(routes!(users::export_user))
         .merge(relations::routes())
         .routes(routes!(suggestions::suggestions))
         .routes(routes!(users::get_users))
@@ -105,6 +108,8 @@ pub fn router(engine: Arc<Engine>, config: &Config, keys: &[String], stopping: C
         .merge(reactions::routes())
         .merge(comments::routes())
         .merge(notifications::routes())
+        .merge(muted_words::routes())
+        .merge(reports::routes())
         .routes(routes!(reading::bookmark, reading::remove_bookmark))
         .routes(routes!(reading::mark_seen))
         .routes(routes!(reading::put_marker, reading::get_marker))

@@ -61,6 +61,9 @@ pub struct Post {
     /// The original of a repost or quote, if the viewer may see it.
     #[schema(required = true, no_recursion)]
     repost_of: Option<Box<Post>>,
+    /// Only for a post that is asked for by itself: with the key, or by its author while it is hidden.
+    #[schema(nullable = false)]
+    hidden: Option<bool>,
     /// Only with `explain=true`.
     #[schema(nullable = false)]
     ranking: Option<Ranking>,

@@ -28,6 +28,9 @@ pub async fn create_post(
     if !new.server_data.is_null() {
         caller.must_be_key("server_data")?;
     }
+    if new.hidden {
+        caller.must_be_key("hidden")?;
+    }
     let (post, is_new) = app.create_post(new, caller.user()).await?;
     Ok(json(created_or_ok(is_new), post))
 }
@@ -47,6 +50,8 @@ pub async fn get_posts(State(app): State<App>, Call(caller, pairs): Call<Pairs>)
 }
 
 /// One post
+///
+/// The key with no `viewer` is also given one that is hidden or whose author is suspended.
 #[utoipa::path(get, path = "/v1/posts/{id}", tag = "posts", params(("id" = Id, Path), ItemParameters),
     responses((status = 200, description = "The post", body = Post)))]
 pub async fn get_post(
@@ -76,6 +81,9 @@ pub async fn edit_post(
     }
     if edit.server_data.is_some() {
         caller.must_be_key("server_data")?;
+    }
+    if edit.hidden.is_some() {
+        caller.must_be_key("hidden")?;
     }
     Ok(json(StatusCode::OK, app.edit_post(&id, edit, caller.user()).await?))
 }

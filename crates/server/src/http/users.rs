@@ -1,4 +1,11 @@
-use axum::{Json, extract::State, http::StatusCode};
+use std::sync::Arc;
+
+use axum::{
+    Json,
+    extract::State,
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+};
 use fanline_feeds::engine::User;
 use fanline_model::{Id, ProfileEdit};
 
@@ -7,6 +14,7 @@ use super::{
     body::Body,
     extract::{Call, Ids, Pairs, ViewerParameter},
     problem::Answer,
+    watch::SmallSendBuffer,
 };
 
 /// Create or change a user
@@ -25,6 +33,7 @@ pub async fn put_user(
         ("delivery", edit.delivery.is_some()),
         ("server_data", edit.server_data.is_some()),
         ("public_follows", edit.public_follows.is_some()),
+        ("suspended", edit.suspended.is_some()),
     ];
     for_the_key
         .iter()
@@ -71,6 +80,22 @@ pub async fn erase_user(
     caller.must_be("user", &user)?;
     app.erase_user(user).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Export all that is stored of a user
+///
+/// JSON Lines, each with a `type`. An export without its last line, of the type `end`, is truncated.
+#[utoipa::path(get, path = "/v1/users/{user}/export", tag = "users", params(("user" = Id, Path)),
+    responses((status = 200, description = "The lines", body = String, content_type = "application/x-ndjson")))]
+pub async fn export_user(
+    State(app): State<App>,
+    Call(caller, _): Call,
+    Ids([user]): Ids<1>,
+) -> Answer<Response> {
+    caller.must_be("user", &user)?;
+    let lines = axum::body::Body::from_stream(Arc::clone(&app).export_user(user).await?);
+    let small_buffer = caller.user().map(|_| axum::Extension(SmallSendBuffer));
+    Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], small_buffer, lines).into_response())
 }
 
 /// End a user's earlier tokens

@@ -15,9 +15,9 @@ use crate::{
 };
 
 const COUNT_EDGES: &str =
-    "INSERT INTO edge_totals SELECT kind, number, sum(outgoing), sum(1 - outgoing) FROM (
-        SELECT kind, owner AS number, 1 AS outgoing FROM edges WHERE kind > 0
-        UNION ALL SELECT kind, other, 0 FROM edges WHERE kind > 0
+    "INSERT INTO edge_totals SELECT kind, number, sum(outgoing), sum(1 - outgoing), sum(withheld) FROM (
+        SELECT kind, owner AS number, 1 AS outgoing, 0 AS withheld FROM edges WHERE kind > 0
+        UNION ALL SELECT kind, other, 0, withheld FROM edges WHERE kind > 0
     ) AS ends GROUP BY kind, number";
 /// Version 1 did not count reposts.
 const COUNT_REPOSTS: &str = r#"
@@ -61,9 +61,13 @@ pub fn load(transaction: &mut Transaction, reader: &mut Reader<impl BufRead>) ->
 }
 
 fn insert(db: &mut dyn Connection, dumped: &Dumped, values: &[Value]) -> Result<()> {
-    const EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags", "label"];
+    const EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags", "label", "expires_at"];
+    const COUNTED_EDGE_COLUMNS: &[&str] = &["kind", "owner", "other", "created_at", "flags", "withheld"];
     let table = match dumped.place {
         Place::Table { kept } => Table { name: dumped.name, columns: &dumped.columns[..kept] },
+        Place::Edges(_) if dumped.columns.contains(&"withheld") => {
+            Table { name: "edges", columns: COUNTED_EDGE_COLUMNS }
+        }
         Place::Edges(_) => Table { name: "edges", columns: &EDGE_COLUMNS[..=dumped.columns.len()] },
         Place::FollowsOfVersion1 => Table { name: "edges", columns: &["kind", "owner", "other", "flags"] },
     };

@@ -54,17 +54,57 @@ macro_rules! table {
 }
 
 /// The version that this release writes. It goes up with any change to [`current`].
-pub const VERSION: usize = 3;
+pub const VERSION: usize = 4;
 
 /// The tables of a version, in order.
 pub fn of_version(version: usize) -> Option<&'static [Dumped]> {
     static VERSIONS: LazyLock<[Vec<Dumped>; VERSION]> =
-        LazyLock::new(|| [version_1(), version_2(), version_3()]);
+        LazyLock::new(|| [version_1(), version_2(), version_3(), version_4()]);
     VERSIONS.get(version.checked_sub(1)?).map(Vec::as_slice)
 }
 
 pub fn current() -> &'static [Dumped] {
     of_version(VERSION).expect("this release knows its own version")
+}
+
+fn version_4() -> Vec<Dumped> {
+    let wider = [
+        table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
+            history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
+            follows_changed Int, following Int, posts Int, introduced Int, private Int, follows_imported Int,
+            suspended Int, withheld_followers Int, withheld_following Int),
+        table!(posts [position Int] id Id, author Int, created_at Int, edited_at OptionalInt, repost_of OptionalInt,
+            fingerprint Int, kind Text, audience_json OptionalJson, text_json Json, data_json Json,
+            group_number OptionalInt, counting Int, topics_json OptionalJson, mentions_json OptionalJson,
+            server_data_json OptionalJson, hidden Int),
+        table!(reactions [post Int, reactor Int, kind Text] created_at Int, withheld Int),
+        table!(comments [position Int] id Id, post Int, author Int, created_at Int, text_json Json,
+            reply_to OptionalInt, depth Int, had_replies Int, edited_at OptionalInt, fingerprint OptionalInt,
+            data_json OptionalJson, mentions_json OptionalJson, hidden Int, withheld Int),
+        table!(notifications [number Int, recipient Int] kind Int, target Int, part Int, post OptionalInt,
+            post_id OptionalId, comment_id OptionalId, label OptionalId, own_kind OptionalText, latest Int, place Int,
+            changed Int, read_to Int, acts Int, standing Int, actors Int, hidden Int),
+        table!(acts [actor Int, target Int, kind Int, recipient Int, notice Int] number Int, part Int, position Int,
+            created_at Int, undone OptionalInt, repost OptionalInt, withheld Int),
+    ];
+    let counted_edges = [EdgeKind::Follow, EdgeKind::Member].map(|kind| {
+        of_kind(kind, table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, withheld Int))
+    });
+    let mut tables = version_3();
+    for table in wider.into_iter().chain(counted_edges) {
+        let place = tables.iter().position(|earlier| earlier.name == table.name).expect("version 3 has it");
+        tables[place] = table;
+    }
+    tables.extend([
+        of_kind(
+            EdgeKind::MutedWord,
+            table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, label Id, expires_at OptionalInt),
+        ),
+        table!(suspension_jobs [owner Int] suspended Int, stage Int, after_json Json),
+        table!(reports [number Int] id Id, fingerprint Int, reporter Int, accused Int, post_id OptionalId,
+            comment_id OptionalId, state Int, created_at Int, closed_at OptionalInt, reason_json Json, note_json Json),
+    ]);
+    tables
 }
 
 fn version_3() -> Vec<Dumped> {
@@ -74,7 +114,7 @@ fn version_3() -> Vec<Dumped> {
     tables[0] = table!(users [id Int] name Id, newest_at Int, newest_position Int, last_post Int, last_unpushed Int,
         history_days Int, erased Int, delivery Int, followers Int, pulled_since OptionalInt, paced_until Int,
         follows_changed Int, following Int, posts Int, introduced Int, private Int, follows_imported Int);
-    tables.extend(EdgeKind::ALL[EDGE_KINDS_OF_VERSION_2..].iter().map(edges));
+    tables.push(edges(&EdgeKind::Less));
     tables.extend([
         table!(notifications [number Int, recipient Int] kind Int, target Int, part Int, post OptionalInt,
             post_id OptionalId, comment_id OptionalId, label OptionalId, own_kind OptionalText, latest Int, place Int,
@@ -129,7 +169,11 @@ fn edges(kind: &EdgeKind) -> Dumped {
         [_, End::Topic] => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int, label Id),
         _ => table!(edges [owner Int, other Int] created_at OptionalInt, flags Int),
     };
-    Dumped { name: kind.rule().plural, place: Place::Edges(*kind), ..columns }
+    of_kind(*kind, columns)
+}
+
+fn of_kind(kind: EdgeKind, columns: Dumped) -> Dumped {
+    Dumped { name: kind.rule().plural, place: Place::Edges(kind), ..columns }
 }
 
 fn version_1() -> Vec<Dumped> {

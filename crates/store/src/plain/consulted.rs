@@ -49,7 +49,10 @@ impl Consulted {
             Change::Refiled { key, .. } => bears(key),
             Change::Edited { post } => was_read(*post),
             // The posts of an erased user or a deleted group may be gone, with no trace of where they were.
-            Change::UserChanged { erased: true, .. } | Change::GroupChanged { .. } | Change::Reloaded => true,
+            Change::UserChanged { erased: true, .. }
+            | Change::SuspensionChanged { .. }
+            | Change::GroupChanged { .. }
+            | Change::Reloaded => true,
             Change::UserChanged { user, .. } => {
                 i64::from(*user) == self.reader || self.authors.contains(&i64::from(*user))
             }

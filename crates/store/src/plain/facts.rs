@@ -8,7 +8,7 @@ use crate::sql::{Connection, Row, params};
 /// The reader is `$1`.
 const FACTS: &str = "
     SELECT position, posts.id, text_json, posts.created_at, edited_at, repost_of, audience_json, topics_json,
-        author, erased, history_days, private,
+        author, erased + suspended + hidden, history_days, private,
         (SELECT count(*) FROM edges WHERE edges.kind = 1 AND owner = $1 AND other = author)
             + (SELECT count(*) FROM edges WHERE edges.kind = 1 AND owner = author AND other = $1),
         (SELECT count(*) FROM edges WHERE edges.kind = 2 AND owner = $1 AND other = author),
@@ -34,7 +34,8 @@ pub struct Facts {
     pub followed_without_reposts: bool,
     pub group: Option<Group>,
     audience: serde_json::Value,
-    author_erased: bool,
+    /// Its author is erased or suspended, or a moderator has hidden it.
+    is_taken_down: bool,
     author_private: bool,
     history_days: i64,
     blocked: bool,
@@ -80,7 +81,7 @@ impl Facts {
             audience: serde_json::from_str(row.text(6)).unwrap_or_default(),
             author,
             own: author == reader,
-            author_erased: row.flag(9),
+            is_taken_down: row.flag(9),
             history_days: row.int(10),
             author_private: row.flag(11),
             blocked: row.flag(12),
@@ -107,7 +108,7 @@ impl Facts {
     }
 
     pub fn shows_to(&self, reader: &str, now: Time) -> bool {
-        if self.author_erased || self.group.as_ref().is_some_and(|group| group.is_deleted) {
+        if self.is_taken_down || self.group.as_ref().is_some_and(|group| group.is_deleted) {
             return false;
         }
         let is_let_in = match &self.group {

@@ -2,7 +2,7 @@
 //!
 //! It shares no code, cache or derived table with the read pipeline, and is slow. Its SQL spells out the stored numbers
 //! of the kinds of edge: 0 follows, 1 blocks, 2 mutes, 4 memberships, 6 followed topics, 7 lists, and 8, 9 and 10
-//! a list's users, topics and groups.
+//! a list's users, topics and groups, and 13 muted words.
 
 mod consulted;
 mod facts;
@@ -11,7 +11,7 @@ mod sources;
 
 pub use consulted::Consulted;
 use facts::Facts;
-use fanline_model::{Id, Position, Result, Time, Topic};
+use fanline_model::{Id, Position, Result, Time, Topic, searchable};
 pub use notifications::Notified;
 use serde::Deserialize;
 use sources::Sources;
@@ -57,6 +57,7 @@ pub struct PlainFeed<'a> {
     sources: Sources,
     /// The members of the reader's exclusive lists, if this is the home feed.
     excluded: Sources,
+    muted_words: Vec<String>,
     head: Position,
     now: Time,
     pub consulted: Consulted,
@@ -80,7 +81,32 @@ impl<'a> PlainFeed<'a> {
             _ => Sources::of_feed(db, reader, subject)?,
         };
         let excluded = if is_home { Sources::of_exclusive_lists(db, reader)? } else { Sources::default() };
-        Ok(PlainFeed { db, name, reader, erased, is_home, sources, excluded, head, now, consulted })
+        let sql =
+            "SELECT label FROM edges WHERE kind = 13 AND owner = $1 AND coalesce(expires_at, $2 + 1) > $2";
+        let muted_words = db.all(sql, &params![reader, now], |row| row.text(0).to_owned())?;
+        Ok(PlainFeed {
+            db,
+            name,
+            reader,
+            erased,
+            is_home,
+            sources,
+            excluded,
+            muted_words,
+            head,
+            now,
+            consulted,
+        })
+    }
+
+    fn has_muted_word(&self, text: &str, topics: &[String]) -> bool {
+        self.muted_words
+            .iter()
+            .any(|word| topics.contains(word) || searchable(text).contains(&searchable(word)))
+    }
+
+    fn is_muted(&self, post: &Facts) -> bool {
+        post.muted || !post.own && self.has_muted_word(&post.entry.text, &post.entry.topics)
     }
 
     pub fn first(&mut self, count: usize) -> Result<Vec<Entry>> {
@@ -124,7 +150,7 @@ impl<'a> PlainFeed<'a> {
     /// The post, if it passes every rule but the one against repeats.
     fn in_feed(&mut self, position: i64) -> Result<Option<Facts>> {
         let Some(post) = self.visible(position)? else { return Ok(None) };
-        let mut passes = self.sources.hold(&post) && !post.muted && position <= self.head.0;
+        let mut passes = self.sources.hold(&post) && !self.is_muted(&post) && position <= self.head.0;
         // One who has left a private group can fetch their own posts there, but no feed has them.
         passes &= post.group.as_ref().is_none_or(|group| group.is_readable);
         if self.is_home {
@@ -138,7 +164,7 @@ impl<'a> PlainFeed<'a> {
         let mut original = post.repost_of;
         for _ in 0..2 {
             let shown = original.map(|position| self.visible(position)).transpose()?.flatten();
-            passes &= shown.as_ref().is_none_or(|shown| !shown.muted);
+            passes &= shown.as_ref().is_none_or(|shown| !self.is_muted(shown));
             original = shown.and_then(|shown| shown.repost_of);
         }
         Ok(passes.then_some(post))

@@ -1,4 +1,5 @@
-//! A user's newest notifications, counted afresh from their acts. Kind 2 is a quote, and 9 a request to join a group.
+//! A user's newest notifications, counted afresh from their acts. Kind 2 is a quote, 3 to 5 are a reply, a comment
+//! and a mention, and 9 is a request to join a group.
 
 use std::collections::HashSet;
 
@@ -16,7 +17,7 @@ const ACTS: &str = "
         (SELECT count(*) FROM edges AS e WHERE e.kind = 0 AND owner = $1 AND other = actor)
             + (SELECT count(*) FROM edges AS e WHERE e.kind = 0 AND owner = actor AND other = $1)
     FROM acts WHERE recipient = $1 AND number = $2 AND undone IS NULL AND (actor < 0 OR
-        (SELECT erased FROM users WHERE id = actor) = 0
+        (SELECT erased + suspended FROM users WHERE id = actor) = 0
         AND (SELECT count(*) FROM edges AS e WHERE e.kind IN (1, 2) AND owner = $1 AND other = actor) = 0
         AND (SELECT count(*) FROM edges AS e WHERE e.kind = 1 AND owner = actor AND other = $1) = 0
         AND (SELECT count(*) FROM edges AS e WHERE e.kind = 0 AND owner = $1 AND other = actor) >= $3)
@@ -50,6 +51,10 @@ struct Stored {
     /// The posts whose muting hides it.
     post_ids: [String; 2],
     is_for_moderators_only: bool,
+    is_comment_hidden: bool,
+    /// Of the comment or post that it tells of. A reaction or a repost has none.
+    text: String,
+    topics: Vec<String>,
 }
 
 impl PlainFeed<'_> {
@@ -59,8 +64,13 @@ impl PlainFeed<'_> {
         let floor = stored.get(LOOKED_AT - 1).map(|last| last.place);
         let mut found = Vec::new();
         for one in stored.iter().filter(|_| !self.erased).collect::<Vec<_>>() {
-            let is_muted = one.post_ids.iter().any(|id| settings.muted_posts.contains(id));
-            if !is_muted && !settings.off.contains(&one.kind) && !one.is_for_moderators_only {
+            let is_muted = one.post_ids.iter().any(|id| settings.muted_posts.contains(id))
+                || self.has_muted_word(&one.text, &one.topics);
+            if !is_muted
+                && !settings.off.contains(&one.kind)
+                && !one.is_for_moderators_only
+                && !one.is_comment_hidden
+            {
                 found.extend(self.notified(one, &settings)?.filter(|(latest, _)| Some(*latest) >= floor));
             }
         }
@@ -86,7 +96,11 @@ impl PlainFeed<'_> {
         let sql =
             "SELECT number, place, read_to, post, kind, own_kind, post_id, CASE kind WHEN 2 THEN label END,
                        kind = 9 AND (SELECT count(*) FROM edges AS e JOIN groups ON groups.number = other
-                                     WHERE e.kind = 4 AND owner = $1 AND other = target AND flags % 4 > 0) = 0
+                                     WHERE e.kind = 4 AND owner = $1 AND other = target AND flags % 4 > 0) = 0,
+                   (SELECT c.hidden FROM comments AS c WHERE c.position = target),
+                   CASE WHEN kind BETWEEN 2 AND 5 THEN coalesce((SELECT text_json FROM posts WHERE position = target),
+                       (SELECT text_json FROM comments WHERE position = target)) END,
+                   CASE WHEN kind BETWEEN 2 AND 5 THEN (SELECT topics_json FROM posts WHERE position = target) END
                    FROM notifications WHERE recipient = $1 AND place >= 0 AND place > $2 ORDER BY place DESC LIMIT $3";
         let read = |row: &dyn Row| Stored {
             number: row.int(0),
@@ -99,6 +113,9 @@ impl PlainFeed<'_> {
                 .into(),
             post_ids: [6, 7].map(|column| row.text(column).into()),
             is_for_moderators_only: row.flag(8),
+            is_comment_hidden: row.flag(9),
+            text: serde_json::from_str(row.text(10)).unwrap_or_default(),
+            topics: serde_json::from_str(row.text(11)).unwrap_or_default(),
         };
         self.db.all(sql, &params![self.reader, expired_to, LOOKED_AT], read)
     }

@@ -4,7 +4,7 @@ use fanline_model::{Id, Key, Position, Result, limits::PAGE_BYTES};
 
 use super::{
     each_with,
-    sight::{Sight, sees},
+    sight::{Sight, sees_comment},
     sources::Direction,
 };
 use crate::{
@@ -69,13 +69,13 @@ fn columns() -> String {
 fn showing() -> String {
     format!(
         "CASE WHEN {} THEN 2 WHEN c.had_replies = 0 THEN 0 ELSE coalesce((
-             WITH RECURSIVE below(position, author) AS (
-                 SELECT position, author FROM comments WHERE reply_to = c.position
-                 UNION ALL SELECT reply.position, reply.author FROM below CROSS JOIN comments AS reply
+             WITH RECURSIVE below(position, author, hidden, withheld) AS (
+                 SELECT position, author, hidden, withheld FROM comments WHERE reply_to = c.position
+                 UNION ALL SELECT reply.position, reply.author, reply.hidden, reply.withheld FROM below CROSS JOIN comments AS reply
                            WHERE reply.reply_to = below.position)
              SELECT 1 FROM below WHERE {} LIMIT 1), 0) END",
-        sees("c.author"),
-        sees("below.author"),
+        sees_comment("c"),
+        sees_comment("below"),
     )
 }
 
@@ -84,7 +84,7 @@ impl Thread {
     fn parts(self) -> (&'static str, Position, String) {
         match self {
             Thread::All(post) => {
-                ("c.post = $4", post, format!("CASE WHEN {} THEN 2 ELSE 0 END", sees("c.author")))
+                ("c.post = $4", post, format!("CASE WHEN {} THEN 2 ELSE 0 END", sees_comment("c")))
             }
             Thread::TopLevel(post) => ("c.post = $4 AND c.reply_to IS NULL", post, showing()),
             Thread::Replies(parent) => ("c.reply_to = $4", parent, showing()),
@@ -187,10 +187,10 @@ pub fn most_reacted(db: &mut dyn Connection, sight: Sight, thread: Thread, limit
     let (condition, owner, _) = thread.parts();
     let sql = format!(
         "SELECT created_at, position FROM (
-             SELECT created_at, position, author, (SELECT sum(total) FROM tallies WHERE post = c.position) AS total
+             SELECT created_at, position, author, hidden, withheld, (SELECT sum(total) FROM tallies WHERE post = c.position) AS total
              FROM comments AS c WHERE {condition}
          ) AS counted WHERE total > 0 AND {} ORDER BY total DESC, created_at, position LIMIT $5",
-        sees("counted.author")
+        sees_comment("counted")
     );
     db.all(&sql, &with_sight(sight, params![owner, limit]), |row| Key {
         created_at: row.time(0),
@@ -208,8 +208,10 @@ pub fn count_replies(db: &mut dyn Connection, sight: Sight, comments: &[Position
 
 /// Each post's newest `limit` comments, whoever may see them, in no order.
 pub fn newest(db: &mut dyn Connection, posts: &[Position], limit: usize) -> Result<Vec<Vec<FoundComment>>> {
-    let sql =
-        format!("SELECT {} FROM comments AS c WHERE post = $1 AND author > 0 {NEWEST} LIMIT $2", columns());
+    let sql = format!(
+        "SELECT {} FROM comments AS c WHERE post = $1 AND author > 0 AND hidden + withheld = 0 {NEWEST} LIMIT $2",
+        columns()
+    );
     db.all_each(&sql, 2, &each_with(posts, limit), FoundComment::read)?
         .into_iter()
         .map(Result::from_iter)
@@ -225,7 +227,7 @@ pub fn newest_seen(
     let sql = format!(
         "SELECT {} FROM comments AS c WHERE post = $4 AND {} {NEWEST} LIMIT $5",
         columns(),
-        sees("c.author")
+        sees_comment("c")
     );
     let params =
         keys.iter().flat_map(|(post, sight)| sight.params().into_iter().chain([post.0, limit as i64]));

@@ -6,7 +6,7 @@ use fanline_model::{Position, Result, Tallies, UserId};
 use super::{
     edges::{BLOCK, friends_query},
     engagement::all_on,
-    sight::{Extent, Sight, is_blocked},
+    sight::{Extent, LEAVING, Sight, is_blocked, stays},
 };
 use crate::{
     sql::{Connection, Integer, params},
@@ -53,26 +53,29 @@ pub fn by_one(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Ve
     count(db, &of_users("SELECT $1 AS other"), keys)
 }
 
-/// For each viewer and post, what is left by the viewer, their friends and the post's author, less those being erased.
+/// For each viewer and post, what is left by the viewer, their friends and the post's author, less those who are leaving.
 /// There is no block between friends, nor with the author of a post that the viewer sees.
 pub fn by_circle(db: &mut dyn Connection, keys: &[(UserId, Position)]) -> Result<Vec<Tallies>> {
     let circle = format!(
         "SELECT other FROM ({} UNION SELECT $1 
                             UNION SELECT author FROM posts
                                   WHERE position = coalesce((SELECT post FROM comments WHERE position = $2), $2)) AS circle
-         WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = circle.other)",
-        friends_query()
+         WHERE {}", friends_query(), stays("circle.other")
     );
     count(db, &of_users(&circle), keys)
 }
 
-/// For each post, what is left by users who are being erased.
-pub fn by_erased(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Tallies>> {
+/// For each post, what is left by users who are [`LEAVING`].
+pub fn by_leaving(db: &mut dyn Connection, posts: &[Position]) -> Result<Vec<Tallies>> {
     let keys: Vec<_> = posts.iter().map(|post| (UserId::STRANGER, *post)).collect();
-    count(db, &of_users("SELECT owner AS other FROM erasures WHERE owner > $1"), &keys)
+    count(
+        db,
+        &of_users(&format!("SELECT owner AS other FROM ({LEAVING}) AS leaving WHERE owner > $1")),
+        &keys,
+    )
 }
 
-/// For each viewer and post, what is left by users across a block from the viewer, less those being erased. It starts
+/// For each viewer and post, what is left by users across a block from the viewer, less those who are leaving. It starts
 /// from the blocks or from the post's reactions, whichever are fewer; `totals` gives the latter.
 pub fn by_blocked(
     db: &mut dyn Connection,
@@ -94,13 +97,15 @@ pub fn by_blocked(
     let blocked = format!(
         "SELECT other FROM (SELECT other FROM edges WHERE kind = {BLOCK} AND owner = $1
                             UNION SELECT owner FROM edges WHERE kind = {BLOCK} AND other = $1) AS blocked
-         WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE owner = blocked.other)"
+         WHERE {}",
+        stays("blocked.other")
     );
     let of_post = format!(
         "SELECT kind, count(*) FROM ({}) AS engaged
-         WHERE {} AND NOT EXISTS (SELECT 1 FROM erasures WHERE owner = actor) GROUP BY kind",
+         WHERE {} AND {} GROUP BY kind",
         all_on("$2"),
         is_blocked("$1", "actor"),
+        stays("actor"),
     );
     let mut all = vec![Tallies::default(); keys.len()];
     for (indexes, sql) in [(from_blocks, of_users(&blocked)), (from_post, of_post)] {
@@ -115,11 +120,13 @@ fn of_users(users: &str) -> String {
     let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
     let sum =
         |rows: &str| format!("CAST(sum((SELECT count(*) FROM {rows} AND author = chosen.other)) AS BIGINT)");
-    let (comments, reposts) =
-        (sum("comments WHERE post = $2"), sum("posts WHERE repost_of = $2 AND counting = 1"));
+    let (comments, reposts) = (
+        sum("comments WHERE post = $2 AND hidden + withheld = 0"),
+        sum("posts WHERE repost_of = $2 AND counting = 1"),
+    );
     format!(
         "SELECT kind, count(*) FROM ({users}) AS chosen CROSS JOIN reactions
-         WHERE post = $2 AND reactor = chosen.other GROUP BY kind
+         WHERE post = $2 AND reactor = chosen.other AND withheld = 0 GROUP BY kind
          UNION ALL SELECT '{comment}', {comments} FROM ({users}) AS chosen WHERE other > 0
          UNION ALL SELECT '{repost}', {reposts} FROM ({users}) AS chosen"
     )
@@ -136,7 +143,7 @@ pub fn seen(db: &mut dyn Connection, sight: Sight, comments: &[Position]) -> Res
         Extent::Circle => counts = by_circle(db, &keys)?,
         Extent::Whole => {
             let totals: Vec<_> = counts.iter().map(|tallies| tallies.total() as u64).collect();
-            for hidden in [by_blocked(db, &keys, &totals)?, by_erased(db, &engaged)?] {
+            for hidden in [by_blocked(db, &keys, &totals)?, by_leaving(db, &engaged)?] {
                 counts.iter_mut().zip(&hidden).for_each(|(counts, hidden)| counts.subtract(hidden));
             }
         }

@@ -4,7 +4,7 @@ use fanline_model::{Edge, EdgeKind, End, Flags, Id, Position, Result, UserId, li
 
 use super::{
     integers,
-    sight::{has_edge, is_blocked},
+    sight::{LEAVING, has_edge, is_blocked},
 };
 use crate::{
     record::Record,
@@ -54,7 +54,7 @@ pub fn of_readers(db: &mut dyn Connection, readers: &[i64], blockers: usize) -> 
     let sql = format!(
         "{select} WHERE kind IN ({kinds}) AND owner = $1
          UNION ALL SELECT * FROM ({select} WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS blockers
-         UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL, NULL FROM users WHERE id = $1",
+         UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL, NULL, NULL, NULL FROM users WHERE id = $1",
         select = EdgeRow::SELECT
     );
     let mut all: Vec<_> =
@@ -91,6 +91,25 @@ pub(super) fn friends_query() -> String {
     )
 }
 
+/// For each user or group, how many users who are leaving are still in its counts of these edges: as their owners, and
+/// as their other ends.
+pub fn count_leaving(db: &mut dyn Connection, kind: EdgeKind, numbers: &[i64]) -> Result<Vec<[u64; 2]>> {
+    let count = |ends: &str, Flags(flag)| {
+        format!(
+            "(SELECT count(*) FROM ({LEAVING}) AS leaving
+              WHERE (SELECT withheld & {flag} FROM edges AS e WHERE e.kind = {} AND {ends}) = 0)",
+            kind as i64
+        )
+    };
+    let [owner, other] = EdgeRow::SUSPENDED_ENDS;
+    let sql = format!(
+        "SELECT {} AS owners, {} AS others",
+        count("e.owner = leaving.owner AND e.other = $1", owner),
+        count("e.owner = $1 AND e.other = leaving.owner", other)
+    );
+    Ok(db.all_each(&sql, 1, numbers, |row| [0, 1].map(|column| row.int(column) as u64))?.concat())
+}
+
 /// Each user's friends, sorted.
 pub fn friends(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Vec<UserId>>> {
     let mut runs = db.all_each(&friends_query(), 1, &integers(users), |row| row.user(0))?;
@@ -112,8 +131,8 @@ pub fn followers_in(
     db.all_each(&sql, 2, &params, |row| row.user(0))
 }
 
-/// A stretch of a list, by number. It leaves out deleted groups, users across a block from the `viewer`, and erased users
-/// unless the edge outlives them.
+/// A stretch of a list, by number. It leaves out deleted groups, users across a block from the `viewer`, and erased or
+/// suspended users unless the edge outlives them.
 pub fn list(
     db: &mut dyn Connection,
     list: EdgeList,
@@ -128,7 +147,7 @@ pub fn list(
     let far = format!("edge.{far_end}");
     let id = match sort {
         End::User if kind.outlives_other() => format!("(SELECT name FROM users WHERE id = {far})"),
-        End::User => format!("(SELECT name FROM users WHERE id = {far} AND erased = 0)"),
+        End::User => format!("(SELECT name FROM users WHERE id = {far} AND erased + suspended = 0)"),
         End::Group => format!("(SELECT id FROM groups WHERE number = {far})"),
         End::Topic => "label".into(),
         End::List | End::Post => unreachable!("lists and bookmarks have pages of their own"),

@@ -5,7 +5,7 @@ use fanline_model::{Id, Position, Result, Tallies, Time, UserId};
 use super::{
     each_with,
     edges::FOLLOW,
-    sight::{Sight, sees},
+    sight::{Sight, sees_reaction},
 };
 use crate::sql::{Connection, Row, Value};
 
@@ -36,8 +36,8 @@ fn reaction(row: &dyn Row) -> FoundReaction {
 pub(super) fn all_on(post: &str) -> String {
     let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
     format!(
-        "SELECT reactor AS actor, kind FROM reactions WHERE post = {post}
-         UNION ALL SELECT author, '{comment}' FROM comments WHERE post = {post} AND author > 0
+        "SELECT reactor AS actor, kind FROM reactions WHERE post = {post} AND withheld = 0
+         UNION ALL SELECT author, '{comment}' FROM comments WHERE post = {post} AND author > 0 AND hidden + withheld = 0
          UNION ALL SELECT author, '{repost}' FROM posts WHERE repost_of = {post} AND counting = 1"
     )
 }
@@ -74,7 +74,7 @@ pub fn reactions(
     let sql = format!(
         "SELECT {COLUMNS}, CASE WHEN {} THEN 1 END FROM reactions
          WHERE post = $4 AND (reactor, kind) > ($5, $6) ORDER BY reactor, kind LIMIT $7",
-        sees("reactor")
+        sees_reaction()
     );
     let mut params = Vec::from(sight.params().map(Value::from));
     params.extend([target.into(), (*user).into(), kind.as_str().into(), limit.into()]);
@@ -84,7 +84,7 @@ pub fn reactions(
 /// Each post's newest `limit` reactions, whoever may see them, in no order.
 pub fn newest(db: &mut dyn Connection, posts: &[Position], limit: usize) -> Result<Vec<Vec<FoundReaction>>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM reactions WHERE post = $1 ORDER BY created_at DESC, reactor DESC LIMIT $2"
+        "SELECT {COLUMNS} FROM reactions WHERE post = $1 AND withheld = 0 ORDER BY created_at DESC, reactor DESC LIMIT $2"
     );
     db.all_each(&sql, 2, &each_with(posts, limit), reaction)
 }
@@ -95,7 +95,7 @@ pub fn newest_seen(
     keys: &[(Position, Sight)],
     limit: usize,
 ) -> Result<Vec<Vec<FoundReaction>>> {
-    let (seen, first) = (sees("reactor"), "ORDER BY reactions.created_at DESC, reactor DESC LIMIT $5");
+    let (seen, first) = (sees_reaction(), "ORDER BY reactions.created_at DESC, reactor DESC LIMIT $5");
     let sql = format!(
         "SELECT * FROM (SELECT {COLUMNS} FROM reactions WHERE post = $4 AND {seen} {first}) AS anyone
          UNION SELECT * FROM (

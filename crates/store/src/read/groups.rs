@@ -29,9 +29,13 @@ pub fn named(db: &mut dyn Connection, id: &Id) -> Result<Option<GroupRow>> {
 }
 
 pub fn count_members(db: &mut dyn Connection, group: GroupId) -> Result<u64> {
-    let sql =
-        format!("SELECT incoming FROM edge_totals WHERE kind = {} AND number = $1", EdgeKind::Member as i64);
-    Ok(db.one(&sql, &params![group], |row| row.int(0) as u64)?.unwrap_or(0))
+    let sql = format!(
+        "SELECT incoming - withheld_incoming FROM edge_totals WHERE kind = {} AND number = $1",
+        EdgeKind::Member as i64
+    );
+    let members = db.one(&sql, &params![group], |row| row.int(0) as u64)?.unwrap_or(0);
+    let [leaving, _] = super::edges::count_leaving(db, EdgeKind::Member, &[group.0])?[0];
+    Ok(members.saturating_sub(leaving))
 }
 
 /// Each user's lists.

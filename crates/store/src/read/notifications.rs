@@ -5,6 +5,7 @@ use fanline_model::{EdgeKind, Id, NotificationKind, Position, Result, UserId, li
 use super::{
     edges::{BLOCK, FOLLOW},
     in_order,
+    sight::LEAVING,
 };
 use crate::{
     record::Record,
@@ -41,7 +42,7 @@ pub enum Which {
     Below { position: Position, count: usize, undone_after: Position },
     /// All by users whom the recipient follows, and by this one.
     FollowedOr(UserId),
-    /// All that the recipient may be unable to see: by users who are blocked, blocking, muted or being erased, and
+    /// All that the recipient may be unable to see: by users who are blocked, blocking, muted or leaving, and
     /// reposts that are not for everyone.
     Doubtful,
 }
@@ -121,7 +122,7 @@ pub fn acts(db: &mut dyn Connection, keys: &[ActsOf]) -> Result<Vec<Vec<FoundAct
         by_users(&format!(
             r#"SELECT other FROM edges WHERE kind IN ({BLOCK}, {}) AND owner = $2
                UNION SELECT owner FROM edges WHERE kind = {BLOCK} AND other = $2
-               UNION SELECT owner FROM erasures
+               UNION {LEAVING}
                UNION SELECT author FROM posts WHERE $4 = {} AND repost_of = $3 AND counting <> 1 AND text_json = '""'"#,
             EdgeKind::Mute as i64,
             NotificationKind::Repost as i64,

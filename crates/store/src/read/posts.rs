@@ -51,7 +51,7 @@ pub fn at(
         r#"SELECT position, posts.id, author, created_at, edited_at, repost_of, fingerprint, kind, audience_json,
                   CASE WHEN {BYTES} <= $2 OR octet_length(text_json) = 2 THEN text_json ELSE '' END,
                   CASE WHEN {BYTES} <= $2 THEN data_json ELSE '' END, group_number, counting, topics_json,
-                  CASE WHEN {BYTES} <= $2 THEN mentions_json END, CASE WHEN {BYTES} <= $2 THEN server_data_json END,
+                  CASE WHEN {BYTES} <= $2 THEN mentions_json END, CASE WHEN {BYTES} <= $2 THEN server_data_json END, hidden,
                   name, (SELECT id FROM groups WHERE number = group_number), {BYTES}
            FROM posts CROSS JOIN users WHERE users.id = author AND position = ANY($1)"#
     );

@@ -45,8 +45,8 @@ pub fn latest_engagement(
                        SELECT post, reactor, created_at FROM reactions WHERE created_at > $1
                        ORDER BY created_at DESC LIMIT $2) AS reacted
                    UNION ALL SELECT post, author, created_at, 2 FROM (
-                       SELECT post, author, created_at FROM comments ORDER BY position DESC LIMIT $3) AS commented
-                   WHERE created_at > $1 AND author > 0
+                       SELECT post, author, created_at, hidden FROM comments ORDER BY position DESC LIMIT $3) AS commented
+                WHERE created_at > $1 AND author > 0 AND hidden = 0
                ) AS engaged WHERE actor <> (SELECT author FROM posts WHERE position = post)";
     db.all(sql, &params![from, reactions, comments], |row| Engaged {
         post: row.position(0),
@@ -137,11 +137,12 @@ pub fn engagements_below(
     let (comment, repost) = (Tallies::COMMENT, Tallies::REPOST);
     let ([post, first, second], rest) = match table {
         EngagementTable::Reactions => {
-            (["post", "created_at", "reactor"], "reactor, kind, reactor FROM reactions WHERE".to_owned())
+            (["post", "created_at", "reactor"], "reactor, kind, 1 - withheld FROM reactions WHERE".to_owned())
         }
-        EngagementTable::Comments => {
-            (["post", "created_at", "position"], format!("author, '{comment}', author FROM comments WHERE"))
-        }
+        EngagementTable::Comments => (
+            ["post", "created_at", "position"],
+            format!("author, '{comment}', author > 0 AND hidden + withheld = 0 FROM comments WHERE"),
+        ),
         EngagementTable::Reposts => (
             ["repost_of", "author", "created_at"],
             format!(

@@ -72,8 +72,8 @@ pub fn most_followed(
     [first, last]: [usize; 2],
     limit: usize,
 ) -> Result<Vec<(UserId, i64)>> {
-    let sql = "SELECT id, followers FROM users
-               WHERE id BETWEEN $1 AND $2 AND followers > 0 AND private = 0 AND erased = 0
-               ORDER BY followers DESC, id LIMIT $3";
+    let sql = "SELECT id, followers - withheld_followers AS shown FROM users
+               WHERE id BETWEEN $1 AND $2 AND followers > withheld_followers AND private + erased + suspended = 0
+               ORDER BY shown DESC, id LIMIT $3";
     db.all(sql, &params![first, last, limit], |row| (row.user(0), row.int(1)))
 }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use fanline_model::{Filing, Id, Result, Time, UserId, Visibility};
+use fanline_model::{Filing, Id, Result, Time, UserId, Visibility, searchable};
 
 use super::sight::is_blocked;
 use crate::{
@@ -27,7 +27,8 @@ struct Use {
     is_across_block: bool,
 }
 
-/// The topics with the most distinct authors of recent posts that anyone may see, and those numbers.
+/// The topics with the most distinct authors of recent posts that anyone may see, and those numbers. It leaves out those
+/// that the viewer has muted.
 pub fn trending(db: &mut dyn Connection, viewer: UserId, now: Time, limit: usize) -> Result<Vec<(Id, u64)>> {
     let (public, day) = (Visibility::Public as i64, DAY.as_micros());
     let query = |filings: &str, topics: &str| {
@@ -36,7 +37,7 @@ pub fn trending(db: &mut dyn Connection, viewer: UserId, now: Time, limit: usize
                  SELECT open_topic, position, created_at AS used_at FROM filings
                  WHERE {filings} AND created_at >= $2 ORDER BY created_at DESC LIMIT {USES_LOOKED_AT}
              ) AS used CROSS JOIN posts CROSS JOIN users
-             WHERE posts.position = used.position AND users.id = author AND erased = 0 AND {topics} IS NOT NULL
+             WHERE posts.position = used.position AND users.id = author AND erased + suspended + hidden = 0 AND {topics} IS NOT NULL
              AND (history_days = 0 OR ($3 - used_at) / {day} < history_days)
              AND (group_number IS NULL AND private = 0
                   OR (SELECT visibility FROM groups WHERE number = group_number) = {public})
@@ -74,6 +75,14 @@ pub fn trending(db: &mut dyn Connection, viewer: UserId, now: Time, limit: usize
     for used in uses.into_iter().filter(|used| !used.is_across_block) {
         authors.entry(used.topic).or_default().insert(used.author);
     }
+    let muted = super::muted_words::of(db, &[viewer], now)?.concat();
+    let muted = Vec::from_iter(muted.iter().filter_map(|row| row.label.as_deref()).map(searchable));
+    authors.retain(|topic, _| {
+        muted.is_empty() || {
+            let topic = searchable(topic);
+            !muted.iter().any(|word| topic.contains(word))
+        }
+    });
     let mut trends: Vec<_> =
         authors.into_iter().map(|(topic, authors)| (topic, authors.len() as u64)).collect();
     trends.sort_by_key(|(_, authors)| Reverse(*authors));

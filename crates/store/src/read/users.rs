@@ -1,10 +1,10 @@
 use fanline_model::{AuthorRow, Id, Result, Time, UserId};
 
-use super::in_order;
+use super::{in_order, sight::LEAVING};
 use crate::{
     record::Record,
     sql::{Connection, Row, Value, params},
-    tables::{EndedTokensRow, ProfileRow, UserRow},
+    tables::{ProfileRow, UserRow},
 };
 
 pub fn numbers(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<Option<UserId>>> {
@@ -40,10 +40,14 @@ pub fn profiles(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Option<
     Ok(in_order(users, db.all(sql, &params![users], read)?.into_iter().collect::<Result<_>>()?))
 }
 
-/// For each user, the time up to which their tokens were ended.
-pub fn tokens_ended(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<Option<Time>>> {
-    let rows: Vec<EndedTokensRow> = db.records("WHERE name = ANY($1)", &[Value::ids(names)])?;
-    Ok(in_order(names, rows.into_iter().map(|row| (row.name, row.ended_at)).collect()))
+/// For each user, the time up to which their tokens were ended, and whether they are suspended.
+pub fn tokens_ended(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<(Option<Time>, bool)>> {
+    let sql = "SELECT name, ended_at FROM ended_tokens WHERE name = ANY($1)
+               UNION ALL SELECT name, NULL FROM users WHERE name = ANY($1) AND suspended = 1";
+    let rows = db.all(sql, &[Value::ids(names)], |row| (row.id(0), row.optional_int(1).map(Time)))?;
+    let (ended, suspended) = rows.into_iter().partition(|(_, ended_at)| ended_at.is_some());
+    let all = in_order(names, ended).into_iter().zip(in_order(names, suspended));
+    Ok(all.map(|(ended_at, suspended)| (ended_at.flatten(), suspended.is_some())).collect())
 }
 
 pub fn authors(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<AuthorRow>> {
@@ -51,7 +55,7 @@ pub fn authors(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<AuthorRo
     Ok(in_order(users, rows).into_iter().map(|row| row.unwrap_or(AuthorRow::NEW)).collect())
 }
 
-/// The erased users whose rows are not all gone yet.
-pub fn being_erased(db: &mut dyn Connection) -> Result<Vec<UserId>> {
-    db.all("SELECT owner FROM erasures ORDER BY owner", &[], |row| row.user(0))
+/// The erased users whose rows are not all gone yet, and the suspended ones whose rows are not all withheld.
+pub fn leaving(db: &mut dyn Connection) -> Result<Vec<UserId>> {
+    db.all(LEAVING, &[], |row| row.user(0))
 }

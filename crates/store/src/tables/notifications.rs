@@ -34,6 +34,8 @@ record! {
         /// The acts that are not undone, and their distinct actors.
         standing: u64,
         actors: u64,
+        /// A moderator has hidden its comment.
+        hidden: bool,
     }
 }
 
@@ -72,6 +74,8 @@ record! {
         created_at: Time,
         undone: Option<Position>,
         repost: Option<Position>,
+        /// It is undone only because its actor is suspended.
+        withheld: bool,
     }
 }
 

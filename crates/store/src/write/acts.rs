@@ -55,7 +55,7 @@ impl Transaction<'_> {
         if let Some(earlier) = self.act(key)?.cloned()
             && self.notification_of(&earlier)?.is_some()
         {
-            return self.set_standing(ActRow { repost: about.repost, ..earlier }, true);
+            return self.let_stand(ActRow { repost: about.repost, ..earlier });
         }
         let place = self.notification_for(key);
         let (position, created_at) = self.tick();
@@ -66,28 +66,45 @@ impl Transaction<'_> {
         let ids = [number, position].map(|position| Id::trusted(NotificationId(position).to_string()));
         self.emit(EventType::NotificationCreated, [recipient.into(), (&ids[0]).into(), (&ids[1]).into()]);
         let undone = Some(position);
-        self.set_standing(
-            ActRow {
-                actor,
-                target,
-                kind,
-                recipient,
-                notice,
-                number,
-                part,
-                position,
-                created_at,
-                undone,
-                repost,
-            },
-            true,
-        )
+        self.let_stand(ActRow {
+            actor,
+            target,
+            kind,
+            recipient,
+            notice,
+            number,
+            part,
+            position,
+            created_at,
+            undone,
+            repost,
+            withheld: false,
+        })
+    }
+
+    /// It is withheld instead while its actor is suspended.
+    pub(super) fn let_stand(&mut self, act: ActRow) -> Decision<()> {
+        let key = act.key();
+        self.prefetch_undo(key);
+        let withheld =
+            key.user().map(|actor| self.user(actor)).transpose()?.is_some_and(|actor| actor.suspended);
+        self.set_standing(ActRow { withheld: false, ..act }, true)?;
+        if withheld {
+            let act = self.tables.acts.peek(&key).expect("it stands").clone();
+            self.set_standing(ActRow { withheld, ..act }, false)?;
+        }
+        Ok(())
     }
 
     /// Does nothing for an act that nobody was told of.
     pub(super) fn undo(&mut self, key: ActKey) -> Decision<()> {
         self.prefetch_undo(key);
-        self.act(key)?.cloned().map_or(Ok(()), |act| self.set_standing(act, false))
+        match self.act(key)?.cloned() {
+            Some(act) if act.withheld => self.tables.acts.set(key, ActRow { withheld: false, ..act }),
+            Some(act) => self.set_standing(act, false)?,
+            None => {}
+        }
+        Ok(())
     }
 
     pub(super) fn undo_all(&mut self, keys: &[ActKey]) -> Decision<()> {
@@ -252,5 +269,6 @@ fn first_row(key: NotificationKey, number: Position, about: &About) -> Notificat
         acts: 0,
         standing: 0,
         actors: 0,
+        hidden: false,
     }
 }

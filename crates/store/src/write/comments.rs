@@ -59,6 +59,8 @@ impl Transaction<'_> {
             fingerprint: None,
             data_json: optional_json(&new.data),
             mentions_json: ids_json(&new.mentions),
+            hidden: false,
+            withheld: self.loaded_user(author).suspended,
         };
         self.tables.comments.set(row.id.clone(), IdUse::Taken(row.clone()));
         self.tables.comment_places.set(position, (&row).into());
@@ -67,7 +69,7 @@ impl Transaction<'_> {
             [(&row.id).into(), post_id.into(), author.into(), new.reply_to.as_ref().into()],
         );
         self.announce(&self.comment_writing(&row)?, &new.mentions, actor)?;
-        self.count_engagement(post, author, Tallies::COMMENT, true)?;
+        self.count_new(post, author, Tallies::COMMENT, row.is_counted())?;
         Ok((row, true))
     }
 
@@ -142,6 +144,10 @@ impl Transaction<'_> {
             return Err(comment_not_found("id").into());
         };
         edit.check(&read_text::<String>(&row.text_json), row.data_json.as_deref().unwrap_or("null"))?;
+        if row.hidden && actor.is_some() {
+            return Err(Code::Forbidden.because("id: a moderator has hidden the comment").into());
+        }
+        let (was_hidden, was_counted) = (row.hidden, row.is_counted());
         let mut row = CommentRow { fingerprint: Some(row.first_fingerprint()), ..row.clone() };
         row.text_json = edit.text.as_ref().map_or(row.text_json, json);
         row.data_json = edit.data.as_ref().map_or(row.data_json, optional_json);
@@ -151,10 +157,20 @@ impl Transaction<'_> {
             self.change_mentions(&writing, &read_ids(row.mentions_json.as_deref()), mentions, actor)?;
             row.mentions_json = ids_json(mentions);
         }
-        self.touch(row.post, Tallies::COMMENT);
+        row.hidden = edit.hidden.unwrap_or(row.hidden);
+        self.recount(row.post, row.author, Tallies::COMMENT, [was_counted, row.is_counted()])?;
         let post_id = writing.about.post.as_ref().map(|(_, id)| id);
         self.emit(EventType::CommentUpdated, [id.into(), post_id.into(), row.author.into()]);
-        row.edited_at = Some(self.counters.last_time);
+        if row.hidden != was_hidden {
+            let event = if row.hidden { EventType::CommentHidden } else { EventType::CommentRestored };
+            self.emit(event, [id.into(), post_id.into(), row.author.into()]);
+        }
+        if row.hidden || was_hidden {
+            self.tables.hidden_comments.push((row.position, row.hidden));
+        }
+        if edit.changes_content() {
+            row.edited_at = Some(self.counters.last_time);
+        }
         self.tables.comments.set(id.clone(), IdUse::Taken(row));
         Ok(())
     }
@@ -164,7 +180,9 @@ impl Transaction<'_> {
         let acting_user = actor.map(|name| self.find_user(name)).transpose()?.flatten();
         let is_actor = |user: Option<UserId>| actor.is_none() || user.is_some() && user == acting_user;
         let (post, author) = match self.tables.comments.get(id)? {
-            Some(IdUse::Taken(row)) => (row.post, row.author),
+            Some(IdUse::Taken(row)) if row.is_counted() || is_actor(Some(row.author)) => {
+                (row.post, row.author)
+            }
             Some(IdUse::Deleted(deleted)) if is_actor(deleted.tombstone.author) => return Ok(()),
             // So that a create which arrives late is refused.
             None if actor.is_none() => {
@@ -187,7 +205,7 @@ impl Transaction<'_> {
 
     pub(super) fn remove_comment(&mut self, id: &Id) -> Decision<()> {
         let Some(IdUse::Taken(row)) = self.tables.comments.get(id)? else { return Ok(()) };
-        let &CommentRow { position, post, author, .. } = row;
+        let (&CommentRow { position, post, author, .. }, was_counted) = (row, row.is_counted());
         let post_id = self.post_at(post)?.map(|post| post.id.clone());
         let placeholder = post_id.as_ref().and_then(|_| row.clone().into_placeholder());
         if let Some(post_id) = &post_id {
@@ -196,7 +214,7 @@ impl Transaction<'_> {
         self.tables.deleted.push(position);
         self.bury_comment(id, Some(author), placeholder);
         self.tables.comment_places.remove(&position);
-        self.count_engagement(post, author, Tallies::COMMENT, false)
+        self.recount(post, author, Tallies::COMMENT, [was_counted, false])
     }
 
     fn bury_comment(&mut self, id: &Id, author: Option<UserId>, placeholder: Option<CommentRow>) {

@@ -14,7 +14,7 @@ pub enum EdgeChange {
     Removed,
 }
 
-/// The members of a list have no events of their own.
+/// The members of a list have no events of their own, and no event names a muted word.
 fn event_type(kind: EdgeKind, change: EdgeChange) -> Option<EventType> {
     use EventType::*;
     let (added, updated, removed) = match kind {
@@ -27,7 +27,11 @@ fn event_type(kind: EdgeKind, change: EdgeChange) -> Option<EventType> {
         EdgeKind::Topic => (TopicFollowed, None, TopicUnfollowed),
         EdgeKind::Bookmark => (BookmarkAdded, None, BookmarkRemoved),
         EdgeKind::Less => (LessAdded, None, LessRemoved),
-        EdgeKind::List | EdgeKind::ListUser | EdgeKind::ListTopic | EdgeKind::ListGroup => return None,
+        EdgeKind::List
+        | EdgeKind::ListUser
+        | EdgeKind::ListTopic
+        | EdgeKind::ListGroup
+        | EdgeKind::MutedWord => return None,
     };
     match change {
         EdgeChange::Added => Some(added),
@@ -66,6 +70,9 @@ impl Transaction<'_> {
         self.revise_edge(edge, before)?;
         if change == EdgeChange::Removed {
             self.undo_acts_of(edge)?;
+        }
+        if edge.kind == EdgeKind::MutedWord {
+            self.emit(EventType::MutedWordsUpdated, [edge.owning_user().into()]);
         }
         if let Some((kind, far_end)) = event_type(edge.kind, change).zip(far_end?) {
             self.emit(kind, [edge.owning_user().into(), far_end]);

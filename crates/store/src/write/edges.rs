@@ -14,6 +14,7 @@ pub struct Details<'a> {
     /// By default, now.
     pub created_at: Option<Time>,
     pub label: Option<&'a Id>,
+    pub expires_at: Option<Time>,
 }
 
 impl From<Flags> for Details<'_> {
@@ -65,7 +66,7 @@ impl Transaction<'_> {
     pub(super) fn add_edge(
         &mut self,
         edge: Edge,
-        Details { flags, created_at, label }: Details,
+        Details { flags, created_at, label, expires_at }: Details,
     ) -> Decision<bool> {
         self.prefetch_edge(edge);
         if self.edge_flags(edge)?.is_some() {
@@ -78,10 +79,12 @@ impl Transaction<'_> {
             _ => created_at.unwrap_or(self.now).min(self.now),
         };
         let Edge { kind, owner, other } = edge;
-        let row = EdgeRow { kind, owner, other, created_at: Some(created_at), flags, label: label.cloned() };
+        let (created_at, label, withheld) = (Some(created_at), label.cloned(), self.suspended_ends(edge)?);
+        let row = EdgeRow { kind, owner, other, created_at, flags, label, withheld, expires_at };
         self.report_edge(&row, EdgeChange::Added, None)?;
         self.tables.edges.set(edge, row);
-        self.count_edge(edge, 1, position).map(|()| true)
+        self.count_edge(edge, 1, position)?;
+        self.count_withheld(edge, withheld, 1).map(|()| true)
     }
 
     /// Makes the edge, or gives it these flags.
@@ -102,6 +105,7 @@ impl Transaction<'_> {
             self.tables.edges.remove(&edge);
             let position = self.record(Change::EdgeRemoved { edge });
             self.report_edge(&row, EdgeChange::Removed, Some(row.flags))?;
+            self.count_withheld(edge, row.withheld, -1)?;
             self.count_edge(edge, -1, position)?;
         }
         Ok(())
@@ -119,7 +123,7 @@ impl Transaction<'_> {
         self.prefetch_edge_news(edge);
     }
 
-    fn edge(&self, edge: Edge) -> Decision<Option<&EdgeRow>> {
+    pub(super) fn edge(&self, edge: Edge) -> Decision<Option<&EdgeRow>> {
         // An import asks about blocks and requests for each follow. Few users have any, which one row for each user shows.
         let owns_none = || -> Decision<bool> {
             Ok(self.origin == Origin::Import
@@ -161,11 +165,51 @@ impl Transaction<'_> {
         let (kind, number) = (edge.kind, [edge.owner, edge.other][end]);
         if kind == EdgeKind::Follow {
             let user = self.user(UserId(number as u32))?;
-            return Ok(EdgeTotalsRow { kind, number, outgoing: user.following, incoming: user.followers });
+            let (outgoing, incoming, withheld_incoming) =
+                (user.following, user.followers, user.withheld_followers);
+            return Ok(EdgeTotalsRow { kind, number, outgoing, incoming, withheld_incoming });
         }
         let (totals, key) = (&self.tables.edge_totals, (kind, number));
         let stored = if self.is_new_end(edge, end) { totals.peek(&key) } else { totals.get(&key)? };
-        Ok(stored.cloned().unwrap_or(EdgeTotalsRow { kind, number, outgoing: 0, incoming: 0 }))
+        Ok(stored.cloned().unwrap_or(EdgeTotalsRow {
+            kind,
+            number,
+            outgoing: 0,
+            incoming: 0,
+            withheld_incoming: 0,
+        }))
+    }
+
+    /// What an edge should have as `withheld`. Only follows and members are in counts that users see.
+    pub(super) fn suspended_ends(&self, edge: Edge) -> Decision<Flags> {
+        let ends = match edge.kind {
+            EdgeKind::Follow => [self.user(edge.owning_user()), self.user(edge.other_user())].map(Some),
+            EdgeKind::Member => [Some(self.user(edge.owning_user())), None],
+            _ => return Ok(Flags::NONE),
+        };
+        let mut flags = Flags::NONE;
+        for (user, flag) in ends.into_iter().zip(EdgeRow::SUSPENDED_ENDS) {
+            flags = flags.with(flag, user.transpose()?.is_some_and(|user| user.suspended));
+        }
+        Ok(flags)
+    }
+
+    pub(super) fn count_withheld(&mut self, edge: Edge, withheld: Flags, step: i64) -> Decision<()> {
+        let [of_owner, of_other] = EdgeRow::SUSPENDED_ENDS.map(|end| withheld.has(end));
+        if !of_owner && !of_other {
+            return Ok(());
+        }
+        let (_, mut other) = (self.totals(edge, 0)?, self.totals(edge, 1)?);
+        let add =
+            |count: &mut u64, applies: bool| *count = count.saturating_add_signed(step * i64::from(applies));
+        if edge.kind == EdgeKind::Follow {
+            self.change_user(edge.other_user(), |row| add(&mut row.withheld_followers, of_owner));
+            self.change_user(edge.owning_user(), |row| add(&mut row.withheld_following, of_other));
+        } else {
+            add(&mut other.withheld_incoming, of_owner);
+            self.tables.edge_totals.set((other.kind, other.number), other);
+        }
+        Ok(())
     }
 
     fn count_edge(&mut self, edge: Edge, step: i64, position: Position) -> Decision<()> {

@@ -3,7 +3,7 @@
 //! What is left to do is in the tables themselves, so any node can carry on after a restart. A step has a transaction
 //! to itself: it finds some rows through an index, and removes them as any write would.
 
-use fanline_model::{Change, DeliveryMode, End, Filing, Id, Result, Standing, UserId};
+use fanline_model::{Change, DeliveryMode, End, Filing, Id, Result, Standing, Time, UserId};
 
 use super::{Decision, Transaction};
 use crate::{
@@ -14,9 +14,10 @@ use crate::{
 /// Cheap, and needs no lock.
 pub fn has_work(db: &mut dyn Connection) -> Result<bool> {
     let sql = "SELECT coalesce((SELECT min(owner) FROM erasures), (SELECT min(post) FROM purges),
-                               (SELECT min(owner) FROM recounts),
+                               (SELECT min(owner) FROM recounts), (SELECT min(owner) FROM suspension_jobs),
+                               (SELECT min(expires_at) FROM edges WHERE expires_at <= $1),
                                (SELECT min(refiled_to) FROM groups WHERE refiled_to IS NOT NULL))";
-    Ok(db.one(sql, &[], |row| row.optional_int(0))?.flatten().is_some())
+    Ok(db.one(sql, &params![Time::now()], |row| row.optional_int(0))?.flatten().is_some())
 }
 
 impl Transaction<'_> {
@@ -52,9 +53,13 @@ impl Transaction<'_> {
         });
         self.record_user_change(&before);
         self.tables.recipients.prefetch(&user);
+        self.tables.suspension_jobs.prefetch(&user);
         self.remove_lists(user, |_| true)?;
         self.tables.recipients.get(&user)?;
         self.tables.recipients.remove(&user);
+        // A suspension stays, and has nothing left to count.
+        self.tables.suspension_jobs.get(&user)?;
+        self.tables.suspension_jobs.remove(&user);
         self.tables.erasures.set(user, ErasureRow { owner: user });
         Ok(Some(user))
     }
@@ -72,6 +77,7 @@ impl Transaction<'_> {
                 self.tables.erasures.learn(owner, erasure);
                 self.remove_some_of(owner)
             }
+            None if self.remove_expired_edges()? || self.suspension_step(None)? => Ok(()),
             None if self.purge()? || self.recount_reposts(None)? => Ok(()),
             None => self.refile_some(),
         }
@@ -88,6 +94,7 @@ impl Transaction<'_> {
             Self::remove_group_posts_of,
             Self::remove_acts_by,
             Self::remove_notifications_of,
+            Self::remove_reports_of,
         ] {
             room = room.saturating_sub(remove(self, user, room)?);
             if room == 0 {

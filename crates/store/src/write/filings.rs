@@ -25,7 +25,9 @@ fn rows(post: &PostSummary, is_open: bool) -> Vec<FilingRow> {
     }
     for name in &post.topics {
         let topic = TopicId::of(name);
-        rows.extend(is_open.then(|| row(Filing::open_topic(topic), Some(name).filter(|_| post.is_open))));
+        rows.extend(
+            is_open.then(|| row(Filing::open_topic(topic), Some(name).filter(|_| post.is_for_all()))),
+        );
         if let Some(group) = post.group {
             rows.extend([
                 row(Filing::topic_in_group(topic, group), None),

@@ -50,8 +50,9 @@ impl Transaction<'_> {
         let not_asked = || Code::NotFound.because("other: they have not asked to follow");
         self.tables.names.prefetch(follower);
         let ends = self.find_living_user("user", followee)?.zip(self.find_user(follower)?);
-        let (followee, follower) =
-            ends.filter(|(_, follower)| !self.loaded_user(*follower).is_erased()).ok_or_else(not_asked)?;
+        let (followee, follower) = ends
+            .filter(|(_, follower)| !self.loaded_user(*follower).author().is_gone())
+            .ok_or_else(not_asked)?;
         let follow = EdgeKind::Follow.between(follower, followee);
         self.prefetch_pair(follow);
         let request = self.edge_flags(follow.of_kind(EdgeKind::FollowRequest))?;

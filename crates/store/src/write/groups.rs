@@ -175,7 +175,10 @@ impl Transaction<'_> {
         let member = EdgeKind::Member.between(self.mention("user", name)?, group);
         self.prefetch_edge(member);
         self.remove_edge(member.of_kind(EdgeKind::GroupRequest))?;
-        self.add_edge(member, Details { flags: edit.applied_to(Flags::NONE), created_at, label: None })
+        self.add_edge(
+            member,
+            Details { flags: edit.applied_to(Flags::NONE), created_at, ..Details::default() },
+        )
     }
 
     /// Also ends a request. Leaving always succeeds, so that it says nothing of the group.

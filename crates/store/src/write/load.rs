@@ -12,7 +12,7 @@ use crate::{
     tables::{
         ActKey, ActRow, CommentRow, CommentTombstone, EdgeRow, EdgeTotalsRow, EndedTokensRow, GroupRow,
         ListRow, MarkerRow, NoticeRow, NotificationRow, PostRow, PostTombstone, ProfileRow, ReactionRow,
-        RecipientRow, RecountRow, SeenRow, UserRow, WebhookRow,
+        RecipientRow, RecountRow, ReportRow, SeenRow, SuspensionJob, UserRow, WebhookRow,
     },
 };
 
@@ -40,7 +40,19 @@ impl Tables {
         self.load_comments(db)?;
         self.load_groups_and_lists(db)?;
         self.load_notifications(db)?;
+        self.load_moderation(db)?;
         self.load_marks(db)
+    }
+
+    fn load_moderation(&mut self, db: &mut dyn Connection) -> Result<()> {
+        self.suspension_jobs.load(|owners| {
+            Ok(keyed(db.records("WHERE owner = ANY($1)", &params![owners])?, |row: &SuspensionJob| row.owner))
+        })?;
+        self.reports.load(|ids| {
+            Ok(keyed(db.records("WHERE id = ANY($1)", &[Value::ids(ids)])?, |row: &ReportRow| row.id.clone()))
+        })?;
+        self.open_reports
+            .load(|users| Ok(users.iter().copied().zip(read::reports::open_by(db, users)?).collect()))
     }
 
     fn load_comments(&mut self, db: &mut dyn Connection) -> Result<()> {
@@ -134,7 +146,7 @@ impl Tables {
         })?;
         self.told.load(|requests| {
             let params: Vec<_> = requests.iter().flat_map(|request| [request.owner, request.other]).collect();
-            let sql = "SELECT recipient FROM acts WHERE actor = $1 AND target = $2 AND undone IS NULL";
+            let sql = "SELECT recipient FROM acts WHERE actor = $1 AND target = $2 AND (undone IS NULL OR withheld = 1)";
             Ok(requests.iter().copied().zip(db.all_each(sql, 2, &params, |row| row.user(0))?).collect())
         })
     }

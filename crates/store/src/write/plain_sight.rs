@@ -12,7 +12,9 @@ impl Transaction<'_> {
         let (post, commenter) = match target {
             Target::Post(id) => (self.find_post(id)?, None),
             Target::Comment(id) => match self.tables.comments.get(id)? {
-                Some(IdUse::Taken(comment)) => (Some(comment.post), Some(comment.author)),
+                Some(IdUse::Taken(comment)) if comment.is_counted() => {
+                    (Some(comment.post), Some(comment.author))
+                }
                 _ => (None, None),
             },
         };
@@ -29,13 +31,13 @@ impl Transaction<'_> {
         }
         let author = self.loaded_user(post.author);
         let is_limited = author.history_days > 0 || author.private && post.group.is_none();
-        Ok(post.is_open && post.reposted().is_none() && !is_limited)
+        Ok(post.is_for_all() && post.reposted().is_none() && !is_limited)
     }
 
     fn sees_user(&self, user: Option<UserId>, other: UserId) -> Decision<bool> {
         let row = self.user(other);
         let is_blocked =
             user.map_or(Ok(false), |user| self.is_across_block(EdgeKind::Block.between(user, other)));
-        Ok(!row?.is_erased() && !is_blocked?)
+        Ok(!row?.author().is_gone() && !is_blocked?)
     }
 }

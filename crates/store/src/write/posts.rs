@@ -136,6 +136,7 @@ impl Transaction<'_> {
             topics: distinct_names(&new.topics),
             kind: new.kind().to_owned(),
             audience_json: audience_json(audience),
+            hidden: new.hidden,
         };
         let (key, in_group, filings) = (post.key, group.is_some(), self.file(&post)?);
         self.change_user(author, |row| row.posts += 1);
@@ -170,6 +171,7 @@ impl Transaction<'_> {
             topics_json: ids_json(&post.topics),
             mentions_json: ids_json(&new.mentions),
             server_data_json: optional_json(&new.server_data),
+            hidden: new.hidden,
         };
         if !imported {
             self.tables.fresh_posts.push(row.clone().into_post(new.author.clone(), new.group.clone()));
@@ -250,6 +252,9 @@ impl Transaction<'_> {
         if actor.map_or(Ok(false), |name| self.is_shut_out(name, before.group))? {
             return Err(Code::Forbidden.because("id: its author is no longer in its private group").into());
         }
+        if before.hidden && actor.is_some() {
+            return Err(Code::Forbidden.because("id: a moderator has hidden the post").into());
+        }
         let mut row = self.tables.whole_posts.get(&position)?.ok_or_else(|| post_not_found("id"))?.clone();
         let mut post = before.clone();
 
@@ -276,21 +281,27 @@ impl Transaction<'_> {
         row.server_data_json = edit.server_data.as_ref().map_or(row.server_data_json, optional_json);
         post.topics = edit.topics.as_deref().map_or(post.topics, distinct_names);
         post.is_open = read_audience(row.audience_json.as_deref()).is_open();
-        (post.kind, post.audience_json) = (row.kind.clone(), row.audience_json.clone());
+        row.hidden = edit.hidden.unwrap_or(row.hidden);
+        (post.kind, post.audience_json, post.hidden) =
+            (row.kind.clone(), row.audience_json.clone(), row.hidden);
         self.record(Change::Edited { post: position });
         let key = Key { created_at: edit.created_at.unwrap_or(row.created_at), position };
         self.revise(Subject::post(position), before.revision(Some(&PostSummary { key, ..post.clone() })));
         self.emit(EventType::PostUpdated, [id.into(), post.author.into()]);
+        if post.hidden != before.hidden {
+            let event = if post.hidden { EventType::PostHidden } else { EventType::PostRestored };
+            self.emit(event, [id.into(), post.author.into()]);
+        }
         if edit.changes_content() {
             row.edited_at = Some(self.counters.last_time);
-            self.settle_repost_count(&mut post)?;
         }
+        self.settle_repost_count(&mut post)?;
         self.touch_original(&post)?;
         if let Some(time) = edit.created_at.filter(|time| *time != row.created_at) {
             self.redate(&post, time)?;
             post.key.created_at = time;
         }
-        if (post.key, &post.topics, post.is_open) != (before.key, &before.topics, before.is_open) {
+        if (post.key, &post.topics, post.is_for_all()) != (before.key, &before.topics, before.is_for_all()) {
             self.refile(&before, Some(&post))?;
         }
         (row.created_at, row.counting, row.topics_json) =
@@ -323,7 +334,9 @@ impl Transaction<'_> {
         let deleted_by = match self.tables.post_ids.get(id)? {
             Some(IdUse::Taken(position)) => match self.living_post(*position)? {
                 Some(post) => {
-                    if !actor.map_or(Ok(true), |name| self.moderates(name, post.group))? {
+                    // For a group's moderators it is gone already.
+                    let is_taken_down = post.hidden || self.loaded_user(post.author).suspended;
+                    if is_taken_down || !actor.map_or(Ok(true), |name| self.moderates(name, post.group))? {
                         self.check_author(post, actor)?;
                     }
                     return self.remove_post(*position);

@@ -78,11 +78,27 @@ impl<'a> Transaction<'a> {
             return Ok(false);
         }
         let created_at = at.unwrap_or(self.now).min(self.now);
-        reactions.push(ReactionRow { post, reactor, kind: kind.to_owned(), created_at });
+        let withheld = self.loaded_user(reactor).suspended;
+        reactions.push(ReactionRow { post, reactor, kind: kind.to_owned(), created_at, withheld });
         self.tables.reactions.set((post, reactor), reactions);
         self.report_reaction(&reacted, reactor, kind, true);
         self.notify(reacted.act(reactor), &reacted.about)?;
-        self.count_engagement(post, reactor, kind, true).map(|()| true)
+        self.count_new(post, reactor, kind, !withheld).map(|()| true)
+    }
+
+    /// For a new reaction or comment. One that is not counted still needs a tally, by which a purge finds it.
+    pub(super) fn count_new(
+        &mut self,
+        post: Position,
+        user: UserId,
+        kind: &str,
+        is_counted: bool,
+    ) -> Decision<()> {
+        if is_counted {
+            return self.count_engagement(post, user, kind, true);
+        }
+        self.touch(post, kind);
+        Ok(())
     }
 
     pub fn has_reaction(&self, target: &Target, name: &Id, kind: &str) -> Decision<bool> {
@@ -118,7 +134,8 @@ impl<'a> Transaction<'a> {
             }
         }
         self.tables.reactions.set((post, user), kept);
-        gone.iter().try_for_each(|reaction| self.count_engagement(post, user, &reaction.kind, false))
+        let mut counted = gone.iter().filter(|reaction| !reaction.withheld);
+        counted.try_for_each(|reaction| self.count_engagement(post, user, &reaction.kind, false))
     }
 
     /// A deleted post or comment has no tallies left, and nothing can reach what it leaves, so that is not logged.

@@ -57,7 +57,8 @@ impl Transaction<'_> {
     pub(super) fn settle_repost_count(&mut self, post: &mut PostSummary) -> Decision<()> {
         let Some(original) = post.reposted() else { return Ok(()) };
         let was_counted = post.counting == Counting::Yes;
-        post.counting = match (post.is_open, self.loaded_user(post.author).private) {
+        let author = self.loaded_user(post.author);
+        post.counting = match (post.is_for_all(), author.private || author.suspended) {
             (false, _) => Counting::No,
             (true, false) => Counting::Yes,
             (true, true) => Counting::OncePublic,
@@ -77,7 +78,8 @@ impl Transaction<'_> {
             None => self.db.records("ORDER BY owner LIMIT 1", &[])?,
         };
         let Some(recount @ RecountRow { owner }) = next.into_iter().next() else { return Ok(false) };
-        let is_private = self.decide(|transaction| Ok(transaction.user(owner)?.private))?;
+        let is_private =
+            self.decide(|transaction| transaction.user(owner).map(|row| row.private || row.suspended))?;
         let [from, to] = if is_private {
             [Counting::Yes, Counting::OncePublic]
         } else {

@@ -24,6 +24,8 @@ impl Tables {
         save(db, &self.profiles.into_edits())?;
         save(db, &self.erasures.into_edits())?;
         save(db, &self.recounts.into_edits())?;
+        save(db, &self.suspension_jobs.into_edits())?;
+        save(db, &self.reports.into_edits())?;
         save(db, &self.ended_tokens.into_edits())?;
         save(db, &self.edges.into_edits())?;
         save(db, &self.edge_totals.into_edits())?;
@@ -40,6 +42,10 @@ impl Tables {
         notified.extend(recipients.all().map(|row| row.owner));
         save(db, &notifications)?;
         save(db, &recipients)?;
+        for (comment, hidden) in self.hidden_comments {
+            let sql = "UPDATE notifications SET hidden = $2 WHERE target = $1 RETURNING recipient";
+            notified.extend(db.all(sql, &params![comment, hidden], |row| row.user(0))?);
+        }
         save(db, &self.acts.into_edits())?;
         save(db, &self.notices.into_edits())?;
 

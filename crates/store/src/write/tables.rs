@@ -12,8 +12,8 @@ use crate::{
     tables::{
         ActKey, ActRow, CommentRow, CommentTombstone, Counting, EdgeRow, EdgeTotalsRow, EndedTokensRow,
         ErasureRow, FilingRow, GroupRow, ListRow, MarkerRow, NoticeRow, NotificationKey, NotificationRow,
-        PostRow, PostTombstone, ProfileRow, ReactionRow, RecipientRow, RecountRow, SeenRow, UserRow,
-        WebhookRow, audience_json, read_audience, read_ids,
+        PostRow, PostTombstone, ProfileRow, ReactionRow, RecipientRow, RecountRow, ReportRow, SeenRow,
+        SuspensionJob, UserRow, WebhookRow, audience_json, read_audience, read_ids,
     },
 };
 
@@ -39,14 +39,15 @@ pub struct PostSummary {
     pub topics: Vec<Id>,
     pub kind: String,
     pub audience_json: Option<String>,
+    pub hidden: bool,
 }
 
 impl PostSummary {
     pub const COLUMNS: &str =
         "position, id, author, created_at, repost_of, fingerprint, octet_length(text_json) > 2,
-                               audience_json, counting, group_number, topics_json, kind";
+                               audience_json, counting, group_number, topics_json, kind, hidden";
 
-    pub const WIDTH: usize = 12;
+    pub const WIDTH: usize = 13;
 
     pub fn read(row: &dyn Row) -> PostSummary {
         PostSummary {
@@ -62,14 +63,20 @@ impl PostSummary {
             topics: read_ids(row.optional_text(10)),
             kind: row.text(11).to_owned(),
             audience_json: row.optional_text(7).map(str::to_owned),
+            hidden: row.flag(12),
         }
+    }
+
+    /// Whether its audience is open to all, and no moderator has hidden it.
+    pub fn is_for_all(&self) -> bool {
+        self.is_open && !self.hidden
     }
 
     /// What to keep of it when it becomes `next`, or is deleted. A small edit must not store a large audience again.
     pub fn revision(&self, next: Option<&PostSummary>) -> Revision {
         const LONG_AUDIENCE: usize = 256;
         let mut version = self.version();
-        if next.is_some_and(|next| next.version() == version) {
+        if next.is_some_and(|next| next.version() == version && next.hidden == self.hidden) {
             return Revision::Content;
         }
         let is_long = self.audience_json.as_ref().is_some_and(|json| json.len() > LONG_AUDIENCE);
@@ -77,7 +84,7 @@ impl PostSummary {
             let nobody = AudienceSpec { to: Reach::Only, only: Some(Vec::new()), except: None };
             (version.audience_json, version.has_next_audience) = (audience_json(&nobody), true);
         }
-        Revision::Post(Box::new(version))
+        if self.hidden { Revision::HiddenPost(Box::new(version)) } else { Revision::Post(Box::new(version)) }
     }
 
     fn version(&self) -> PostVersion {
@@ -135,6 +142,12 @@ pub struct Tables {
     pub profiles: Rows<UserId, ProfileRow>,
     pub erasures: Rows<UserId, ErasureRow>,
     pub recounts: Rows<UserId, RecountRow>,
+    pub suspension_jobs: Rows<UserId, SuspensionJob>,
+    pub reports: Rows<Id, ReportRow>,
+    /// How many of each user's reports are open.
+    pub open_reports: Rows<UserId, u64>,
+    /// Comments whose notifications are to be hidden, or shown again.
+    pub hidden_comments: Vec<(Position, bool)>,
     pub ended_tokens: Rows<Id, EndedTokensRow>,
     pub edges: Rows<Edge, EdgeRow>,
     pub edge_totals: Rows<(EdgeKind, i64), EdgeTotalsRow>,
@@ -183,7 +196,7 @@ pub struct Tables {
     pub webhooks: Rows<Id, WebhookRow>,
 }
 
-const PARTS: usize = 38;
+const PARTS: usize = 42;
 /// The last parts hold marks and webhooks' places, which are not in the log.
 const MARK_PARTS: usize = 4;
 
@@ -205,6 +218,10 @@ impl Tables {
             &mut self.profiles,
             &mut self.erasures,
             &mut self.recounts,
+            &mut self.suspension_jobs,
+            &mut self.reports,
+            &mut self.open_reports,
+            &mut self.hidden_comments,
             &mut self.ended_tokens,
             &mut self.edges,
             &mut self.edge_totals,

@@ -112,6 +112,7 @@ impl Transaction<'_> {
             row.history_days = edit.history_days.map_or(row.history_days, |days| days.unwrap_or(0));
         });
         self.record_user_change(&row_before.unwrap_or(UserRow::new(user)));
+        edit.suspended.map_or(Ok(()), |suspended| self.set_suspended(user, name, suspended))?;
         Ok(Some((self.loaded_user(user).clone(), profile)))
     }
 

@@ -66,7 +66,7 @@ impl Badge {
                 && rules.recipient.read_at <= head
                 && !self.has_clock
                 && self.lowest > rules.expired_to
-                && view.being_erased().iter().all(|(_, at)| *at <= head)
+                && view.leaving().iter().all(|(_, at)| *at <= head)
                 && !self.subjects.iter().any(|subject| view.was_revised(*subject, head))
         })
     }

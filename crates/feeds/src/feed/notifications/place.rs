@@ -83,7 +83,7 @@ impl Start {
             item => item.map(|item| (item, Extent::Whole)),
         };
         // An erasure that was under way then may have ended long since.
-        Ok(!view.author(actor)?.erased && shows_act(&viewer, post, actor, repost, self.is_for_following)?)
+        Ok(!view.author(actor)?.is_gone() && shows_act(&viewer, post, actor, repost, self.is_for_following)?)
     }
 
     /// Where they are too many, or no longer stored, today's rules must do.

@@ -15,9 +15,10 @@ use foldhash::HashSet;
 use crate::{
     feed::{
         Feeds,
+        filter::{has_muted_word, muted_words},
         viewer::{Hidden, Viewer},
     },
-    node::{Acts, Attempt, Item, Notifications, Past, Recipient, Stretch, try_all},
+    node::{Acts, Attempt, Item, Notifications, Past, Recipient, SearchableText, Stretch, try_all},
 };
 
 /// The first load of notifications, or of acts, takes this many. Each further one takes four times as many as the last.
@@ -129,6 +130,7 @@ impl<'v> Rules<'_, 'v> {
         let is_among = |kinds: &[String]| kinds.iter().any(|kind| kind == row.kind_name());
         let quoted = row.label.as_ref().filter(|_| row.kind == NotificationKind::Quote);
         if row.place <= self.expired_to
+            || row.hidden
             || viewer.living().is_none()
             || is_among(&settings.off)
             || !self.kinds.is_none_or(is_among)
@@ -150,7 +152,26 @@ impl<'v> Rules<'_, 'v> {
         };
         let Some(item) = viewer.item(post).inspect_err(prefetch)? else { return Ok(None) };
         let extent = viewer.extent(item)?;
-        Ok((extent != Extent::Own).then_some(Open { row, post: Some((item, extent)) }))
+        let is_shown = extent != Extent::Own && !self.has_muted_word(row, item)?;
+        Ok(is_shown.then_some(Open { row, post: Some((item, extent)) }))
+    }
+
+    /// Whether it tells of a post or a comment that has a muted word. `post` is the notification's.
+    fn has_muted_word(&self, row: &NotificationRow, post: &Item) -> Attempt<bool> {
+        use NotificationKind::{Comment, Mention, Quote, Reply};
+        let words = if matches!(row.kind, Comment | Mention | Quote | Reply) {
+            muted_words(self.viewer)?
+        } else {
+            None
+        };
+        match words {
+            None => Ok(false),
+            Some(words) if row.comment_id.is_none() => has_muted_word(self.viewer, words, post),
+            Some(words) => {
+                let is_current = |text: &SearchableText| text.read_at >= post.counts_changed().any;
+                Ok(words.are_in(self.viewer.view.get_if(&Position(row.target), is_current)?))
+            }
+        }
     }
 
     pub fn is_for_following(&self) -> bool {
@@ -232,7 +253,7 @@ impl<'v> Rules<'_, 'v> {
     fn users_hidden(&self) -> Option<usize> {
         let relations = self.viewer.relations()?;
         let own = relations.of(EdgeKind::Block).len() + relations.of(EdgeKind::Mute).len();
-        Some(own + relations.blockers()?.len() + self.viewer.view.being_erased().len())
+        Some(own + relations.blockers()?.len() + self.viewer.view.leaving().len())
     }
 
     fn count_hidden(&self, open: Open<'v>) -> Attempt<u64> {
@@ -274,7 +295,7 @@ impl<'v> Rules<'_, 'v> {
         let (view, &NotificationRow { number, recipient, kind, target, mut changed, .. }) =
             (self.viewer.view, row);
         if !matches!(which, Which::Below { .. }) {
-            let erasures = view.being_erased().iter().map(|(_, at)| *at);
+            let erasures = view.leaving().iter().map(|(_, at)| *at);
             let edges = self.viewer.relations().map(|relations| relations.changed);
             let reposts = post
                 .filter(|_| kind == NotificationKind::Repost)

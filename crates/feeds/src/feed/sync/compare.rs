@@ -38,9 +38,13 @@ struct History<'v> {
 }
 
 fn versions(revisions: &[Dated]) -> impl Iterator<Item = &PostVersion> {
-    revisions
-        .iter()
-        .filter_map(|(_, was)| if let Revision::Post(version) = was { Some(&**version) } else { None })
+    revisions.iter().filter_map(|(_, was)| {
+        if let Revision::Post(version) | Revision::HiddenPost(version) = was {
+            Some(&**version)
+        } else {
+            None
+        }
+    })
 }
 
 impl<'v> Context<'_, 'v> {
@@ -51,7 +55,7 @@ impl<'v> Context<'_, 'v> {
         let repost = view.item(post)?.filter(|item| item.reposted().is_some());
         let may_repeat_otherwise =
             repost.map_or(Ok(false), |repost| self.may_repeat_otherwise(repost, &history))?;
-        let is_sight_changed = !(self.edges.is_empty() && view.being_erased().is_empty());
+        let is_sight_changed = !(self.edges.is_empty() && view.leaving().is_empty());
         let has_past = !history.revisions.is_empty() || history.has_history_limit;
         if !(is_new || has_past || history.has_counts_changed || may_repeat_otherwise || is_sight_changed) {
             return Ok(Difference::None);
@@ -213,7 +217,7 @@ impl<'v> Context<'_, 'v> {
             EdgeKind::Follow => change.is_mutual && is_for_circle || self.sync.expand.reactions,
             _ => false,
         });
-        let erased = self.viewer.view.being_erased().iter().filter(|(_, at)| *at > self.sync.since);
+        let erased = self.viewer.view.leaving().iter().filter(|(_, at)| *at > self.sync.since);
         let users: Vec<_> =
             edges.map(|change| UserId(change.far_end as u32)).chain(erased.map(|(user, _)| *user)).collect();
         if users.len() > MOST_USERS_ASKED_ABOUT {

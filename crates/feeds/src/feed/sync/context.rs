@@ -100,7 +100,13 @@ impl<'a, 'v> Context<'a, 'v> {
                 context.edges.push(EdgeChange { revision, edge, far_end, is_mutual });
             }
         }
-        if context.edges.len() > MOST_EDGE_CHANGES { Err(Halt::Reset) } else { Ok(context) }
+        // Any post may have a word, and the words of earlier times are not kept.
+        let has_other_words = context.edges.iter().any(|change| change.edge.kind == EdgeKind::MutedWord);
+        if has_other_words || context.edges.len() > MOST_EDGE_CHANGES {
+            Err(Halt::Reset)
+        } else {
+            Ok(context)
+        }
     }
 
     pub fn revisions(&self, subject: Subject) -> Result<&'v [Dated], Halt> {
@@ -144,13 +150,16 @@ impl<'a, 'v> Context<'a, 'v> {
         filings.extend(groups.map(|group| Filing::group(GroupId(group))));
         filings.sort_unstable();
         filings.dedup();
-        let erased = view
-            .being_erased()
-            .iter()
-            .map(|(user, _)| *user)
-            .filter(|user| authors.binary_search(user).is_ok());
+        let erased =
+            view.leaving().iter().map(|(user, _)| *user).filter(|user| authors.binary_search(user).is_ok());
         let others = filings.into_iter().map(Source::Filed).chain(erased.map(Source::Author)).collect();
-        Ok(Outboxes { own: home.own, authors, others })
+        let mut outboxes = Outboxes { own: home.own, authors, others };
+        let suspended = outboxes.suspended(view)?;
+        let settings = all(suspended.iter().map(|author| self.revisions(Subject::settings(*author))))?;
+        let lately_suspended =
+            suspended.into_iter().zip(settings).filter(|(_, revisions)| !revisions.is_empty());
+        outboxes.others.extend(lately_suspended.map(|(author, _)| Source::Author(author)));
+        Ok(outboxes)
     }
 
     /// The posts that have left any of those after a position, which is not before the client's head.

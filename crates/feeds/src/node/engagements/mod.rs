@@ -24,7 +24,7 @@ pub struct Engagements {
     reaction_kinds: Vec<Box<str>>,
     /// `None` once what was stored before the node began to follow the log has been read.
     refill: Option<Refill>,
-    /// When a user last became private or was erased.
+    /// When a user last became private, or was erased or suspended.
     pub user_hidden_at: Position,
 }
 

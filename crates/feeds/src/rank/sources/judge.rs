@@ -42,7 +42,7 @@ fn is_in_the_open(viewer: &Viewer, item: &Item) -> Attempt<bool> {
 
 /// Whether what this user does may shape anyone's recommendations.
 pub fn is_public_user(view: &View, user: UserId) -> Attempt<bool> {
-    view.author(user).map(|row| !row.private && !row.erased)
+    view.author(user).map(|row| !row.private && !row.is_gone())
 }
 
 /// Whether it may shape this reader's.
