@@ -10,6 +10,7 @@ mod export;
 mod feed;
 mod follow;
 pub mod import;
+mod moderate;
 mod plan;
 mod post;
 pub mod serve;
@@ -42,6 +43,8 @@ enum Command {
     Follow(follow::Args),
     /// Show a user's home feed
     Feed(feed::Args),
+    /// Work through reports, and hide, delete, suspend, erase or export
+    Moderate(moderate::Args),
     /// Sign a user token
     Token(token::Args),
     /// Write a dump of everything that a running server holds
@@ -92,6 +95,7 @@ fn run() -> anyhow::Result<()> {
             Command::Post(args) => post::run(args).await,
             Command::Follow(args) => follow::run(args).await,
             Command::Feed(args) => feed::run(args).await,
+            Command::Moderate(args) => moderate::run(args).await,
             Command::Bench(args) => bench::run(*args).await,
             Command::Token(args) => token::run(args).await,
             Command::Export(args) => export::run(args).await,

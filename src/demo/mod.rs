@@ -47,6 +47,10 @@ impl Demo {
         for batch in &batches {
             demo.write(batch).await?;
         }
+        demo.write(&Town::nuisance()).await?;
+        for report in Town::reports() {
+            demo.client.send(demo.client.request(Method::POST, &["reports"]).json(&report)).await?;
+        }
         Ok(demo)
     }
 

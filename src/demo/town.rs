@@ -20,6 +20,7 @@ const HISTORY: Duration = Duration::from_secs(4 * 24 * 3600);
 const HISTORY_POSTS: u32 = 400;
 /// People respond only to this many of the latest posts.
 const ATTENTION: usize = 8;
+const NUISANCE: &str = "acorn_hawker";
 const REACTIONS: [(&str, u32); 4] = [("like", 14), ("love", 3), ("laugh", 2), ("wow", 1)];
 
 #[derive(Clone)]
@@ -62,7 +63,8 @@ impl Town {
     }
 
     pub fn population(&self) -> usize {
-        CAST.len() + self.crowd.len()
+        // And the nuisance.
+        CAST.len() + self.crowd.len() + 1
     }
 
     pub fn follows(&mut self) -> Batch {
@@ -108,6 +110,27 @@ impl Town {
             }
         }
         json!({"groups": groups, "members": members, "topics": [{"user": READER, "topic": TOPIC}]})
+    }
+
+    /// A batch of what the town's one nuisance has written. Nobody follows them.
+    pub fn nuisance() -> Value {
+        json!({
+            "posts": [
+                        {"id": "town-offer", "author": NUISANCE, "text": "MIRACLE acorns! Pay for ten today and get one some day."},
+                        {"id": "town-notice", "author": "slow_snail", "text": "I have reached the far side of the path.",
+                         "created_at": Time::now().minus(HISTORY)},
+                    ],
+            "comments": [{"id": "town-jibe", "post": "town-notice", "author": NUISANCE, "text": "Nobody cares. Buy my acorns."}],
+        })
+    }
+
+    /// So that a moderator has something to do.
+    pub fn reports() -> [Value; 3] {
+        [
+            json!({"id": "town-report-1", "reporter": "garden_robot", "post": "town-offer", "reason": "I paid, and no acorn came."}),
+            json!({"id": "town-report-2", "reporter": "slow_snail", "comment": "town-jibe", "reason": "Rude, and an advert."}),
+            json!({"id": "town-report-3", "reporter": "night_owl", "user": NUISANCE, "reason": "Posts nothing but adverts."}),
+        ]
     }
 
     /// Some days of posts, and the responses to them.

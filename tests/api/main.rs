@@ -13,6 +13,7 @@ mod import;
 mod layers;
 mod live;
 mod model;
+mod moderation;
 mod notifications;
 mod openapi;
 mod pitfalls;

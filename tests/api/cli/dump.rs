@@ -84,7 +84,7 @@ async fn a_truncated_or_changed_dump_loads_nothing_and_the_whole_one_still_can()
         (dump.replace(&follow, &follow.repeat(2)), "rows"),
         (dump.replace(&follow, "[1,\"2\",1,0]\n"), "follows.other"),
         (dump.repeat(2), "more after its end"),
-        (dump.replacen(r#""version":3"#, r#""version":99"#, 1), "version 99"),
+        (dump.replacen(r#""version":4"#, r#""version":99"#, 1), "version 99"),
         ("ada,bob\n".to_owned(), "not the start of a dump"),
     ];
     let second = TestServer::start().await;

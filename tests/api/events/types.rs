@@ -38,6 +38,31 @@ const STEPS: &[(&str, &[&str])] = &[
     (r#"PATCH comments/c {"text":"C"}"#, &["comment.updated comment=c post=p author=bo"]),
     ("PUT comments/c/reactions/love/ada", &["comment_reaction.added comment=c user=ada kind=love"]),
     ("DELETE comments/c/reactions/love/ada", &["comment_reaction.removed comment=c user=ada kind=love"]),
+    (
+        r#"PATCH comments/c {"hidden":true}"#,
+        &["comment.updated comment=c post=p author=bo", "comment.hidden comment=c post=p author=bo"],
+    ),
+    (
+        r#"PATCH comments/c {"hidden":false}"#,
+        &["comment.updated comment=c post=p author=bo", "comment.restored comment=c post=p author=bo"],
+    ),
+    (
+        r#"PATCH posts/p {"hidden":true}"#,
+        &["post.updated post=p author=ada", "post.hidden post=p author=ada"],
+    ),
+    (
+        r#"PATCH posts/p {"hidden":false}"#,
+        &["post.updated post=p author=ada", "post.restored post=p author=ada"],
+    ),
+    (r#"PUT users/bo {"suspended":true}"#, &["user.updated user=bo", "user.suspended user=bo"]),
+    (r#"PUT users/bo {"suspended":false}"#, &["user.updated user=bo", "user.unsuspended user=bo"]),
+    ("PUT users/bo/muted-words/cat", &["muted_words.updated user=bo"]),
+    ("DELETE users/bo/muted-words/cat", &["muted_words.updated user=bo"]),
+    (
+        r#"bo:POST reports {"id":"bo:1","post":"p"}"#,
+        &["report.created report=bo:1 reporter=bo post=p comment= user="],
+    ),
+    (r#"PATCH reports/bo:1 {"state":"closed"}"#, &["report.updated report=bo:1"]),
     ("DELETE comments/d", &["comment.deleted comment=d post=p author=ada"]),
     ("PUT users/bo/bookmarks/p", &["bookmark.added user=bo post=p"]),
     ("DELETE users/bo/bookmarks/p", &["bookmark.removed user=bo post=p"]),

@@ -10,7 +10,7 @@ use crate::support::{Client, Setup, TestServer};
 
 /// `eve` is in the public `park`, and has asked to join `club` and to follow `shy`. She follows their other
 /// members and their topic, and has them all in a list. `pal` is her friend, and is let in everywhere.
-async fn town(club: &str, is_shy_private: bool) -> TestServer {
+pub(super) async fn town(club: &str, is_shy_private: bool) -> TestServer {
     let server = Setup::new().tiny().start().await;
     let follows = [("eve", "ada"), ("eve", "pal"), ("pal", "eve"), ("pal", "shy"), ("ada", "shy")];
     let members = [("club", "ada"), ("club", "pal"), ("park", "ada"), ("park", "eve")];
@@ -121,7 +121,7 @@ async fn posts_that_have_become_private_look_to_every_route_like_posts_that_were
 }
 
 /// Every write of the OpenAPI document that names a post, a comment or a group, aimed at secret ones.
-async fn writes_about_secrets(server: &Client) -> Vec<(String, String, Value)> {
+pub(super) async fn writes_about_secrets(server: &Client) -> Vec<(String, String, Value)> {
     let mut writes = vec![];
     for (post, comment) in [("secret0", "secret0-comment"), ("secret1", "secret1-comment")] {
         for route in routes(server).await.iter().filter(|route| route.method != "GET") {
@@ -158,6 +158,8 @@ async fn writes_about_secrets(server: &Client) -> Vec<(String, String, Value)> {
                 "/v1/posts/open-ada/comments",
                 json!({"author": "eve", "text": "Hi", "reply_to": comment}),
             ),
+            ("POST", "/v1/reports", json!({"post": post})),
+            ("POST", "/v1/reports", json!({"comment": comment})),
             ("POST", "/v1/users/eve/seen", json!({"posts": [post]})),
             ("PUT", "/v1/users/eve/marker", json!({"post": post})),
             ("PUT", "/v1/groups/secret-group/members/ada", json!({"role": "owner"})),

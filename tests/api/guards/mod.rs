@@ -5,6 +5,7 @@ mod community_leaks;
 mod full_disk;
 mod leaks;
 mod malformed;
+mod moderation_leaks;
 mod notification_leaks;
 mod oversized;
 mod permissions;

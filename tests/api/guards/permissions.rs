@@ -124,6 +124,19 @@ fn classify_notifications(route: &Route) -> (Access, &'static [&'static str], &'
         ("PUT", "users/{}/notifications/settings") => (Writer, &["ada"], "", json!({"off": ["follow"]})),
         ("POST", "notifications") => (Key, &[], "", json!({"to": ["ada"], "kind": "prize"})),
         ("DELETE", "notifications/{}") => (Key, &["notice"], "", none),
+        _ => classify_moderation(route),
+    }
+}
+
+fn classify_moderation(route: &Route) -> (Access, &'static [&'static str], &'static str, Value) {
+    use Access::*;
+    let none = Value::Null;
+    match (&*route.method, route.path.trim_start_matches("/v1/")) {
+        ("GET", "users/{}/muted-words" | "users/{}/export") => (Reader, &["ada"], "", none),
+        ("PUT" | "DELETE", "users/{}/muted-words/{}") => (Writer, &["ada", "word"], "", none),
+        ("POST", "reports") => (Writer, &[], "", json!({"reporter": "ada", "post": "bos"})),
+        ("GET", "reports" | "reports/{}") => (Key, &["report"], "", none),
+        ("PATCH", "reports/{}") => (Key, &["report"], "", json!({"state": "closed"})),
         (method, path) => panic!("{method} {path} is new: say here who may call it"),
     }
 }
@@ -175,6 +188,7 @@ async fn ada_and_her_things() -> TestServer {
     server.put("/v1/users/asker/following/ada").await.is(202);
     server.put_json("/v1/users/ada", json!({"private": false})).await.is(200);
     server.post("/v1/notifications", json!({"id": "notice", "to": ["ada"], "kind": "prize"})).await.is(201);
+    server.post("/v1/reports", json!({"id": "report", "reporter": "ada", "user": "bo"})).await.is(201);
     server
 }
 
@@ -182,8 +196,8 @@ async fn ada_and_her_things() -> TestServer {
 async fn state(server: &Client) -> Vec<Value> {
     let mut state = vec![];
     let own = "following followers blocks mutes marker feed?unseen=true requests topics bookmarks lists \
-               lists/l/users lists/l/topics lists/l/groups notifications notifications/settings";
-    let others = ["users/ada", "groups/club", "groups/club/requests", "comments/adas-comment"];
+               lists/l/users lists/l/topics lists/l/groups notifications notifications/settings muted-words";
+    let others = ["users/ada", "groups/club", "groups/club/requests", "comments/adas-comment", "reports"];
     for path in own.split(' ').map(|path| format!("users/ada/{path}")).chain(others.map(String::from)) {
         let mut body = server.get(&format!("/v1/{path}")).await.is(200);
         body["head"].take();

@@ -19,7 +19,7 @@ fn names(segment: &str) -> Vec<String> {
         "groups" => (0, &["club", "park", "secret-group"]),
         "topics" => (0, &["run", "secret-topic"]),
         "lists" => (0, &["all"]),
-        "notifications" => (0, &["unknown"]),
+        "notifications" | "reports" => (0, &["unknown"]),
         _ => panic!("/{segment} is new: say here what may follow it"),
     };
     (0..numbered).map(|n| format!("secret{n}")).chain(others.iter().map(|name| name.to_string())).collect()
@@ -73,10 +73,13 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// It leaves out a user's export, which has all that they did, even to what they no longer see.
     pub async fn of(caller: &Client) -> Survey {
         let mut survey = Survey::default();
         let routes = routes(caller).await;
-        for route in routes.iter().filter(|route| route.method == "GET" && route.path != "/openapi.json") {
+        for route in routes.iter().filter(|route| {
+            route.method == "GET" && !["/openapi.json", "/v1/users/{}/export"].contains(&route.path.as_str())
+        }) {
             for path in paths(route) {
                 for query in queries(route) {
                     survey.ask(caller, route, &path, &query).await;

@@ -38,11 +38,17 @@ async fn notifications_and_synced_clients_match_the_model_after_every_write(setu
     run_seeds(setup, Mix::Notifications).await;
 }
 
+/// Under `push`, every page tries an inbox, which a suspension must leave whole.
+#[tokio::test]
+async fn everything_matches_the_model_while_a_moderator_suspends_hides_and_restores() {
+    run_seeds(Setup::new().flag("strategy", "push"), Mix::Moderation).await;
+}
+
 async fn run_seeds(setup: Setup, mix: Mix) {
     let mut inbox_reads = 0;
     let mut expects_inbox_reads = false;
     // Under `pull` there is nothing to interleave, and a step of the largest mix takes many requests.
-    let seeds = seeds(if setup.strategy() == "pull" || mix == Mix::Notifications { 1 } else { 3 });
+    let seeds = seeds(if setup.strategy() == "pull" || mix >= Mix::Notifications { 1 } else { 3 });
     for seed in seeds.clone() {
         let served = run_or_shrink(&setup, mix, seed).await.unwrap_or_else(|(steps, failure)| {
             panic!(
@@ -55,7 +61,7 @@ async fn run_seeds(setup: Setup, mix: Mix) {
     }
     if expects_inbox_reads {
         // The largest mix reads few feeds.
-        let least = if mix == Mix::Notifications { 1 } else { 20 };
+        let least = if mix >= Mix::Notifications { 1 } else { 20 };
         assert!(inbox_reads >= least * seeds.count() as u64, "inboxes served only {inbox_reads} pages");
     }
 }
@@ -178,6 +184,10 @@ impl Run {
             35..42 if history.erasing => {
                 history.note("a step of erasure");
                 history.erasing = engine.store.erase_step().await.unwrap();
+            }
+            35..42 if !history.model.suspended.is_empty() => {
+                history.note("a step of a suspension");
+                engine.store.erase_step().await.unwrap();
             }
             99 if history.chance(40) => {
                 history.note("the inboxes are estranged from the log");

@@ -3,9 +3,18 @@
 #[path = "../../fixtures/mod.rs"]
 mod fixtures;
 
-use fixtures::{FORMATS, OldCursors, assert_same_answers, assert_takes_new_writes};
+use std::time::Duration;
 
-use crate::support::{Setup, Storage, TestServer, fanline};
+use fixtures::{FORMATS, OldCursors, assert_same_answers, assert_same_history, assert_takes_new_writes};
+
+use crate::support::{Setup, Storage, fanline};
+
+/// However old the files are, nothing in them has expired.
+fn keeping_history() -> Setup {
+    Setup::new()
+        .flag("keep-changes", "18000d")
+        .tune(|tuning| tuning.keep_notifications = Duration::from_hours(18_000 * 24))
+}
 
 fn folder_with(format: u32, files: &[&str]) -> Storage {
     let storage = Storage::embedded();
@@ -19,8 +28,10 @@ fn folder_with(format: u32, files: &[&str]) -> Storage {
 #[tokio::test]
 async fn a_sqlite_folder_of_each_format_that_was_killed_gives_the_same_answers_and_takes_writes() {
     for format in FORMATS {
-        let server = Setup::new().on(&folder_with(format, &["fanline.db", "fanline.db-wal"])).start().await;
+        let server =
+            keeping_history().on(&folder_with(format, &["fanline.db", "fanline.db-wal"])).start().await;
         assert_same_answers(&server, format, "sqlite-answers.jsonl", OldCursors::Work).await;
+        assert_same_history(&server, format, "sqlite-answers.jsonl", OldCursors::Work).await;
         let server = server.restart().await;
         assert_takes_new_writes(&server, format).await;
         server.stop().await;
@@ -40,7 +51,7 @@ async fn the_killed_folders_latest_commits_are_only_in_its_wal() {
 #[tokio::test]
 async fn a_dump_of_each_format_gives_the_same_answers_and_takes_writes() {
     for format in FORMATS {
-        let server = TestServer::start().await;
+        let server = keeping_history().start().await;
         let mut load = fanline();
         load.args(["import", "dump"])
             .arg(fixtures::path(format, "dump.jsonl"))
@@ -48,6 +59,7 @@ async fn a_dump_of_each_format_gives_the_same_answers_and_takes_writes() {
         let loaded = load.output().await.unwrap();
         assert!(loaded.status.success(), "{loaded:?}");
         assert_same_answers(&server, format, "sqlite-answers.jsonl", OldCursors::AreForeign).await;
+        assert_same_history(&server, format, "sqlite-answers.jsonl", OldCursors::AreForeign).await;
         assert_takes_new_writes(&server, format).await;
         server.stop().await;
     }

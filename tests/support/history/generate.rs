@@ -17,6 +17,11 @@ pub const KINDS: [&str; 3] = ["post", "photo", "poll"];
 
 impl History {
     pub fn random_op(&mut self) -> Op {
+        if self.mix >= Mix::Moderation
+            && let Some(op) = self.moderating_op()
+        {
+            return op;
+        }
         if self.mix >= Mix::Notifications
             && let Some(op) = self.notifying_op()
         {

@@ -6,6 +6,7 @@ mod communities;
 mod compare;
 mod generate;
 mod middle;
+mod moderating;
 mod notifications;
 mod notifying;
 mod reads;
@@ -56,6 +57,8 @@ pub enum Mix {
     Communities,
     /// Marks, settings and the application's own. Lists, badges and synced clients are checked after each write.
     Notifications,
+    /// Suspensions, hidden posts and comments, and muted words.
+    Moderation,
 }
 
 pub struct History {
@@ -260,6 +263,15 @@ impl History {
     async fn get_as(&mut self, user: Option<&str>, path: &str) -> Reply {
         self.note(format!("GET {path}{}", user.map_or(String::new(), |user| format!(" as {user}"))));
         let node = self.rng.random_range(0..1000);
+        if let Some(user) = user.filter(|user| self.model.is_suspended(user)) {
+            assert_eq!(
+                self.call(node, Some(user), "GET", path, &Value::Null).await.0.problem(403),
+                "user_suspended"
+            );
+            // The key can still look through their eyes.
+            let path = format!("{path}{}viewer={}", if path.contains('?') { '&' } else { '?' }, encode(user));
+            return self.call(node, None, "GET", &path, &Value::Null).await.0;
+        }
         self.call(node, user, "GET", path, &Value::Null).await.0
     }
 

@@ -182,7 +182,11 @@ impl History {
         let post = self.model.post(&id);
         if !self.model.may_see(&viewer, post) {
             assert_eq!(several["items"], json!([]));
-            assert_eq!([single.status, reactions.status, comments.status], [404; 3]);
+            assert_eq!([reactions.status, comments.status], [404; 2]);
+            match self.model.may_fetch_hidden_post(&viewer, post) {
+                true => assert_matches(&single.is(200), &json!({"text": post.text, "hidden": true})),
+                false => drop(single.problem(404)),
+            }
             return;
         }
         let item = self.model.item(&viewer, post, &[]);

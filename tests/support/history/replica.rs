@@ -19,6 +19,7 @@ pub struct Replica {
     /// What the reader could see at some time since the head.
     could_see: BTreeSet<String>,
     redated: BTreeSet<String>,
+    has_other_words: bool,
     /// Whether the reader was erased, or the database replaced, since the head.
     pub is_uprooted: bool,
 }
@@ -48,8 +49,15 @@ fn without_profiles(mut item: Value) -> Value {
 impl Replica {
     pub fn new(query: Query, model: &Model) -> Replica {
         let (could_see, redated) = Default::default();
-        let mut replica =
-            Replica { query, held: vec![], floor: None, could_see, redated, is_uprooted: false };
+        let mut replica = Replica {
+            query,
+            held: vec![],
+            floor: None,
+            could_see,
+            redated,
+            has_other_words: false,
+            is_uprooted: false,
+        };
         replica.observe(model);
         replica
     }
@@ -66,6 +74,7 @@ impl Replica {
 
     /// Must be called with each write that was accepted.
     pub fn observe_write(&mut self, op: &Op) {
+        self.has_other_words |= matches!(op, Op::MuteWord((user, _), _) if *user == self.query.viewer);
         if let Op::Redate(id, _) = op {
             self.redated.insert(id.clone());
         }
@@ -75,7 +84,7 @@ impl Replica {
     pub fn move_head(&mut self, model: &Model) {
         self.could_see.clear();
         self.redated.clear();
-        self.is_uprooted = false;
+        (self.is_uprooted, self.has_other_words) = (false, false);
         self.observe(model);
     }
 
@@ -121,7 +130,7 @@ impl Replica {
 
     /// The causes that a history can reach.
     pub fn may_be_reset(&self, oldest: Option<&str>) -> bool {
-        self.is_uprooted || oldest.is_some_and(|oldest| self.redated.contains(oldest))
+        self.is_uprooted || self.has_other_words || oldest.is_some_and(|oldest| self.redated.contains(oldest))
     }
 
     /// For `changes` or `live`: the parameters of its pages but for `limit`, and `oldest`.

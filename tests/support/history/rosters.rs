@@ -30,7 +30,13 @@ impl History {
         }
     }
 
+    fn without_suspended(&self, mut users: Vec<Value>) -> Vec<Value> {
+        users.retain(|user| !self.model.is_suspended(user["id"].as_str().unwrap()));
+        users
+    }
+
     async fn check_roster(&mut self, path: &str, expected: Vec<Value>) {
+        let expected = self.without_suspended(expected);
         let limit = self.one_of(&[2, 20, 20]);
         assert_same_items(&self.get_all(&format!("{path}?limit={limit}")).await, expected);
     }
@@ -48,7 +54,8 @@ impl History {
             profile.problem(404);
             return;
         }
-        let (followers, following) = (firsts(&model.follows, user), seconds(&model.follows, user));
+        let [followers, following] = [firsts(&model.follows, user), seconds(&model.follows, user)]
+            .map(|users| self.without_suspended(users));
         let friends = followers.iter().filter(|follower| following.contains(follower)).cloned().collect();
         let posts = model.posts.iter().filter(|post| post.author == user && !post.deleted).count();
         let counts = [("followers", followers.len()), ("following", following.len()), ("posts", posts)];
@@ -57,6 +64,7 @@ impl History {
         }
         let profile = profile.is(200);
         assert_matches(&profile, &model.profile(user));
+        assert_eq!(profile["suspended"], model.is_suspended(user));
         for (name, count) in counts {
             self.check_count(&profile, name, count);
         }
@@ -72,11 +80,12 @@ impl History {
         let named: Vec<_> = others.iter().map(|other| format!("id={}", encode(other))).collect();
         let relations = self.get(&format!("{path}/relations?{}", named.join("&"))).await.is(200);
         let relation = |other: &String| {
+            let is_there = !model.is_suspended(other);
             json!({
                 "id": other,
-                "following": model.follows(user, other),
-                "followed_by": model.follows(other, user),
-                "requested": holds(&model.follow_requests, user, other),
+                "following": is_there && model.follows(user, other),
+                "followed_by": is_there && model.follows(other, user),
+                "requested": is_there && holds(&model.follow_requests, user, other),
                 "blocking": holds(&model.blocks, user, other),
                 "muting": holds(&model.mutes, user, other),
             })
@@ -85,6 +94,7 @@ impl History {
 
         self.check_roster(&format!("{path}/requests"), firsts(&model.follow_requests, user)).await;
         self.check_roster(&format!("{path}/topics"), seconds(&model.followed_topics, user)).await;
+        self.check_roster(&format!("{path}/muted-words"), seconds(&model.muted_words, user)).await;
         let groups = model.members.iter().filter(|member| member.user == user);
         let groups = groups.map(|member| json!({"id": member.group, "role": member.role})).collect();
         self.check_roster(&format!("{path}/groups"), groups).await;
@@ -119,7 +129,7 @@ impl History {
             assert_matches(&shown, fields);
             assert_eq!(shown["role"], json!(model.role(&viewer, group)), "{shown}");
             if may_read {
-                self.check_count(&shown, "members", members.len());
+                self.check_count(&shown, "members", self.without_suspended(members.clone()).len());
             } else {
                 assert!(shown["members"].is_null(), "{shown}");
             }
@@ -150,7 +160,7 @@ impl History {
                 continue;
             }
             let shown = users.iter().map(|user| user["id"].as_str().unwrap());
-            let shown = shown.filter(|user| !model.blocked(viewer, user));
+            let shown = shown.filter(|user| !model.blocked(viewer, user) && !model.is_suspended(user));
             let expected = shown.map(|user| json!({"id": user, "author_profile": model.profile(user)}));
             assert_same_items(&reply.is(200)["items"], expected);
         }

@@ -131,8 +131,8 @@ impl History {
         syncer.replica.compare(&self.model).unwrap_or_else(|difference| panic!("{difference}"));
         syncer.replica.move_head(&self.model);
         self.sync_tally.compared += 1;
-        // The steps of an erasure are changes too.
-        if !self.erasing && self.chance(25) {
+        // The steps of an erasure or a suspension are changes too.
+        if !self.erasing && self.model.suspended.is_empty() && self.chance(25) {
             let Some(again) = self.sync_page(syncer, limit).await else { return false };
             let said = [&again["items"], &again["removed"], &again["next"]];
             assert_eq!(said, [&json!([]), &json!([]), &Value::Null], "a sync right after a sync");

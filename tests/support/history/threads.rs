@@ -22,6 +22,8 @@ impl History {
         if self.model.sees_comment(&viewer, &comment) {
             assert_matches(&single.is(200), &self.model.comment_item(&viewer, &comment, false));
             assert_same_reactions(&reactions.is(200), &self.model.reactions_on_comment(&viewer, &comment));
+        } else if self.model.may_fetch_hidden_comment(&viewer, &comment) {
+            assert_eq!((&single.is(200)["hidden"], reactions.status), (&true.into(), 404));
         } else {
             assert_eq!([single.status, reactions.status], [404; 2]);
         }

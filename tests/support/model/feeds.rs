@@ -234,7 +234,7 @@ impl Model {
         };
         let mut authors = BTreeMap::<&str, BTreeSet<&str>>::new();
         for post in self.posts.iter().filter(counts) {
-            for topic in &post.topics {
+            for topic in post.topics.iter().filter(|topic| !self.has_muted_word(viewer, topic)) {
                 authors.entry(topic).or_default().insert(&post.author);
             }
         }

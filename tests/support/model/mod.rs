@@ -3,6 +3,7 @@
 mod acts;
 mod feeds;
 mod items;
+mod moderation;
 mod notifications;
 mod ops;
 mod suggestions;
@@ -44,6 +45,7 @@ pub struct Post {
     pub mentions: Vec<String>,
 
     pub deleted: bool,
+    pub hidden: bool,
 }
 
 impl Post {
@@ -82,6 +84,7 @@ pub struct Comment {
     /// `text`, `data`, `mentions`, `created_at` and `edited_at`.
     pub fields: Value,
     pub deleted: bool,
+    pub hidden: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +145,8 @@ pub struct Model {
     pub lists: BTreeMap<Pair, List>,
     pub markers: BTreeMap<String, Key>,
     pub erased: Vec<String>,
+    pub suspended: Vec<String>,
+    pub muted_words: Vec<Pair>,
     pub acts: Vec<Act>,
     /// The bodies of the application's own notifications.
     pub notices: Vec<Value>,

@@ -44,6 +44,7 @@ impl Model {
         let (recipient, about) = (act.recipient.as_str(), &act.about);
         let actor_passes = act.actor.as_deref().is_none_or(|actor| {
             !self.blocked(recipient, actor)
+                && !self.is_suspended(actor)
                 && !holds(&self.mutes, recipient, actor)
                 && (settings["from"] == "everyone" || self.follows(recipient, actor))
                 && self.admits(act, actor)
@@ -54,8 +55,18 @@ impl Model {
                 && !self.is_outside(recipient, post)
                 && !quoted.into_iter().chain([post]).any(|post| has(&settings["muted_posts"], &post.id))
         });
+        let has_muted_word = match (about.kind.as_str(), &about.comment, &about.post) {
+            ("reaction" | "repost", ..) => false,
+            (_, Some(id), _) => {
+                self.has_muted_word(recipient, self.comment(id).fields["text"].as_str().unwrap())
+            }
+            (_, None, post) => {
+                post.as_ref().is_some_and(|id| self.is_muted_by_word(recipient, self.post(id)))
+            }
+        };
         actor_passes
             && post_passes
+            && !has_muted_word
             && about.comment.as_deref().is_none_or(|id| self.sees_comment(recipient, self.comment(id)))
             && !has(&settings["off"], &about.kind)
     }

@@ -50,6 +50,10 @@ pub enum Op {
     ListMember(Pair, Listed, bool),
     Bookmark(Pair, bool),
     Erase(String),
+    Suspend(String, bool),
+    Hide(String, bool),
+    HideComment(String, bool),
+    MuteWord(Pair, bool),
     MarkSeen {
         user: String,
         head: Head,
@@ -125,6 +129,10 @@ impl Op {
             }
             Op::Bookmark(pair, on) => switch(*on, relation("bookmarks", pair)),
             Op::Erase(id) => switch(false, user(id)),
+            Op::Suspend(id, on) => ("PUT", user(id), json!({"suspended": on})),
+            Op::Hide(id, on) => ("PATCH", post(id), json!({"hidden": on})),
+            Op::HideComment(id, on) => ("PATCH", comment(id), json!({"hidden": on})),
+            Op::MuteWord(pair, on) => switch(*on, relation("muted-words", pair)),
             Op::MarkSeen { user: id, head } => {
                 ("POST", user(id) + "/notifications/seen", json!({"head": head.0}))
             }

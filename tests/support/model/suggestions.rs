@@ -14,6 +14,7 @@ impl Model {
         user != reader
             && !self.is_erased(reader)
             && !self.is_erased(user)
+            && !self.is_suspended(user)
             && !self.blocked(reader, user)
             && !self.follows(reader, user)
             && !holds(&self.mutes, reader, user)
@@ -23,7 +24,11 @@ impl Model {
 
     /// In no order.
     pub fn suggestions(&self, reader: &str, users: &[String], is_key: bool) -> Vec<Suggested> {
-        let followers = |user: &str| Vec::from_iter(users.iter().filter(|other| self.follows(other, user)));
+        let followers = |user: &str| {
+            Vec::from_iter(
+                users.iter().filter(|other| self.follows(other, user) && !self.is_suspended(other)),
+            )
+        };
         let own_followers = followers(reader);
         let followed_back = own_followers.iter().filter(|other| self.follows(reader, other)).count();
         let suggest = |user: &String| {
@@ -59,7 +64,10 @@ impl Model {
             let followees = self.follows.iter().filter(|pair| pair.0 == reader).map(|pair| &pair.1);
             followees
                 .filter(|voter| {
-                    count(voter) > 0 && !self.is_private(voter) && !holds(&self.mutes, reader, voter)
+                    count(voter) > 0
+                        && !self.is_private(voter)
+                        && !self.is_suspended(voter)
+                        && !holds(&self.mutes, reader, voter)
                 })
                 .filter(|voter| self.setting(voter, "public_follows").as_bool() == setting)
                 .collect()

@@ -35,6 +35,7 @@ impl Model {
                 Refused
             }
             Op::Follow { pair, .. } if self.must_ask_to_follow(pair) => Requested,
+            Op::Accept { pair, .. } if self.is_suspended(&pair.0) => Refused,
             Op::Accept { pair, follow_back: true } if self.must_ask_to_follow_back(pair) => Requested,
             Op::Accept { pair, .. } => {
                 accepted_if(self.follow_requests.contains(pair) || self.follows.contains(pair))
@@ -95,6 +96,13 @@ impl Model {
             }
             Op::Notice(body) if self.deleted_notices.iter().any(|id| body["id"] == *id) => Refused,
             Op::Notice(body) if body["actor"].as_str().is_some_and(|actor| self.is_erased(actor)) => Refused,
+            Op::Hide(id, _) => accepted_if(!self.post(id).deleted),
+            Op::HideComment(id, _) => {
+                let (comment, post) = (self.comment(id), self.post(&self.comment(id).post));
+                if comment.deleted || post.deleted { Refused } else { sure_if(!post.is_repost()) }
+            }
+            Op::MuteWord((user, _), _) => accepted_if(!self.is_erased(user)),
+            Op::As(user, _) if self.is_suspended(user) => Refused,
             Op::As(user, op) => self.verdict_on_token(user, op),
             _ => Accepted,
         }
@@ -161,7 +169,7 @@ impl Model {
             }
             Op::EditComment(id, _) => {
                 let comment = self.comment(id);
-                accepted_if(comment.author == user && self.may_engage(user, &comment.post))
+                accepted_if(comment.author == user && !comment.hidden && self.may_engage(user, &comment.post))
             }
             _ => self.verdict(op),
         }

@@ -9,7 +9,10 @@ impl Model {
     }
 
     pub(super) fn may_see_at_any_age(&self, viewer: &str, post: &Post) -> bool {
-        if post.deleted || post.is_repost() && !self.may_see(viewer, self.original(post)) {
+        if post.deleted
+            || self.is_taken_down(post)
+            || post.is_repost() && !self.may_see(viewer, self.original(post))
+        {
             return false;
         }
         let admitted = match &post.group {
@@ -54,7 +57,7 @@ impl Model {
     }
 
     pub(super) fn is_open_to_all(&self, post: &Post) -> bool {
-        post.has_plain_public_audience() && !self.is_in_private(post)
+        !self.is_taken_down(post) && post.has_plain_public_audience() && !self.is_in_private(post)
     }
 
     /// Of those who may see a post, only an author who has left its private group is outside.
@@ -62,18 +65,21 @@ impl Model {
         post.group.as_ref().is_some_and(|group| !self.may_read_group(viewer, group))
     }
 
-    /// Whether the reader has muted the post's author, or that of one of the two originals that it may show.
+    /// Whether the reader has muted the post's author, or that of one of the two originals that it may show, or a word in any.
     pub fn shows_muted(&self, reader: &str, post: &Post) -> bool {
         let original = |post: &&Post| {
             post.repost_of.map(|at| &self.posts[at]).filter(|original| self.may_see(reader, original))
         };
         std::iter::successors(Some(post), original)
             .take(3)
-            .any(|shown| holds(&self.mutes, reader, &shown.author))
+            .any(|shown| holds(&self.mutes, reader, &shown.author) || self.is_muted_by_word(reader, shown))
     }
 
     /// Whether `viewer` sees what `user` left on `post`, or on one of its comments.
     pub(super) fn sees_engagement(&self, viewer: &str, post: &Post, user: &str) -> bool {
+        if self.is_suspended(user) {
+            return false;
+        }
         if self.is_outside(viewer, post) {
             return user == viewer;
         }
@@ -84,13 +90,17 @@ impl Model {
 
     pub fn sees_comment(&self, viewer: &str, comment: &Comment) -> bool {
         let post = self.post(&comment.post);
-        !comment.deleted && self.may_see(viewer, post) && self.sees_engagement(viewer, post, &comment.author)
+        !comment.deleted
+            && !comment.hidden
+            && self.may_see(viewer, post)
+            && self.sees_engagement(viewer, post, &comment.author)
     }
 
     /// Whether the viewer's token may list this user's followers and follows.
     pub fn may_list_follows(&self, viewer: &str, user: &str) -> bool {
-        let sees_posts =
-            !self.blocked(viewer, user) && (!self.is_private(user) || self.follows(viewer, user));
+        let sees_posts = !self.blocked(viewer, user)
+            && !self.is_suspended(user)
+            && (!self.is_private(user) || self.follows(viewer, user));
         viewer == user || self.setting(user, "public_follows") == true && sees_posts
     }
 }

@@ -111,6 +111,16 @@ impl Model {
                 }
             }
             Op::Erase(user) => self.erase(user),
+            Op::Suspend(user, on) => set(&mut self.suspended, user, *on),
+            Op::Hide(id, on) => {
+                self.posts.iter_mut().filter(|post| post.id == *id).for_each(|post| post.hidden = *on)
+            }
+            Op::HideComment(id, on) => self
+                .comments
+                .iter_mut()
+                .filter(|comment| comment.id == *id)
+                .for_each(|comment| comment.hidden = *on),
+            Op::MuteWord((user, word), on) => set(&mut self.muted_words, &(user.clone(), fold(word)), *on),
             Op::MarkSeen { user, head } => {
                 let marks = self.notification_marks.entry(user.clone()).or_default();
                 marks.seen = marks.seen.max(head.1);
@@ -204,6 +214,7 @@ impl Model {
                 "edited_at": null,
             }),
             deleted: false,
+            hidden: false,
         });
     }
 
@@ -264,9 +275,14 @@ impl Model {
         for reactions in [&mut self.reactions, &mut self.comment_reactions] {
             reactions.retain(|reaction| reaction.user != *user);
         }
-        for own in
-            [&mut self.blocks, &mut self.mutes, &mut self.seen, &mut self.less, &mut self.followed_topics]
-        {
+        for own in [
+            &mut self.blocks,
+            &mut self.mutes,
+            &mut self.seen,
+            &mut self.less,
+            &mut self.followed_topics,
+            &mut self.muted_words,
+        ] {
             own.retain(|pair| pair.0 != *user);
         }
     }

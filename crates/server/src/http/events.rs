@@ -70,6 +70,8 @@ struct Event {
     owner: Option<Id>,
     post: Option<Id>,
     reply_to: Option<Id>,
+    report: Option<Id>,
+    reporter: Option<Id>,
     repost_of: Option<Id>,
     target: Option<Id>,
     topic: Option<Id>,

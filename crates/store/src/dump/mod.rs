@@ -1,9 +1,9 @@
 //! A dump: every row of one snapshot as JSON Lines, the same from either database.
 //!
 //! ```text
-//! {"dump":{"version":3,"position":1769851800000000,"created_at":"2026-01-31T09:30:00.000000Z"}}
-//! {"table":{"name":"follows","columns":["owner","other","created_at","flags"]}}
-//! [1,2,1769851700000000,0]
+//! {"dump":{"version":4,"position":1769851800000000,"created_at":"2026-01-31T09:30:00.000000Z"}}
+//! {"table":{"name":"follows","columns":["owner","other","created_at","flags","withheld"]}}
+//! [1,2,1769851700000000,0,0]
 //! {"end":{"rows":1,"crc32":2839120417}}
 //! ```
 //!
