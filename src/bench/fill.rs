@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use fanline_files::{FollowFile, FollowOptions};
+use fanline_files::{Kind, Options, Reader};
 use fanline_model::{Batch, BatchFollow, Id};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -15,9 +15,9 @@ use crate::generate::{Graph, GraphBuilder, Network};
 /// As many generated posts as fit a request with room to spare.
 const ITEMS_AT_ONCE: usize = 50_000;
 
-pub fn read_graph(path: &Path, options: FollowOptions) -> Result<Graph> {
+pub fn read_graph(path: &Path, options: Options) -> Result<Graph> {
     let mut builder = GraphBuilder::default();
-    for follow in FollowFile::open(path, options)? {
+    for follow in Reader::open(path, Kind::Follows, &options)?.follows() {
         let follow = follow?;
         builder.follow(follow.follower, follow.followee);
     }

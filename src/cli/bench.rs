@@ -7,7 +7,6 @@ use bytesize::ByteSize;
 use clap::value_parser;
 use fanline_model::{Strategy, Time};
 
-use super::import::FollowFlags;
 use crate::{
     bench::{self, Report, Settings, Shares},
     client::terminal,
@@ -87,7 +86,7 @@ pub struct Args {
     scratch: Option<PathBuf>,
 
     #[command(flatten, next_help_heading = "Reading the file")]
-    file_flags: FollowFlags,
+    file_flags: fanline_files::Options,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -154,7 +153,7 @@ impl Args {
             Some(file) => {
                 let name = terminal::safe(&file.to_string_lossy());
                 eprintln!("Reading {name}");
-                bench::read_graph(file, self.file_flags.options()).context(name)?
+                bench::read_graph(file, self.file_flags.clone()).context(name)?
             }
             None => Shape::of(self.users).graph(self.seed),
         };

@@ -4,22 +4,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Command, CommandFactory, FromArgMatches, value_parser};
-use fanline_files::{
-    BadLine, EngagementFile, EngagementOptions, Follow, FollowFile, PostFile, PostOptions, Source,
-};
-use fanline_model::{BatchFollow, limits};
+use fanline_files::{BadLine, Entry, Item, Kind, Options, Reader, Source};
+use fanline_model::limits;
 use fanline_server::{Server, config::Config};
 use foldhash::HashSet;
 
 use super::{
     config_file,
-    import::{FollowFlags, name_of},
+    import::name_of,
     serve::{start_logging, stop_signal},
 };
 use crate::{
     bench::{Api, Table},
     client::terminal::{self, count},
-    evaluate::{History, HoldOut, Score, Trial, ask, load, most_liked},
+    evaluate::{History, HoldOut, Score, Trial, ask, engagements, load, most_liked},
 };
 
 /// None of these comes from the environment, whose settings describe a real server.
@@ -32,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     posts: Option<PathBuf>,
 
-    /// The flags of `import posts` for that file, such as "--topics tags"
+    /// The flags of `import posts` for that file, such as "--map topics=tags"
     #[arg(long, value_name = "FLAGS", requires = "posts", allow_hyphen_values = true)]
     posts_flags: Option<String>,
 
@@ -65,7 +63,7 @@ pub struct Args {
     readers: u32,
 
     #[command(flatten, next_help_heading = "Reading the engagements")]
-    options: EngagementOptions,
+    options: Options,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -107,38 +105,36 @@ fn server_config(file: Option<&Path>) -> Result<Config> {
 
 impl Args {
     fn history(&self) -> Result<History> {
-        let open = |source| EngagementFile::new(source, &self.options);
-        let engagements = read(&self.file, "", open, EngagementFile::describe)?;
+        let engagements = read(&self.file, Kind::Reactions, &self.options, "", engagements)?;
         let mut history = History { engagements, ..History::default() };
         if let Some(path) = &self.posts {
-            let options: PostOptions = flags(self.posts_flags.as_deref()).context("--posts-flags")?;
-            let open = |source| PostFile::new(source, &options);
-            let rows = read(path, " (its flags go in --posts-flags)", open, PostFile::describe)?;
-            history.posts = rows.into_iter().map(|row| row.post).collect();
+            let options = flags(self.posts_flags.as_deref()).context("--posts-flags")?;
+            let post = |entry: Entry| if let Item::Post(post) = entry.item { Some(*post) } else { None };
+            let posts = |reader: Reader| reader.filter_map(|entry| entry.map(post).transpose()).collect();
+            history.posts = read(path, Kind::Posts, &options, " (its flags go in --posts-flags)", posts)?;
         }
         if let Some(path) = &self.follows {
-            let options: FollowFlags = flags(self.follows_flags.as_deref()).context("--follows-flags")?;
-            let open = |source| FollowFile::new(source, options.options());
-            let rows = read(path, " (its flags go in --follows-flags)", open, FollowFile::describe)?;
-            let follow =
-                |Follow { follower, followee, reposts, .. }| BatchFollow { follower, followee, reposts };
-            history.follows = rows.into_iter().map(follow).collect();
+            let options = flags(self.follows_flags.as_deref()).context("--follows-flags")?;
+            let follows = |reader: Reader| reader.follows().collect();
+            history.follows =
+                read(path, Kind::Follows, &options, " (its flags go in --follows-flags)", follows)?;
         }
         Ok(history)
     }
 }
 
 /// `hint` follows the file's name in an error about its columns.
-fn read<T, F: Iterator<Item = Result<T, BadLine>>>(
+fn read<T>(
     path: &Path,
+    kind: Kind,
+    options: &Options,
     hint: &str,
-    open: impl FnOnce(Source) -> Result<F>,
-    describe: fn(&F) -> String,
+    collect: impl FnOnce(Reader) -> Result<Vec<T>, BadLine>,
 ) -> Result<Vec<T>> {
     let name = name_of(path);
-    let file = open(Source::open(path)?).with_context(|| format!("{name}{hint}"))?;
-    eprintln!("Reading {name}: {}.", describe(&file));
-    file.collect::<Result<_, _>>().context(name)
+    let reader = Reader::new(Source::open(path)?, kind, options).with_context(|| format!("{name}{hint}"))?;
+    eprintln!("Reading {name}: {}.", reader.describe());
+    collect(reader).context(name)
 }
 
 fn flags<T: clap::Args>(words: Option<&str>) -> Result<T> {

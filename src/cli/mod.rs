@@ -35,8 +35,8 @@ enum Command {
     Demo(demo::Args),
     /// Run the server
     Serve(Box<Config>),
-    /// Load follows, posts or a dump into a running server
-    Import(import::Args),
+    /// Load users, follows, posts and the rest, Stream's export, or a dump into a running server
+    Import(Box<import::Args>),
     /// Write a post
     Post(post::Args),
     /// Make one user follow another
@@ -91,7 +91,7 @@ fn run() -> anyhow::Result<()> {
         match cli.command {
             Command::Demo(args) => demo::run(args).await,
             Command::Serve(config) => serve::run(*config).await,
-            Command::Import(args) => import::run(args).await,
+            Command::Import(args) => import::run(*args).await,
             Command::Post(args) => post::run(args).await,
             Command::Follow(args) => follow::run(args).await,
             Command::Feed(args) => feed::run(args).await,

@@ -7,12 +7,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::{builder::TypedValueParser, value_parser};
-use fanline_files::FollowFile;
+use fanline_files::{Kind, Options, Reader};
 use fanline_model::duration;
 use fanline_server::api::Stats;
 use reqwest::Method;
 
-use super::import::FollowFlags;
 use crate::{
     client::{Target, terminal},
     generate::GraphBuilder,
@@ -55,7 +54,7 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    flags: FollowFlags,
+    flags: Options,
 
     #[command(flatten)]
     target: Target,
@@ -85,11 +84,11 @@ pub async fn run(args: Args) -> Result<()> {
     Ok(terminal::print(&if args.json { serde_json::to_string_pretty(&plan)? } else { plan.to_string() })?)
 }
 
-fn read(path: &Path, flags: &FollowFlags) -> Result<Stats> {
-    let file = FollowFile::open(path, flags.options())?;
+fn read(path: &Path, flags: &Options) -> Result<Stats> {
+    let file = Reader::open(path, Kind::Follows, flags)?;
     eprintln!("Reading {}: {}.", path.display(), file.describe());
     let mut graph = GraphBuilder::default();
-    for follow in file {
+    for follow in file.follows() {
         let follow = follow.with_context(|| path.display().to_string())?;
         graph.follow(follow.follower, follow.followee);
     }

@@ -21,6 +21,9 @@ const RESTART: Duration = Duration::from_secs(5);
 /// How long a server may take to begin or go on with an answer.
 const SILENCE: Duration = Duration::from_secs(120);
 
+pub const DEFAULT_URL: &str = "http://127.0.0.1:7420";
+pub const DEFAULT_FOLDER: &str = "./fanline-data";
+
 /// The flags that say which server to talk to.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Target {
@@ -30,7 +33,7 @@ pub struct Target {
         global = true,
         env = "FANLINE_URL",
         hide_env_values = true,
-        default_value = "http://127.0.0.1:7420"
+        default_value = DEFAULT_URL
     )]
     pub url: String,
 
@@ -39,7 +42,7 @@ pub struct Target {
         long,
         global = true,
         env = "FANLINE_DATA",
-        default_value = "./fanline-data",
+        default_value = DEFAULT_FOLDER,
         value_name = "FOLDER"
     )]
     pub data: PathBuf,

@@ -1,12 +1,11 @@
 //! Tells a server what a trial lets it know, as if that history had just ended.
 
 use anyhow::{Context, Result};
-use fanline_files::Engagement;
 use fanline_model::{BatchComment, BatchReaction, NewPost, Time, limits};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::Trial;
+use super::{Engagement, Trial};
 use crate::bench::Api;
 
 const COMMENT: &str = "comment";

@@ -1,9 +1,10 @@
 //! Splits a history into what the server is told and what it should find.
 
 use anyhow::{Context, Result, ensure};
-use fanline_files::Engagement;
 use fanline_model::{BatchFollow, Id, NewPost, Time};
 use foldhash::{HashMap, HashSet};
+
+use super::Engagement;
 
 #[derive(Default)]
 pub struct History {

@@ -3,11 +3,8 @@
 use fanline_model::Id;
 
 use crate::{
-    BadLine,
-    cell::{Cell, SPREADSHEET_ERRORS, Spelling, is_integer},
-    excerpt,
-    lines::Line,
-    split::Separator,
+    cell::{Cell, SPREADSHEET_ERRORS, Spelling, boolean, is_integer},
+    excerpt, time,
 };
 
 /// A JSON integer is taken digit for digit, however large.
@@ -38,29 +35,24 @@ fn is_rounded(text: &str) -> bool {
 
 /// pandas and NumPy write the id 12 as `12.0` or `1.200e+01` once its column has become floating point.
 /// One such id may be meant; a whole column of them would match nobody.
-pub fn check_not_floats(
-    head: &[Line],
-    separator: Separator,
-    preamble: u64,
-    columns: &[usize],
-) -> Result<(), BadLine> {
-    let lines = head.iter().filter(|line| line.number > preamble && !line.is_comment());
-    let rows: Vec<_> = lines.map(|line| separator.sample(line)).collect();
+pub fn check_not_floats<'a>(column: impl Iterator<Item = &'a Cell>) -> Result<(), String> {
     let is_float = |cell: &&Cell| {
         cell.is_bare()
             && cell.text.contains('.')
             && cell.value().parse::<f64>().is_ok_and(|it| it.fract() == 0.0)
     };
-    for at in columns {
-        let cells: Vec<_> =
-            rows.iter().filter_map(|row| row.get(*at)).filter(|cell| !cell.is_empty()).collect();
-        if cells.len() > 1 && cells.iter().all(is_float) {
-            let example = excerpt(cells[0].value());
-            let cause = format!(
-                "ids such as {example} were saved as decimals; save them as integers, or quote them to keep them so"
-            );
-            return Err(BadLine::new(preamble + 1, cause));
-        }
+    let cells = Vec::from_iter(column.filter(|cell| !cell.is_empty()));
+    if cells.len() < 2 || !cells.iter().all(is_float) {
+        return Ok(());
     }
-    Ok(())
+    let example = excerpt(cells[0].value());
+    Err(format!(
+        "ids such as {example} were saved as decimals; save them as integers, or quote them to keep them so"
+    ))
+}
+
+/// A column of these does not hold users, though each could be an id.
+pub fn is_switch_or_time(cell: &Cell) -> bool {
+    let value = cell.value();
+    value.len() > 3 && value.parse::<f64>().is_err() && (boolean(value).is_some() || time::is_likely(value))
 }

@@ -1,6 +1,7 @@
 //! Recognises JSON Lines, and parses a row of JSON.
 
-use serde::Deserialize;
+use fanline_model::Json;
+use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 
 use crate::{BadLine, lines::Line};
@@ -19,6 +20,11 @@ pub fn first_row(head: &[Line]) -> Result<Option<&Line>, BadLine> {
             .bad("this JSON is spread over lines, and JSON Lines has a row on each; `jq -c .` converts it")),
         _ => Ok(None),
     }
+}
+
+/// As the API would take it.
+pub fn checked(value: &impl Serialize) -> Result<Json, String> {
+    Json::parse(&serde_json::to_string(value).map_err(|error| error.to_string())?)
 }
 
 /// An error names the field, or the column at which the text stops being JSON.

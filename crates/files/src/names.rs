@@ -10,6 +10,16 @@ pub fn plain_name(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// A column by its name, or by its number from 1.
+pub fn column_named(header: &[impl AsRef<str>], name: &str) -> Option<usize> {
+    let (names, plain) = (|| header.iter().map(AsRef::as_ref), plain_name(name));
+    let alike = || names().position(|other| !plain.is_empty() && plain_name(other) == plain);
+    names()
+        .position(|other| other == name)
+        .or_else(alike)
+        .or_else(|| name.parse::<usize>().ok()?.checked_sub(1))
+}
+
 /// Whether a name such as `is_deleted`, `deletedAt` or `ISDELETED` has one of these space-separated words.
 pub fn has_word(name: &str, words: &str) -> bool {
     let (mut spaced, mut after_lowercase) = (String::new(), false);
@@ -22,7 +32,7 @@ pub fn has_word(name: &str, words: &str) -> bool {
     }
     spaced.split(|it: char| !it.is_alphanumeric()).any(|part| {
         let stems = [Some(part), part.strip_prefix("is"), part.strip_suffix("at"), part.strip_suffix("id")];
-        words.split(' ').any(|word| stems.contains(&Some(word)))
+        words.split_whitespace().any(|word| stems.contains(&Some(word)))
     })
 }
 

@@ -58,6 +58,11 @@ pub fn is_likely(text: &str) -> bool {
     }
 }
 
+/// MySQL and Go write these dates for "never".
+pub fn is_never(text: &str) -> bool {
+    text.starts_with("0000-00-00") || text.starts_with("0001-01-01")
+}
+
 pub fn is_future(text: &str) -> bool {
     parse(text, None).is_ok_and(|time| time.0 > Timestamp::now().as_microsecond())
 }

@@ -4,14 +4,16 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Code, GroupEdit, Id, Joining, Json, ListEdit, NewComment, NewPost, Posting, Result, Role, Time, Topic,
-    Visibility, limits, request::check_time,
+    Code, Error, GroupEdit, Id, Joining, Json, ListEdit, NewComment, NewPost, Posting, ProfileEdit, Result,
+    Role, Time, Topic, Visibility, limits, request::check_time,
 };
 
 /// Applied all or nothing, in the order of these fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Batch {
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub users: Vec<BatchUser>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<BatchGroup>,
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
@@ -41,6 +43,55 @@ pub struct Batch {
     /// Posts that users want less of.
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub less: Vec<BatchBookmark>,
+}
+
+/// Fills in the fields that the user has not got. It never replaces a value, or makes a private user public.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchUser {
+    pub id: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Json::is_null")]
+    pub data: Json,
+    #[serde(default, skip_serializing_if = "Json::is_null")]
+    pub server_data: Json,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1)]
+    pub history_days: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public_follows: Option<bool>,
+}
+
+impl BatchUser {
+    pub fn new(id: Id) -> BatchUser {
+        let (data, server_data) = Default::default();
+        BatchUser {
+            id,
+            name: None,
+            data,
+            server_data,
+            private: None,
+            history_days: None,
+            public_follows: None,
+        }
+    }
+
+    /// Names only the fields that differ from a new user's.
+    pub fn edit(&self) -> ProfileEdit {
+        let filled = |data: &Json| (!data.is_null()).then(|| data.clone());
+        ProfileEdit {
+            name: self.name.clone().map(Some),
+            data: filled(&self.data),
+            server_data: filled(&self.server_data),
+            private: self.private.filter(|private| *private),
+            history_days: self.history_days.map(Some),
+            public_follows: self.public_follows.map(Some),
+            ..ProfileEdit::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -216,8 +267,9 @@ impl Batch {
         self.list_sizes().iter().sum()
     }
 
-    fn list_sizes(&self) -> [usize; 14] {
+    fn list_sizes(&self) -> [usize; 15] {
         [
+            self.users.len(),
             self.groups.len(),
             self.members.len(),
             self.follows.len(),
@@ -237,11 +289,14 @@ impl Batch {
 
     /// The size of the text and data of an item, which is counted through all lists.
     pub fn content_bytes(&self, item: usize) -> usize {
-        let [groups, members, follows, posts, reactions, ..] = self.list_sizes();
-        let post = item.checked_sub(groups + members + follows);
+        let [users, groups, members, follows, posts, reactions, ..] = self.list_sizes();
+        let group = item.checked_sub(users);
+        let post = item.checked_sub(users + groups + members + follows);
         let comment = post.and_then(|post| post.checked_sub(posts + reactions));
         let size = |text: &str, data: &Json, more: &str| text.len() + data.as_str().len() + more.len();
-        if let Some(group) = self.groups.get(item) {
+        if let Some(user) = self.users.get(item) {
+            size("", &user.data, user.server_data.as_str())
+        } else if let Some(group) = group.and_then(|group| self.groups.get(group)) {
             size("", &group.data, group.server_data.as_str())
         } else if let Some(post) = post.and_then(|post| self.posts.get(post)) {
             size(post.text(), &post.data, post.server_data.as_str())
@@ -258,6 +313,7 @@ impl Batch {
         if self.size() > if is_import { limits::IMPORT_ITEMS } else { limits::BATCH_ITEMS } {
             return Err(Code::InvalidField.because(format!("body: {}", too_many_items())));
         }
+        each("users", &self.users, |user| user.edit().check())?;
         each("groups", &self.groups, |group| group.edit().check())?;
         each("members", &self.members, |member| check_time(member.created_at))?;
         each("lists", &self.lists, |list| list.edit().check())?;
@@ -302,6 +358,8 @@ pub struct BatchReport {
     pub mutes: BatchCounts,
     /// This and those below are left out if the batch had none.
     #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub users: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
     pub groups: BatchCounts,
     #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
     pub members: BatchCounts,
@@ -317,6 +375,49 @@ pub struct BatchReport {
     pub comment_reactions: BatchCounts,
     #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
     pub less: BatchCounts,
+    /// The items that `leave_out` let the batch go on without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
+}
+
+/// The items that are listed in the answer, where they would otherwise refuse the whole batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum LeaveOut {
+    /// Those whose `reply_to` or `repost_of` names something that is not stored.
+    Orphans,
+    /// Any that is refused for what is stored, or for the server's settings.
+    Refused,
+}
+
+impl LeaveOut {
+    pub fn covers(self, refusal: &Error) -> bool {
+        match self {
+            LeaveOut::Orphans => is_orphan(refusal.code.name(), &refusal.detail),
+            LeaveOut::Refused => refusal.is_refusal(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    pub list: String,
+    /// Its place in that list, from 0.
+    pub index: usize,
+    /// As in the error that it would have caused.
+    pub code: String,
+    pub detail: String,
+}
+
+impl LeftOut {
+    /// Whether it may be accepted once its parent or original is stored.
+    pub fn is_orphan(&self) -> bool {
+        is_orphan(&self.code, &self.detail)
+    }
+}
+
+fn is_orphan(code: &str, detail: &str) -> bool {
+    code == Code::NotFound.name() && ["reply_to:", "repost_of:"].iter().any(|field| detail.starts_with(field))
 }
 
 fn too_many_items() -> String {

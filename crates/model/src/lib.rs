@@ -28,6 +28,7 @@ pub use audience::{AudienceSpec, Reach};
 pub use batch::{
     Batch, BatchBlock, BatchBookmark, BatchComment, BatchCommentReaction, BatchCounts, BatchFollow,
     BatchGroup, BatchList, BatchListMember, BatchMember, BatchMute, BatchReaction, BatchReport, BatchTopic,
+    BatchUser, LeaveOut, LeftOut,
 };
 pub use change::{Change, Commit};
 pub use edge::{Edge, EdgeKind, EdgeRule, End};
@@ -44,7 +45,7 @@ pub use order::{Key, Mark, Order, Position, Ref};
 pub use post::{AuthorRow, Post, Tallies};
 pub use push_budget::{PushBudget, PushRates};
 pub use report::{NewReport, ReportEdit, ReportState, Reported};
-pub use request::{CommentEdit, NewComment, NewPost, PostEdit, ProfileEdit, check_kind};
+pub use request::{CommentEdit, NewComment, NewPost, PostEdit, ProfileEdit, check_kind, check_time};
 pub use revision::{PostVersion, Revision, Subject};
 pub use source::{Filing, Source};
 pub use tier::{DeliveryMode, Standing, Strategy, Tier, TierRules};

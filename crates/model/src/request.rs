@@ -361,7 +361,7 @@ fn check_content(text: &str, data: &str) -> Result<()> {
         .because(format!("{field}: text and data together are {size} bytes; the limit is {most}")))
 }
 
-pub(crate) fn check_time(time: Option<Time>) -> Result<()> {
+pub fn check_time(time: Option<Time>) -> Result<()> {
     match time {
         Some(time) if time > Time::now().plus(CLOCK_SKEW) => {
             Err(Code::InvalidField

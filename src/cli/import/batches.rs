@@ -1,99 +1,120 @@
 //! Cuts a file's rows into bodies for `POST /v1/batch`.
 
-use fanline_files::{BadLine, Follow, PostRow};
-use fanline_model::{BatchCounts, BatchFollow, BatchReport, limits};
-use serde::Serialize;
+use std::{borrow::Cow, collections::BTreeMap};
+
+use fanline_files::{BadLine, Entry, Place};
+use fanline_model::{Id, limits};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 /// Far enough below the server's limit that the largest row still fits on top.
 const BATCH_BYTES: usize = limits::BATCH_BYTES / 2;
 /// After a bad row, so many more rows are read, to name up to `BAD_ROWS` at once.
 const LOOK_AHEAD: usize = 100_000;
-const BAD_ROWS: usize = 10;
+pub const BAD_ROWS: usize = 10;
 
-pub trait Row {
-    /// The list of a batch that holds such rows.
-    const LIST: &str;
-
-    fn into_item(self) -> (u64, impl Serialize);
-
-    fn counts(report: &BatchReport) -> BatchCounts;
+/// An item that is ready to be sent.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Row {
+    pub place: Place,
+    pub list: Cow<'static, str>,
+    json: String,
+    id: Option<Id>,
+    /// The item of the same list that it needs.
+    parent: Option<Id>,
 }
 
-impl Row for Follow {
-    const LIST: &str = "follows";
-
-    fn into_item(self) -> (u64, impl Serialize) {
-        (self.line, BatchFollow { follower: self.follower, followee: self.followee, reposts: self.reposts })
-    }
-
-    fn counts(report: &BatchReport) -> BatchCounts {
-        report.follows
-    }
-}
-
-impl Row for PostRow {
-    const LIST: &str = "posts";
-
-    fn into_item(self) -> (u64, impl Serialize) {
-        (self.line, self.post)
-    }
-
-    fn counts(report: &BatchReport) -> BatchCounts {
-        report.posts
+impl From<Entry> for Row {
+    fn from(Entry { place, item }: Entry) -> Row {
+        let (id, parent) = item.id_and_parent();
+        let json = serde_json::to_string(&item).expect("an item is plain JSON");
+        Row { place, list: item.list().into(), json, id: id.cloned(), parent: parent.cloned() }
     }
 }
 
 #[derive(Default)]
 pub struct Batch {
-    /// The items, with commas between them.
-    json: Vec<u8>,
-    /// Each item's line in the file, and where it ends in `json`.
-    items: Vec<(u64, usize)>,
+    /// In the order of the file.
+    pub rows: Vec<Row>,
+    /// The rows among them that are to be set aside.
+    pub bad: Vec<BadLine>,
+    bytes: usize,
 }
+
+/// The rows of each list, by their index in a batch, in the order in which they are sent.
+pub type Lists<'a> = BTreeMap<&'a str, Vec<usize>>;
 
 impl Batch {
-    fn push(&mut self, row: impl Row) {
-        let (line, item) = row.into_item();
-        if !self.is_empty() {
-            self.json.push(b',');
+    pub fn push(&mut self, row: Row) {
+        self.bytes += row.json.len().max(row.place.row.as_ref().map_or(0, String::len));
+        self.rows.push(row);
+    }
+
+    fn push_bad(&mut self, bad: BadLine) {
+        self.bytes += bad.cause.len() + bad.place.row.as_ref().map_or(0, String::len);
+        self.bad.push(bad);
+    }
+
+    pub fn is_full(&self, most: usize) -> bool {
+        self.rows.len() == most || self.bytes >= BATCH_BYTES
+    }
+
+    pub fn has_parents(&self) -> bool {
+        self.rows.iter().any(|row| row.parent.is_some())
+    }
+
+    /// The file's order, but with each parent brought before the first row that needs it.
+    pub fn lists(&self) -> Lists<'_> {
+        let mut by_id = HashMap::default();
+        if self.has_parents() {
+            let rows = self.rows.iter().enumerate().rev();
+            by_id.extend(rows.filter_map(|(at, row)| Some((row.id.as_ref()?, at))));
         }
-        serde_json::to_writer(&mut self.json, &item).expect("an item is plain JSON");
-        self.items.push((line, self.json.len()));
+        let (mut lists, mut is_placed, mut chain) = (Lists::new(), vec![false; self.rows.len()], Vec::new());
+        for first in 0..self.rows.len() {
+            let mut next = Some(first);
+            while let Some(at) = next.filter(|at| !is_placed[*at]) {
+                is_placed[at] = true;
+                chain.push(at);
+                next = self.rows[at].parent.as_ref().and_then(|parent| by_id.get(parent).copied());
+            }
+            chain.drain(..).rev().for_each(|at| lists.entry(&self.rows[at].list).or_default().push(at));
+        }
+        lists
     }
 
-    fn is_full(&self, most: usize) -> bool {
-        self.items.len() == most || self.json.len() >= BATCH_BYTES
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
-    pub fn body(&self, list: &str) -> Vec<u8> {
-        [b"{\"", list.as_bytes(), b"\":[", &self.json, b"]}"].concat()
-    }
-
-    pub fn line_of(&self, item: usize) -> Option<u64> {
-        self.items.get(item).map(|(line, _)| *line)
-    }
-
-    pub fn keep_before(&mut self, line: u64) {
-        self.items.retain(|item| item.0 < line);
-        self.json.truncate(self.items.last().map_or(0, |(_, end)| *end));
+    pub fn body(&self, lists: &Lists) -> String {
+        let list = |(name, rows): (&&str, &Vec<usize>)| {
+            format!(
+                "\"{name}\":[{}]",
+                Vec::from_iter(rows.iter().map(|at| self.rows[*at].json.as_str())).join(",")
+            )
+        };
+        format!("{{{}}}", Vec::from_iter(lists.iter().map(list)).join(","))
     }
 }
 
-/// Hands on the rows up to the first bad one, while `send` takes them, and gives the bad ones.
-pub fn cut<R: Row>(
-    rows: &mut impl Iterator<Item = Result<R, BadLine>>,
+/// Hands on the rows up to the first bad one that cannot be set aside, while `send` takes them, and gives the bad ones.
+pub fn cut(
+    rows: &mut impl Iterator<Item = Result<Entry, BadLine>>,
+    sets_aside: bool,
     send: impl Fn(Batch) -> bool,
 ) -> Vec<BadLine> {
     // Batches start small, so that progress shows early, and grow for speed.
     let (mut batch, mut most) = (Batch::default(), limits::BATCH_ITEMS);
     let first_bad = loop {
-        match rows.next().transpose() {
-            Ok(Some(row)) => batch.push(row),
-            end => break end.err(),
+        match rows.next() {
+            Some(Ok(entry)) => {
+                // Posts and comments that wait for their parents must be stored before anything else refers to them.
+                let ends_list =
+                    batch.rows.last().is_some_and(|last| last.id.is_some() && last.list != entry.item.list());
+                if ends_list && !send(std::mem::take(&mut batch)) {
+                    return Vec::new();
+                }
+                batch.push(entry.into());
+            }
+            Some(Err(bad)) if sets_aside && bad.place.row.is_some() => batch.push_bad(bad),
+            end => break end.and_then(Result::err),
         }
         if batch.is_full(most) {
             most = (4 * most).min(limits::IMPORT_ITEMS);

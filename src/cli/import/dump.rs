@@ -23,7 +23,7 @@ use crate::{
 const CHUNK_BYTES: usize = 128 << 10;
 
 pub async fn load(client: &Client, mut source: Source) -> Result<()> {
-    let mut progress = Progress::new(&source, "lines");
+    let mut progress = Progress::new(Some(&source), "lines".into());
     let (sender, mut receiver) = mpsc::channel(4);
     let (failed, failure) = std::sync::mpsc::channel();
     thread::spawn(move || {

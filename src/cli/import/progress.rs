@@ -13,20 +13,22 @@ pub struct Progress {
     bar: ProgressBar,
     read: BytesRead,
     size: Option<u64>,
-    unit: &'static str,
+    unit: String,
     logged: Instant,
 }
 
 impl Progress {
-    pub fn new(source: &Source, unit: &'static str) -> Progress {
-        let template = match source.size {
+    /// With no source, it only counts.
+    pub fn new(source: Option<&Source>, unit: String) -> Progress {
+        let (read, size) = source.map(|source| (source.read.clone(), source.size)).unwrap_or_default();
+        let template = match size {
             Some(_) => "{bar:30} {percent}%  {msg}  {eta} left",
             None => "{spinner} {msg}",
         };
-        let bar = ProgressBar::new(source.size.unwrap_or_default())
+        let bar = ProgressBar::new(size.unwrap_or_default())
             .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
-        Progress { bar, read: source.read.clone(), size: source.size, unit, logged: Instant::now() }
+        Progress { bar, read, size, unit, logged: Instant::now() }
     }
 
     pub fn show(&mut self, done: u64) {

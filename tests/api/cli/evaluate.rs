@@ -103,7 +103,7 @@ async fn a_teams_own_rankings_are_measured_on_its_posts_and_follows_and_its_stor
         ("follows", "follower,followee\ndi,r\n"),
         ("fanline.toml", config),
     ];
-    let arguments = "likes|--latest|--one-in=2|--top=1|--config=fanline.toml|--posts=posts|--posts-flags|--topics tags\
+    let arguments = "likes|--latest|--one-in=2|--top=1|--config=fanline.toml|--posts=posts|--posts-flags|--map topics=tags\
                      |--follows=follows|--follows-flags|--reverse";
     let report = evaluate(&files, &Vec::from_iter(arguments.split('|'))).await.ok();
     assert!(
@@ -142,8 +142,8 @@ async fn bad_input_is_refused_with_its_cause() {
             "--latest --one-in=2 --posts=posts",
             "line 2: the kind \"view\" is not comment or one of like",
         ),
-        (LIKES, "--posts=posts --posts-flags=--mutual", "--posts-flags: unexpected argument '--mutual'"),
-        (LIKES, "--posts=posts --posts-flags=--topics=nope", "--posts-flags): --topics: there is no column"),
+        (LIKES, "--posts=posts --posts-flags=--mutual", "--posts-flags): --mutual is only for follows"),
+        (LIKES, "--posts=posts --posts-flags=--map=topics=nope", "--posts-flags): --map: there is no column"),
         (LIKES, "--config=posts", "--config posts: line 1"),
         (LIKES, "--follows=missing", "cannot read missing"),
     ] {

@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use fanline::{
     bench::{Table, amount},
-    evaluate::{History, HoldOut, Reader, Score, Trial, ask, load, most_liked},
+    evaluate::{Engagement, History, HoldOut, Reader, Score, Trial, ask, engagements, load, most_liked},
     generate::Tastes,
 };
-use fanline_files::{Engagement, EngagementFile, Follow, FollowFile, Source};
-use fanline_model::{BatchFollow, Id};
+use fanline_files::Kind;
+use fanline_model::Id;
 use fanline_server::config::Config;
 use foldhash::HashMap;
 
@@ -81,14 +81,11 @@ fn generated(tastes: Tastes) -> History {
 }
 
 fn read(likes: &Path, follows: Option<&Path>) -> Result<History> {
-    let file = EngagementFile::new(Source::open(likes)?, &Default::default()).context("--likes")?;
-    let mut history =
-        History { engagements: file.collect::<Result<_, _>>().context("--likes")?, ..History::default() };
+    let file = fanline_files::Reader::open(likes, Kind::Reactions, &Default::default()).context("--likes")?;
+    let mut history = History { engagements: engagements(file).context("--likes")?, ..History::default() };
     if let Some(path) = follows {
-        for row in FollowFile::open(path, Default::default())? {
-            let Follow { follower, followee, reposts, .. } = row.context("--likers-follows")?;
-            history.follows.push(BatchFollow { follower, followee, reposts });
-        }
+        let file = fanline_files::Reader::open(path, Kind::Follows, &Default::default())?;
+        history.follows = file.follows().collect::<Result<_, _>>().context("--likers-follows")?;
     }
     Ok(history)
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fanline_model::{Batch, BatchReport, Code, Error, Result};
+use fanline_model::{Batch, BatchReport, Code, Error, LeaveOut, Result};
 use fanline_store::{sql::Lock, write::Transaction};
 
 use super::Engine;
@@ -22,36 +22,40 @@ const TURN_BYTES: usize = 2 << 20;
 
 impl Engine {
     /// The batch must have passed [`Batch::check`].
-    pub async fn batch(&self, batch: Batch) -> Result<BatchReport> {
+    pub async fn batch(&self, batch: Batch, leave_out: Option<LeaveOut>) -> Result<BatchReport> {
         let all = 0..batch.size();
-        Ok(self.write_stretch(Arc::new(batch), all, BatchReport::default()).await?.0)
+        Ok(self.write_stretch(Arc::new(batch), all, leave_out, BatchReport::default()).await?.0)
     }
 
     /// The same for a large batch. Nothing is stored unless all of it would be accepted as things stand.
-    pub async fn import(&self, batch: Batch) -> Result<BatchReport> {
+    pub async fn import(&self, batch: Batch, leave_out: Option<LeaveOut>) -> Result<BatchReport> {
         if self.store.has_been_quiet_for(QUIET) {
-            return self.batch(batch).await;
+            return self.batch(batch, leave_out).await;
         }
         let (batch, mut report) = (Arc::new(batch), BatchReport::default());
         let (size, mut stored, mut items) = (batch.size(), 0, FIRST_TURN_ITEMS);
-        if end_of_turn(&batch, 0, items) < size {
+        let mut left_out = Vec::new();
+        if end_of_turn(&batch, 0, items) < size && leave_out != Some(LeaveOut::Refused) {
             let batch = batch.clone();
             self.store
-                .rehearse(move |transaction| transaction.batch(&batch, 0..size, &BatchReport::default()))
+                .rehearse(move |transaction| {
+                    transaction.batch(&batch, 0..size, leave_out, &BatchReport::default())
+                })
                 .await?;
         }
         while stored < size {
             let (end, took);
             end = end_of_turn(&batch, stored, items);
             (report, took) = self
-                .write_stretch(batch.clone(), stored..end, report)
+                .write_stretch(batch.clone(), stored..end, leave_out, report)
                 .await
                 .map_err(|error| interrupted(error, stored))?;
             items = (((end - stored) as f64 * TURN.div_duration_f64(took).min(2.0)) as usize)
                 .max(FEWEST_TURN_ITEMS);
             stored = end;
+            left_out.append(&mut report.left_out);
         }
-        Ok(report)
+        Ok(BatchReport { left_out, ..report })
     }
 
     /// Also gives how long it held the log's lock.
@@ -59,12 +63,14 @@ impl Engine {
         &self,
         batch: Arc<Batch>,
         stretch: Range<usize>,
+        leave_out: Option<LeaveOut>,
         report: BatchReport,
     ) -> Result<(BatchReport, Duration)> {
         let write = move |transaction: &mut Transaction| {
             let began = Instant::now();
             Ok((
-                transaction.decide(|transaction| transaction.batch(&batch, stretch.clone(), &report))?,
+                transaction
+                    .decide(|transaction| transaction.batch(&batch, stretch.clone(), leave_out, &report))?,
                 began,
             ))
         };

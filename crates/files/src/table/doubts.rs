@@ -6,7 +6,7 @@
 use anyhow::{Result, bail};
 
 use super::{Profile, Table};
-use crate::{cell::boolean, excerpt, names::has_word, time};
+use crate::{cell::boolean, excerpt, kind::Kind, names::has_word, time};
 
 /// In a name: the row is withheld, or is not a plain post or follow, if the column is set.
 pub const WITHHOLDS: &str = "deleted delete del removed archived trashed trash discarded destroyed tombstone \
@@ -15,28 +15,28 @@ pub const WITHHOLDS: &str = "deleted delete del removed archived trashed trash d
     blocked block blocking muted mute muting banned suspended disabled deactivated inactive spam flagged \
     moderated quarantined withheld unfollowed unsubscribed ended expired expires expiry revoked cancelled \
     canceled sensitive nsfw spoiler reply parent retweet retweeted reblog repost reposted quote quoted \
-    original recipient recipients group circle";
+    original recipient recipients";
 /// In a name: the row is withheld unless the column is set.
 const RELEASES: &str = "approved accepted confirmed active enabled published public visible live listed";
 /// In a name: the column's words say what the row is.
 const STATES: &str = "status state visibility privacy audience scope access approval moderation \
-    relation relationship sign followable";
+    relation relationship sign followable likeable likable reactable commentable";
 /// In a name: the column only describes something else, as `reply_count` and `comment_status` do.
-const DESCRIBES: &str = "count counts num total note notes comment ping last";
+const DESCRIBES: &str = "count counts num total note notes ping last";
 
 /// As values.
 const USUAL: &str = "accepted approved confirmed active published publish public everyone live visible \
-    ok follow follows following friend friends mutual user";
+    ok follow follows following friend friends mutual user post member";
 const UNUSUAL: &str = "pending requested rejected declined denied blocked block muted mute unfollowed \
     unfollow deleted removed archived trash draft scheduled unpublished hidden private protected unlisted \
-    direct followers spam banned suspended inactive revision";
+    direct followers spam banned suspended inactive revision invited left downvote dislike";
 
 fn is_among(words: &str, value: &str) -> bool {
     words.split(' ').any(|word| word.eq_ignore_ascii_case(value))
 }
 
 /// If the column is in doubt, the end of a `--where` that would keep its usual rows.
-fn doubt(name: &str, profile: &Profile) -> Option<String> {
+fn doubt(kind: Kind, name: &str, profile: &Profile) -> Option<String> {
     let value_that = |test: &dyn Fn(&str) -> bool| {
         format!("={}", profile.values.iter().find(|value| test(value)).map_or("VALUE", String::as_str))
     };
@@ -44,20 +44,34 @@ fn doubt(name: &str, profile: &Profile) -> Option<String> {
     // A friend is a usual follow, but a post for friends is not a usual post.
     let is_reach = has_word(name, "visibility privacy audience scope access");
     let is_usual = |value: &str| is_among(if is_reach { "public everyone" } else { USUAL }, value);
-    if has_word(name, DESCRIBES) {
+    // Words that only describe in this kind of file, and switches that say whether a row is of this kind.
+    let (describes, switches) = match kind {
+        Kind::Users => ("comment password email phone", ""),
+        Kind::Comments => ("", ""),
+        Kind::Reactions => ("", "like liked vote upvote value direction"),
+        Kind::Blocks => ("comment", "block blocked blocking"),
+        Kind::Mutes => ("comment", "mute muted muting"),
+        _ => ("comment", ""),
+    };
+    let is_switch = has_word(name, switches);
+    let is_placed =
+        !matches!(kind, Kind::Users | Kind::Groups | Kind::Members) && has_word(name, "group circle");
+    let is_type_of_target =
+        kind.has("post") && has_word(name, "type") && has_word(name, "target object item");
+    if has_word(name, DESCRIBES) || has_word(name, describes) {
         None
-    } else if has_word(name, WITHHOLDS) {
+    } else if !is_switch && (has_word(name, WITHHOLDS) || is_placed) {
         profile.first_set.as_ref()?;
         Some(match profile.values.iter().find(|value| boolean(value) == Some(false)) {
             Some(no) => format!("={no}"),
             None => "=".into(),
         })
-    } else if has_word(name, RELEASES) && profile.holds_times() {
+    } else if (is_switch || has_word(name, RELEASES)) && profile.holds_times() {
         (profile.has_unset || time::is_future(&profile.greatest)).then(|| "!=".into())
-    } else if has_word(name, RELEASES) {
+    } else if is_switch || has_word(name, RELEASES) {
         let is_released = |value: &str| is_true(value) || is_usual(value);
         (!profile.all(is_released)).then(|| value_that(&is_released))
-    } else if has_word(name, STATES) {
+    } else if has_word(name, STATES) || is_type_of_target {
         (!profile.all(is_usual) && !profile.all(str::is_empty)).then(|| value_that(&is_usual))
     } else {
         // With no name to go by, a "no" or a negative edge may mean anything.
@@ -70,11 +84,11 @@ fn doubt(name: &str, profile: &Profile) -> Option<String> {
 
 impl Table {
     /// Names every column in doubt, other than those that are `understood`, with the flags that settle it.
-    pub fn check_doubts(&self, understood: &[usize]) -> Result<()> {
+    pub fn check_doubts(&self, kind: Kind, understood: &[usize]) -> Result<()> {
         let columns = (0..self.profiles.len()).filter(|at| !understood.contains(at) && !self.is_settled(*at));
         let doubts: Vec<String> = columns
             .filter_map(|at| {
-                let keep = doubt(self.header.get(at).map_or("", String::as_str), &self.profiles[at])?;
+                let keep = doubt(kind, self.header.get(at).map_or("", String::as_str), &self.profiles[at])?;
                 let (holds, keep, name) = (self.holds(at), self.flag(at, &keep), self.flag(at, ""));
                 Some(format!("{holds}: pass --where {keep} to take only such rows, or --ignore {name}"))
             })

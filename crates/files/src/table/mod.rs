@@ -1,7 +1,6 @@
 //! The rows of a file as cells under a header, whether it is separated text or JSON.
 
 mod doubts;
-mod options;
 mod profile;
 mod quoting;
 
@@ -9,8 +8,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 pub use doubts::WITHHOLDS;
-use options::Filter;
-pub use options::TableOptions;
 pub use profile::{OBJECT, Profile};
 use serde_json::value::RawValue;
 
@@ -19,7 +16,9 @@ use crate::{
     cell::{Cell, Spelling},
     excerpt, json,
     lines::{Line, Lines},
-    names::plain_name,
+    names::column_named,
+    options::{Filter, Options},
+    rejects,
     split::{Quoting, Separator, is_decoration},
     time::DateOrder,
 };
@@ -49,12 +48,23 @@ pub enum Comments {
 pub struct Row {
     pub line: u64,
     pub cells: Vec<Cell>,
+    /// The JSON object that they came from.
+    object: Option<String>,
 }
 
 impl Row {
     pub fn cell(&self, column: usize) -> &Cell {
         static MISSING: Cell = Cell { text: String::new(), spelling: Spelling::Missing };
         self.cells.get(column).unwrap_or(&MISSING)
+    }
+
+    /// As a file of rejects holds it.
+    pub fn text(&self) -> String {
+        self.object.clone().unwrap_or_else(|| rejects::csv(&self.cells))
+    }
+
+    pub fn bad(&self, cause: String) -> BadLine {
+        BadLine::new(self.line, cause).with_row(self.text())
     }
 }
 
@@ -64,7 +74,9 @@ pub struct Table {
     quoting: Quoting,
     /// Empty if there is none.
     pub header: Vec<String>,
-    options: TableOptions,
+    /// Each row begins with the cause of its rejection.
+    pub is_of_rejects: bool,
+    options: Options,
     /// The column of each of the options' filters.
     filtered: Vec<Option<usize>>,
     /// What each column holds in the rows that are kept, after [`Table::survey`].
@@ -87,12 +99,13 @@ pub struct Counts {
 
 impl Table {
     /// `lines` begin below the header.
-    pub fn new(lines: Lines, format: Format, header: Vec<String>, options: &TableOptions) -> Table {
+    pub fn new(lines: Lines, format: Format, header: Vec<String>, options: &Options) -> Table {
         let mut table = Table {
             lines,
             format,
             quoting: options.quoting.unwrap_or(Quoting::Csv),
             header,
+            is_of_rejects: false,
             options: options.clone(),
             filtered: Vec::new(),
             profiles: Vec::new(),
@@ -110,7 +123,7 @@ impl Table {
             self.quoting = quoting::find(self.lines.fork()?, separator)?;
         }
         let mut ahead = Table::new(self.lines.fork()?, self.format, self.header.clone(), &self.options);
-        ahead.quoting = self.quoting;
+        (ahead.quoting, ahead.is_of_rejects) = (self.quoting, self.is_of_rejects);
         let (mut kept, mut first_error, mut wraps) = (0, None, false);
         while let Some(row) = ahead.next() {
             // A bad row is reported in its turn, once the rows before it are stored.
@@ -146,9 +159,7 @@ impl Table {
 
     /// A column by its name, or by its number from 1.
     pub fn column(&self, name: &str) -> Option<usize> {
-        let exact = self.header.iter().position(|other| other == name);
-        let alike = || self.header.iter().position(|other| plain_name(other) == plain_name(name));
-        exact.or_else(alike).or_else(|| name.parse::<usize>().ok()?.checked_sub(1))
+        column_named(&self.header, name)
     }
 
     fn find_filtered(&mut self) {
@@ -188,16 +199,16 @@ impl Table {
 
     /// The order of day and month that a column of times shows, if it needs one.
     pub fn date_order(&self, at: usize) -> Result<Option<DateOrder>> {
-        let (profile, name) = (&self.profiles[at], excerpt(&self.header[at]));
+        let (profile, name) = (&self.profiles[at], self.flag(at, ""));
         match (&profile.date_orders[..], &profile.open_date) {
             ([order], _) => Ok(Some(*order)),
             ([], None) => Ok(None),
             ([], Some(date)) => bail!(
-                "the date {} in {name} is ambiguous; pass --dates day-first or --dates month-first",
+                "the date {} in the column {name} is ambiguous; pass --dates day-first or --dates month-first",
                 excerpt(date)
             ),
             _ => bail!(
-                "some dates in {name} have the day first and others the month; write them as 2026-01-31"
+                "some dates in the column {name} have the day first and others the month; write them as 2026-01-31"
             ),
         }
     }
@@ -220,7 +231,11 @@ impl Table {
     fn read(&mut self, line: &Line) -> Result<Option<Vec<Cell>>, BadLine> {
         let Format::Separated(separator, comments) = self.format else {
             let row = (!json::is_filler(line)).then(|| self.read_json(&line.text));
-            return row.transpose().map_err(|cause| line.bad(cause));
+            let text = || match self.format {
+                Format::JsonObjects => line.text.clone(),
+                _ => rejects::csv(&[Cell::bare(&line.text)]),
+            };
+            return row.transpose().map_err(|cause| line.bad(cause).with_row(text()));
         };
         if line.is_comment() && comments.covers(line, separator)? {
             if self.counts.rows > 0 {
@@ -230,6 +245,7 @@ impl Table {
             return Ok(None);
         }
         let cells = separator.split(self.quoting, line, &mut self.lines)?;
+        let cells = if self.is_of_rejects { rejects::restore(cells) } else { cells };
         // Files that were joined repeat their header.
         let is_filler = cells.iter().all(Cell::is_empty) || cells.iter().map(Cell::value).eq(&self.header);
         Ok((!is_filler && !is_decoration(line)).then_some(cells))
@@ -244,6 +260,7 @@ impl Table {
         for (key, value) in json::parse::<BTreeMap<String, &RawValue>>(text)? {
             match self.header.iter().position(|name| *name == key) {
                 Some(at) => cells[at] = cell(value)?,
+                None if key == rejects::CAUSE => {}
                 None if self.header.len() == MOST_KEYS => return Err(format!("over {MOST_KEYS} keys")),
                 None => {
                     cells.push(cell(value)?);
@@ -274,10 +291,12 @@ impl Comments {
         let is_prose = line.text.trim_start().trim_start_matches(['#', '%']).starts_with(' ');
         match self {
             Comments::OneCell => Ok(cells == 1),
-            Comments::UnlikeRows(width) if cells == width && !is_prose => Err(line.bad(format!(
-                "{} could be a comment or a row; put its first id in quotes, or a space after the mark",
-                excerpt(&line.text)
-            ))),
+            Comments::UnlikeRows(width) if cells == width && !is_prose => Err(line
+                .bad(format!(
+                    "{} could be a comment or a row; put its first id in quotes, or a space after the mark",
+                    excerpt(&line.text)
+                ))
+                .with_row(rejects::csv(&separator.sample(line)))),
             _ => Ok(true),
         }
     }
@@ -288,10 +307,12 @@ impl Iterator for Table {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let read = self.lines.next()?.and_then(|line| Ok((line.number, self.read(&line)?)));
+            let read = self.lines.next()?.and_then(|line| Ok((self.read(&line)?, line)));
             let row = match read {
-                Ok((line, Some(cells))) => Row { line, cells },
-                Ok((_, None)) => continue,
+                Ok((Some(cells), Line { number, text, .. })) => {
+                    Row { line: number, cells, object: (self.format == Format::JsonObjects).then_some(text) }
+                }
+                Ok((None, _)) => continue,
                 Err(bad) => return Some(Err(bad)),
             };
             self.counts.rows += 1;
@@ -300,7 +321,7 @@ impl Iterator for Table {
             }
             // The cells of a damaged row are not under their names, so no filter may hide it.
             if let (false, Err(cause)) = (self.header.is_empty(), self.check_width(&row)) {
-                return Some(Err(BadLine::new(row.line, cause)));
+                return Some(Err(row.bad(cause)));
             }
             self.counts.left_out += 1;
         }

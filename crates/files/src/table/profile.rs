@@ -21,6 +21,7 @@ pub struct Profile {
     /// The first value that is not empty, false or zero.
     pub first_set: Option<String>,
     pub has_unset: bool,
+    pub has_zero: bool,
     pub has_missing: bool,
     pub has_null_word: bool,
     /// The last value in the order of text, which for most spellings of times is the latest.
@@ -49,9 +50,8 @@ impl Profile {
             self.has_more_values = self.values.len() == FEW;
             self.values.push(value.into());
         }
-        // MySQL and Go write these dates for "never".
-        let is_never = value.starts_with("0000-00-00") || value.starts_with("0001-01-01");
-        if matches!(value, "" | "[]") || is_never || boolean(value) == Some(false) {
+        self.has_zero |= value == "0";
+        if matches!(value, "" | "[]") || time::is_never(value) || boolean(value) == Some(false) {
             self.has_unset = true;
             return;
         }

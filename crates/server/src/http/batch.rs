@@ -2,7 +2,7 @@ use axum::{
     Json,
     extract::{Request, State},
 };
-use fanline_model::{Batch, BatchReport, Code, limits};
+use fanline_model::{Batch, BatchReport, Code, LeaveOut, limits};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -19,6 +19,9 @@ use super::{
 pub struct BatchParameters {
     /// Allows 200,000 items, which are checked together and then stored in several transactions.
     import: Option<bool>,
+    /// Stores the other items, and lists these in `left_out`. A malformed item still refuses the batch.
+    #[param(inline)]
+    leave_out: Option<LeaveOut>,
 }
 
 /// Write many things, all or nothing
@@ -38,5 +41,8 @@ pub async fn batch(
     let batch = tokio::task::spawn_blocking(parse)
         .await
         .map_err(|_| Code::Internal.because("parsing panicked"))??;
-    Ok(Json(if is_import { app.import(batch).await? } else { app.batch(batch).await? }))
+    Ok(Json(match is_import {
+        true => app.import(batch, query.leave_out).await?,
+        false => app.batch(batch, query.leave_out).await?,
+    }))
 }

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use fanline_model::{Batch, BatchCounts, BatchListMember, BatchReport, Code, EdgeKind, Flags, MemberEdit};
+use fanline_model::{
+    Batch, BatchCounts, BatchListMember, BatchReport, BatchUser, Code, EdgeKind, Flags, LeaveOut, LeftOut,
+    MemberEdit,
+};
 
 use super::{Decision, ListMember, Origin, Stop, Target, Transaction, edges::Details};
+use crate::tables::ProfileRow;
 
 /// The posts of a larger batch are an import: nobody is waiting for them, and they are not pushed.
 const MOST_POSTS_PUSHED: usize = 100;
@@ -20,18 +24,22 @@ struct Progress {
     offset: usize,
     /// Once a row is missing, later items are tried only to find what else the same load should fetch.
     is_missing: bool,
+    leave_out: Option<LeaveOut>,
+    left_out: Vec<LeftOut>,
 }
 
 impl Transaction<'_> {
-    /// Writes the items in `stretch`, and gives `report` with them counted too.
+    /// Writes the items in `stretch`, and gives `report` with them counted too. It lists only this stretch's left-out items.
     pub fn batch(
         &mut self,
         batch: &Batch,
         stretch: Range<usize>,
+        leave_out: Option<LeaveOut>,
         report: &BatchReport,
     ) -> Decision<BatchReport> {
         self.origin = if batch.follows.len() > MOST_FOLLOWS_REVISED { Origin::Import } else { Origin::Batch };
-        let outcome = self.write_lists(batch, stretch, report);
+        let progress = Progress { stretch, offset: 0, is_missing: false, leave_out, left_out: Vec::new() };
+        let outcome = self.write_lists(batch, progress, report.clone());
         self.origin = Origin::Request;
         outcome
     }
@@ -39,10 +47,9 @@ impl Transaction<'_> {
     fn write_lists(
         &mut self,
         batch: &Batch,
-        stretch: Range<usize>,
-        report: &BatchReport,
+        mut progress: Progress,
+        mut report: BatchReport,
     ) -> Decision<BatchReport> {
-        let (mut progress, mut report) = (Progress { stretch, offset: 0, is_missing: false }, report.clone());
         let imported = batch.posts.len() > MOST_POSTS_PUSHED;
         // Each list has the same name in the batch, in its report and in an error.
         macro_rules! each {
@@ -50,6 +57,7 @@ impl Transaction<'_> {
                 progress.write(self, stringify!($list), &batch.$list, &mut report.$list, $add)?
             };
         }
+        each!(users, |transaction, user| transaction.fill_in_user(user));
         each!(groups, |transaction, group| {
             let is_new = transaction.find_group(&group.id)?.is_none();
             Ok(is_new.then(|| transaction.create_group(&group.id, &group.edit())).is_some())
@@ -104,8 +112,43 @@ impl Transaction<'_> {
             transaction.react(&target, &reaction.user, &reaction.kind, reaction.created_at)
         });
         each!(less, |transaction, mark| transaction.mark_post(EdgeKind::Less, &mark.user, &mark.post));
+        report.left_out = progress.left_out;
         if progress.is_missing { Err(Stop::Missing) } else { Ok(report) }
     }
+
+    /// A user may exist already, since any follow or post names them, and may have edited their profile since an
+    /// earlier import. Says whether anything is new.
+    fn fill_in_user(&mut self, given: &BatchUser) -> Decision<bool> {
+        let Some(user) = self.find_user(&given.id)? else {
+            return self.put_user(&given.id, &given.edit(), false).map(|_| true);
+        };
+        let (row, profiles) = (self.loaded_user(user), &self.tables.profiles);
+        if row.is_erased() {
+            return Err(Code::IdDeleted.because("id: the user was erased").into());
+        }
+        let empty = ProfileRow::empty(user);
+        let profile = if self.is_new_user(user) { profiles.peek(&user) } else { profiles.get(&user)? };
+        let (profile, mut edit) = (profile.unwrap_or(&empty), given.edit());
+        let is_new = [
+            keep_if(&mut edit.name, profile.name_json == empty.name_json),
+            keep_if(&mut edit.data, profile.data_json == empty.data_json),
+            keep_if(&mut edit.server_data, profile.server_data_json.is_none()),
+            keep_if(&mut edit.public_follows, profile.public_follows.is_none()),
+            keep_if(&mut edit.history_days, row.history_days == 0),
+            keep_if(&mut edit.private, !row.private),
+        ]
+        .contains(&true);
+        if is_new {
+            self.put_user(&given.id, &edit, false)?;
+        }
+        Ok(is_new)
+    }
+}
+
+/// Says whether the field is still named.
+fn keep_if<T>(field: &mut Option<T>, is_unset: bool) -> bool {
+    field.take_if(|_| !is_unset);
+    field.is_some()
 }
 
 fn list_member(member: &BatchListMember) -> Decision<ListMember> {
@@ -138,6 +181,10 @@ impl Progress {
                 Err(Stop::Refused(_)) if self.is_missing => {}
                 Err(Stop::Refused(error)) if error.code == Code::IdDeleted => {
                     (counts.skipped, counts.deleted) = (counts.skipped + 1, counts.deleted + 1);
+                }
+                Err(Stop::Refused(error)) if self.leave_out.is_some_and(|which| which.covers(&error)) => {
+                    let (list, code) = (list.into(), error.code.name().into());
+                    self.left_out.push(LeftOut { list, index, code, detail: error.detail });
                 }
                 Err(Stop::Refused(error)) => return Err(error.within(list, index).into()),
             }
