@@ -10,13 +10,17 @@ use tokio::process::Command;
 
 use crate::support::{KEY, PATIENCE, TestServer};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const CLIENT_COMMANDS: [&str; 4] = ["fanline post ", "fanline follow ", "fanline feed ", "fanline token "];
+
+/// Each with its language.
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|fenced| fenced.split_once('\n').unwrap_or_default())
+}
 
 fn examples(page: &str) -> Result<Vec<&str>, String> {
     let mut examples = vec![];
-    for fenced in page.split("```").skip(1).step_by(2) {
-        let (language, block) = fenced.split_once('\n').unwrap_or_default();
+    for (language, block) in blocks(page) {
         let is_client_command = |line: &str| CLIENT_COMMANDS.iter().any(|command| line.contains(command));
         match language {
             "sh" if block.contains("curl ") || block.trim().lines().all(is_client_command) => {
@@ -32,7 +36,7 @@ fn examples(page: &str) -> Result<Vec<&str>, String> {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Ran {
+pub struct Ran {
     requests: usize,
     output: String,
 }
@@ -42,13 +46,16 @@ async fn run(page: &str) -> Result<Ran, String> {
     if !examples.iter().any(|block| block.contains("curl ")) {
         return Ok(Ran::default());
     }
-    let (server, folder) = (TestServer::start().await, tempfile::tempdir().unwrap());
+    run_in(&TestServer::start().await, tempfile::tempdir().unwrap().path(), &examples).await
+}
+
+pub async fn run_in(server: &TestServer, folder: &Path, examples: &[&str]) -> Result<Ran, String> {
     let numbered = examples.iter().enumerate().map(|(number, block)| format!("BLOCK={number}\n{block}\n"));
     let script = numbered.fold(include_str!("curl.sh").to_owned(), |script, block| script + &block);
     let binaries = Path::new(env!("CARGO_BIN_EXE_fanline")).parent().unwrap();
-    let statuses = folder.path().join("statuses");
+    let statuses = folder.join("statuses");
     let mut shell = Command::new("bash");
-    shell.args(["-c", &script]).current_dir(&folder).env_clear().kill_on_drop(true);
+    shell.args(["-c", &script]).current_dir(folder).env_clear().kill_on_drop(true);
     shell.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
     shell.env("FANLINE_URL", &server.url).env("FANLINE_API_KEY", KEY).env("STATUSES", &statuses);
     let output =
@@ -73,7 +80,9 @@ async fn run(page: &str) -> Result<Ran, String> {
 #[tokio::test]
 async fn every_curl_example_in_the_readme_and_the_docs_works() {
     let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    // That page needs files, and has a test of its own.
+    let pages =
+        docs.filter(|path| path.extension().is_some_and(|it| it == "md") && !path.ends_with("moving.md"));
     let check = async |path: PathBuf| {
         let page = std::fs::read_to_string(&path).map_err(|error| error.to_string());
         async { run(&page?).await }.await.map_err(|failure| format!("{}: {failure}", path.display()))

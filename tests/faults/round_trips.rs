@@ -89,6 +89,7 @@ async fn a_batch_or_an_erasure_takes_no_more_statements_for_hundreds_of_rows_tha
         server.batch("posts", numbered(count, |n| json!({"id": id("p", n), "author": id("u", n)}))).await;
         server.batch("mutes", [json!({"muter": name, "muted": "bore"})]).await;
         let batch = json!({
+            "users": numbered(2 * count, |n| json!({"id": id("u", n), "name": "Named"})),
             "follows": numbered(count, |n| json!({"follower": id("u", n), "followee": name})),
             "posts": numbered(count, |n| json!({"author": name, "repost_of": id("p", n)})),
             "reactions": numbered(count, |n| json!({"post": id("p", n), "user": name, "kind": "like"})),

@@ -63,7 +63,7 @@ pub enum Section {
     Burst,
     /// Durable posts from 256 writers
     Writers,
-    /// Importing the graph against a bare bulk insert
+    /// Importing the graph against a bare bulk insert, and users, comments and reactions against posts
     Import,
     /// Resident memory under a small budget
     Memory,

@@ -146,3 +146,53 @@ async fn only_an_import_may_hold_more_than_ten_thousand_items() {
     let report = server.post("/v1/batch?import=true", batch).await.is(200);
     assert_eq!(report["follows"], json!({"added": 1, "skipped": 10_000}));
 }
+
+#[tokio::test]
+async fn a_batch_fills_in_what_users_lack_and_replaces_nothing() {
+    let server = TestServer::start().await;
+    server.follow("named", "edited").await;
+    server.put_json("/v1/users/edited", json!({"name": "Own", "private": true})).await.is(200);
+    server.publish("erased", "p").await;
+    server.delete("/v1/users/erased").await.is(204);
+    let user =
+        |id| json!({"id": id, "name": "Imported", "data": {"a": 1}, "private": false, "history_days": 9});
+    let batch = json!({"users": (["new", "named", "edited", "erased"].map(user))});
+    for counts in
+        [json!({"added": 3, "skipped": 1, "deleted": 1}), json!({"added": 0, "skipped": 4, "deleted": 1})]
+    {
+        assert_eq!(server.post("/v1/batch", batch.clone()).await.is(200)["users"], counts);
+    }
+    for (id, name, private) in
+        [("new", "Imported", false), ("named", "Imported", false), ("edited", "Own", true)]
+    {
+        let expected = json!({"name": name, "private": private, "data": {"a": 1}, "history_days": 9});
+        assert_has(&server.user(id).await, expected);
+    }
+    let bad = json!({"users": [{"id": "a"}, {"id": "b", "history_days": 0}]});
+    server.post("/v1/batch", bad).await.bad_input("users[1].history_days");
+}
+
+#[tokio::test]
+async fn a_batch_goes_on_without_the_items_that_it_may_leave_out_and_lists_them() {
+    let server = TestServer::start().await;
+    // After a write, an import this large is stored in several turns.
+    server.publish("ada", "p").await;
+    let repost = |n| json!({"id": format!("r{n}"), "author": format!("u{n}"), "repost_of": if n % 1_100 == 0 { "none" } else { "p" }});
+    let batch = json!({
+        "posts": Vec::from_iter((0..1_200).map(repost)),
+        "reactions": [{"post": "none", "user": "bo", "kind": "like"}],
+    });
+    server.post("/v1/batch?import=true&leave_out=orphans", batch.clone()).await.problem(404);
+    server.get("/v1/posts/r1").await.problem(404);
+
+    let orphan = |index| json!({"list": "posts", "index": index, "code": "not_found", "detail": "repost_of: no such post"});
+    let like = json!({"list": "reactions", "index": 0, "code": "not_found", "detail": "post: no such post"});
+    let report = server.post("/v1/batch?import=true&leave_out=refused", batch.clone()).await.is(200);
+    assert_has(
+        &report,
+        json!({"posts": {"added": 1_198, "skipped": 0}, "left_out": [orphan(0), orphan(1_100), like]}),
+    );
+    server.get("/v1/users/bo").await.problem(404);
+    let report = server.post("/v1/batch?leave_out=orphans", json!({"posts": batch["posts"]})).await.is(200);
+    assert_eq!(report["left_out"], json!([orphan(0), orphan(1_100)]));
+}

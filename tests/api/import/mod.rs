@@ -1,3 +1,8 @@
+mod kinds;
+mod order;
+mod rejects;
+mod stream;
+
 use std::process::Stdio;
 
 use serde_json::json;

@@ -159,6 +159,7 @@ impl Op {
     /// The list of a batch that can hold this write, and its item there.
     pub fn batch_item(&self) -> Option<(&'static str, Value)> {
         let (list, mut item, fields) = match self {
+            Op::Profile(id, fields) => ("users", json!({"id": id}), fields),
             Op::Group(id, fields) => ("groups", json!({"id": id}), fields),
             Op::Join((user, group), fields) => ("members", json!({"group": group, "user": user}), fields),
             Op::List((owner, id), fields) => ("lists", json!({"owner": owner, "id": id}), fields),

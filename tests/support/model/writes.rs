@@ -159,6 +159,14 @@ impl Model {
                 Op::Group(group, _) if self.groups.contains_key(group) => {}
                 Op::Join((user, group), _) if self.member(user, group).is_some() => {}
                 Op::List(list, _) if self.lists.contains_key(list) => {}
+                Op::Profile(user, fields) => {
+                    let stored = self.profiles.get(user).cloned().unwrap_or_default();
+                    let mut lacking = fields.as_object().unwrap().clone();
+                    lacking.retain(|name, _| {
+                        stored[name].is_null() || name == "private" && stored[name] == false
+                    });
+                    self.change(&Op::Profile(user.clone(), lacking.into()), &[]);
+                }
                 _ => self.change(sent, stored),
             },
         }

@@ -41,7 +41,8 @@ impl StreamExport {
         let mut spools = BTreeMap::<Option<Type>, Spool<Place>>::new();
         let mut unknown_groups = BTreeSet::new();
         for path in files(paths)? {
-            let file: Arc<str> = path.to_string_lossy().into();
+            let file: Arc<str> =
+                if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy().into() };
             for line in Lines::new(Source::open(&path)?).with_context(|| file.to_string())? {
                 let line = line.with_context(|| file.to_string())?;
                 if json::is_filler(&line) {

@@ -6,7 +6,13 @@
 use anyhow::{Result, bail};
 
 use super::{Profile, Table};
-use crate::{cell::boolean, excerpt, kind::Kind, names::has_word, time};
+use crate::{
+    cell::boolean,
+    excerpt,
+    kind::Kind,
+    names::{has_word, plain_name},
+    time,
+};
 
 /// In a name: the row is withheld, or is not a plain post or follow, if the column is set.
 pub const WITHHOLDS: &str = "deleted delete del removed archived trashed trash discarded destroyed tombstone \
@@ -32,7 +38,7 @@ const UNUSUAL: &str = "pending requested rejected declined denied blocked block 
     direct followers spam banned suspended inactive revision invited left downvote dislike";
 
 fn is_among(words: &str, value: &str) -> bool {
-    words.split(' ').any(|word| word.eq_ignore_ascii_case(value))
+    words.split_whitespace().any(|word| word.eq_ignore_ascii_case(value))
 }
 
 /// If the column is in doubt, the end of a `--where` that would keep its usual rows.
@@ -53,7 +59,7 @@ fn doubt(kind: Kind, name: &str, profile: &Profile) -> Option<String> {
         Kind::Mutes => ("comment", "mute muted muting"),
         _ => ("comment", ""),
     };
-    let is_switch = has_word(name, switches);
+    let is_switch = is_among(switches, plain_name(name).trim_start_matches("is"));
     let is_placed =
         !matches!(kind, Kind::Users | Kind::Groups | Kind::Members) && has_word(name, "group circle");
     let is_type_of_target =

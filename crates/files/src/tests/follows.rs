@@ -1,18 +1,19 @@
-use std::io::{Cursor, Write};
+//! Follows, with a header or as an edge list.
+
+use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 
-use super::*;
+use super::{arrow, open};
+use crate::Kind;
 
-fn read_with(bytes: impl Into<Vec<u8>>, options: FollowOptions) -> Result<String, String> {
-    let source = Source::new(Cursor::new(bytes.into())).map_err(|error| error.to_string())?;
-    let file = FollowFile::new(source, options).map_err(|error| error.to_string())?;
-    let follows = file.map(|follow| follow.map(|it| format!("{}>{}", it.follower, it.followee)));
+fn read_with(bytes: impl Into<Vec<u8>>, flags: &str) -> Result<String, String> {
+    let follows = open(Kind::Follows, bytes, flags)?.follows().map(|follow| follow.map(arrow));
     Ok(follows.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?.join(" "))
 }
 
 fn read(bytes: impl Into<Vec<u8>>) -> Result<String, String> {
-    read_with(bytes, FollowOptions::default())
+    read_with(bytes, "")
 }
 
 fn gzip(text: &str) -> Vec<u8> {
@@ -109,13 +110,12 @@ fn ids_are_kept_exactly() {
 
 #[test]
 fn unknown_words_are_a_header_only_above_numbers_or_by_the_flag() {
-    let header = |given| FollowOptions { header: Some(given), ..FollowOptions::default() };
     assert_eq!(read("My graph\nu,v\n1,2\n").unwrap(), "1>2");
     assert_eq!(read("celebrity,follower\n1,2\n").unwrap(), "2>1");
     assert_eq!(read("user1,user2\nuser2,user3\n").unwrap(), "user1>user2 user2>user3");
     assert_eq!(read("ada,1\n1,2\n").unwrap(), "ada>1 1>2");
-    assert_eq!(read_with("u,v\nada,bob\n", header(true)).unwrap(), "ada>bob");
-    assert_eq!(read_with("from,to\n1,2\n", header(false)).unwrap(), "from>to 1>2");
+    assert_eq!(read_with("u,v\nada,bob\n", "--header").unwrap(), "ada>bob");
+    assert_eq!(read_with("from,to\n1,2\n", "--no-header").unwrap(), "from>to 1>2");
 }
 
 #[test]
@@ -123,10 +123,9 @@ fn mutual_rows_go_both_ways_and_self_follows_are_counted() {
     let matrix = |kind| format!("%%MatrixMarket matrix coordinate real {kind}\n% c\n3 4 2\n2 1 .5\n3 3 1\n");
     assert_eq!(read(matrix("general")).unwrap(), "2>1");
     assert_eq!(read(matrix("symmetric")).unwrap(), "2>1 1>2");
-    assert_eq!(read_with("1 2", FollowOptions { reverse: true, ..FollowOptions::default() }).unwrap(), "2>1");
-    let options = FollowOptions { mutual: true, ..FollowOptions::default() };
-    let mut file = FollowFile::new(Source::new(&b"1 1\n# c\n1 2\n"[..]).unwrap(), options).unwrap();
-    assert_eq!(file.by_ref().map(|follow| follow.unwrap().line).collect::<Vec<_>>(), [3, 3]);
+    assert_eq!(read_with("1 2", "--reverse").unwrap(), "2>1");
+    let mut file = open(Kind::Follows, "1 1\n# c\n1 2\n", "--mutual").unwrap();
+    assert_eq!(file.by_ref().map(|follow| follow.unwrap().place.line).collect::<Vec<_>>(), [3, 3]);
     assert_eq!((file.self_follows(), file.counts().comments), (1, 1));
 }
 
@@ -161,7 +160,7 @@ fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
         (b"1,2\n3,4,\"oops\n5,6\n", "line 2: the quote in column 3 is never closed"),
         (b"1,2\nzo\xeb,4\n", "line 2: this is not UTF-8"),
         (long_line.as_bytes(), "line 2: the line is longer than 4 MiB"),
-        (b"ada,bob\nfrom,to\n", "line 2: this looks like a header"),
+        (b"ada,bob\nfrom,to\n", "line 1: this looks like a row"),
         (b"follower,star\nada,bob\n", "line 1: \"follower,star\" could be a heading"),
         (b"Twitter followers\n1 2\n", "line 1: if this is a title"),
         (b"#N/A,2\n3,4\n", "line 1: follower: #N/A is a spreadsheet's error"),
@@ -169,7 +168,7 @@ fn a_bad_or_ambiguous_file_is_refused_with_the_line_and_the_cause() {
         (b"1.000e+00 2.000e+00\n1.200e+01 4.000e+00\n", "line 1: ids such as"),
         (b"A B;C D;0,5\n", "line 1: the columns could be separated by semicolons or by commas"),
         (b"[{\"follower\": 1, \"followee\": 2},\n", "line 2: the file is truncated"),
-        (b"{\"a\": 1, \"b\": 2}", "line 1: expected the keys follower and followee"),
+        (b"{\"a\": 1, \"b\": 2}", "no column of \"a, b\" names the follower"),
         (b"[1, 2]\n[1.5, 2]\n", "line 2: follower: an id is a string or an integer"),
         (b"{\"from\": 1, \"to\": 2}\n{\"from\": 1", "line 2: not JSON"),
         (b"%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "line 4: the file is truncated"),

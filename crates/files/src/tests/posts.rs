@@ -1,13 +1,12 @@
-use std::io::Cursor;
+//! Posts, from tables and JSON.
 
 use serde_json::{Value, json};
 
-use super::*;
+use super::items;
+use crate::Kind;
 
 fn read(text: &str) -> Result<Vec<Value>, String> {
-    let source = Source::new(Cursor::new(text.to_owned())).unwrap();
-    let file = PostFile::new(source, &PostOptions::default()).map_err(|error| error.to_string())?;
-    file.map(|row| row.map(|row| json!(row.post)).map_err(|error| error.to_string())).collect()
+    items(Kind::Posts, text, "")
 }
 
 fn ids(text: &str) -> Vec<String> {
@@ -92,10 +91,10 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
         ("author\ttext\na\t\"open\na\tmid\na\t5 foot 3\"\n", "line 2: the quotes in"),
         ("text|author\n\"open|a\n5 foot 3\"|a\n", "line 2: the quotes in"),
         ("author,text,pub_date,inserted_at\n", "both \"pub_date\" and \"inserted_at\" could be"),
-        ("ada,Hi\nauthor,text\nbob,Yo\n", "line 1: this looks like a post"),
-        ("1,ada,\"a\nb\",\n\nid,author,text,kind\n", "line 1: this looks like a post"),
+        ("ada,Hi\nauthor,text\nbob,Yo\n", "line 1: this looks like a row"),
+        ("1,ada,\"a\nb\",\n\nid,author,text,kind\n", "line 1: this looks like a row"),
         ("author,text\nNULL,Hi\n", "line 2: author: NULL is a database's empty cell"),
-        ("ada,Hello\n", "line 1: expected a header with an author column"),
+        ("ada,Hello\n", "line 1: expected a header that names author"),
         ("id,author,words\n1,ada,Hello\n", "the column \"words\" is unknown and there is no text"),
         (
             "author,text,audiance\nada,Hi,friends\n",
@@ -106,7 +105,10 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
         ("author,text\nada,\"Hello\nbob,\"Hi\"\n", "line 2: column 2 has a stray or unclosed quote"),
         ("author,text\n,Hello\n", "line 2: author: the cell is empty"),
         ("author,text,visibility\nada,Hi,private\n", "the column \"visibility\" holds \"private\""),
-        ("author,created_at\nada,01/02/2026\n", "the date \"01/02/2026\" in \"created_at\" is ambiguous"),
+        (
+            "author,created_at\nada,01/02/2026\n",
+            "the date \"01/02/2026\" in the column created_at is ambiguous",
+        ),
         (
             "author,created_at\nada,2999-01-01\n",
             "line 2: created_at: 2999-01-01T00:00:00.000000Z is more than",
@@ -120,7 +122,7 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
             "{\"author\": 1, \"text\": \"\"}\n{\"author\": 1, \"txt\": \"\"}",
             "only some rows have the unknown key",
         ),
-        ("{\"text\": \"Hi\"}", "line 1: author: missing"),
+        ("{\"text\": \"Hi\"}", "no column of \"text\" names the author"),
         ("{\"author\": \"a\", \"id\": 1e3}", "line 1: id: an id is a string or an integer"),
     ];
     for (file, message) in refused {
@@ -130,12 +132,10 @@ fn a_bad_row_or_header_is_refused_with_the_line_and_the_cause() {
 }
 
 #[test]
-fn topics_are_read_from_the_column_that_is_named_however_they_are_listed() {
+fn topics_are_read_however_they_are_listed() {
     let read_tags = |cell: &str| {
         let text = format!("author,text,tags\na,Hi,\"{}\"\n", cell.replace('"', "\"\""));
-        let options = PostOptions { topics: Some("tags".into()), ..Default::default() };
-        let mut file = PostFile::new(Source::new(Cursor::new(text)).unwrap(), &options).unwrap();
-        json!(file.next().unwrap().unwrap().post.topics)
+        items(Kind::Posts, text, "--map topics=tags").unwrap()[0]["topics"].take()
     };
     let lists = [
         r#"["C#", "new york"]"#,
@@ -147,6 +147,8 @@ fn topics_are_read_from_the_column_that_is_named_however_they_are_listed() {
     for cell in lists {
         assert_eq!(read_tags(cell), json!(["c#", "new york"]), "{cell}");
     }
-    assert_eq!([read_tags(""), read_tags("[]")], [json!([]), json!([])]);
-    assert_eq!(read("author,text,topics\na,Hi,rust\n").unwrap()[0].get("topics"), None);
+    assert_eq!([read_tags(""), read_tags("[]")], [Value::Null, Value::Null]);
+    let post = &read("author,text,topics,mentions\na,Hi,rust,3\n").unwrap()[0];
+    assert_eq!((&post["topics"], post.get("mentions")), (&json!(["rust"]), None), "3 is a count");
+    assert_eq!(read(r#"{"author": 1, "text": "", "mentions": [3]}"#).unwrap()[0]["mentions"], json!(["3"]));
 }

@@ -1,39 +1,22 @@
 //! Exports of whole tables, as databases and spreadsheets write them.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
-use clap::{Args, FromArgMatches};
 use serde_json::{Value, json};
 
-use crate::{FollowFile, FollowOptions, PostFile, PostOptions, Source};
-
-fn options(flags: &str) -> PostOptions {
-    let command = PostOptions::augment_args(clap::Command::new("import").no_binary_name(true));
-    PostOptions::from_arg_matches(&command.get_matches_from(flags.split_whitespace())).unwrap()
-}
-
-fn source(text: &str) -> Source {
-    Source::new(Cursor::new(text.to_owned())).unwrap()
-}
+use super::{arrow, assert_stops, open, options};
+use crate::{Kind, Reader};
 
 /// An error means that the file was refused before its first row.
 fn follows(text: &str, flags: &str) -> Result<String, String> {
-    let options = FollowOptions { table: options(flags).table, ..FollowOptions::default() };
-    let file = FollowFile::new(source(text), options).map_err(|error| error.to_string())?;
-    let rows = file
-        .map(|row| row.map_or_else(|bad| bad.to_string(), |it| format!("{}>{}", it.follower, it.followee)));
+    let rows =
+        open(Kind::Follows, text, flags)?.follows().map(|row| row.map_or_else(|bad| bad.to_string(), arrow));
     Ok(Vec::from_iter(rows).join(" "))
 }
 
 /// One field of each post. An error means that the file was refused before its first row.
 fn posts(field: &str, text: &str, flags: &str) -> Result<Value, String> {
-    let file = PostFile::new(source(text), &options(flags)).map_err(|error| error.to_string())?;
-    Ok(file.map(|row| json!(row.unwrap().post)[field].take()).collect())
-}
-
-#[track_caller]
-fn assert_stops<T: std::fmt::Debug>(outcome: Result<T, String>, words: &str) {
-    assert!(outcome.as_ref().is_err_and(|error| error.contains(words)), "{words}: {outcome:?}");
+    Ok(open(Kind::Posts, text, flags)?.map(|row| json!(row.unwrap().item)[field].take()).collect())
 }
 
 #[test]
@@ -84,9 +67,7 @@ fn the_last_row_of_a_long_file_or_pipe_can_stop_it_before_the_first() {
     assert_stops(follows(&table, ""), r#""accepted", "pending""#);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(table.as_bytes()).unwrap();
-    let open = |flags| {
-        FollowFile::open(file.path(), FollowOptions { table: options(flags).table, ..Default::default() })
-    };
+    let open = |flags| Reader::open(file.path(), Kind::Follows, &options(flags));
     assert!(open("").is_err());
     assert_eq!(open("--where status=accepted").unwrap().map(Result::unwrap).count(), 20_000);
 
