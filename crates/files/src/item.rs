@@ -120,6 +120,12 @@ impl Item {
             Item::Group(group) => group.edit().check(),
             Item::Post(post) => post.check(),
             Item::Comment(comment) => comment.comment().check(),
+            Item::Block(BatchBlock { blocker: one, blocked: other, .. })
+            | Item::Mute(BatchMute { muter: one, muted: other, .. })
+                if one == other =>
+            {
+                return Err(format!("{} is both of the users", excerpt(one)));
+            }
             _ => Ok(()),
         };
         outcome.map_err(|error| error.detail)

@@ -86,6 +86,7 @@ async fn what_is_not_an_export_is_refused_with_the_cause() {
         ("", "the export has no users"),
         ("id,author\n1,ada\n", "line 1 of standard input: not JSON"),
         (r#"{"instruction": "follow", "feedId": "user:a", "data": ["user:b"]}"#, "Feeds v2"),
+        (r#"{"type": "Activity", "data": {}}"#, "type: \"Activity\" is not one"),
         (r#"{"type": "activity", "data": {"id": 7}}"#, "id: invalid type"),
     ] {
         pipe(&server, &["import", "stream", "-"], file).await.fails_with(cause);

@@ -156,7 +156,9 @@ impl Model {
             Op::Leave((leaver, _)) if leaver == user => Accepted,
             Op::DeleteGroup(group) if !self.knows_of_group(user, group) => Ignored,
             Op::DeleteGroup(group) => accepted_if(owns(group)),
-            Op::Join((_, group), _) if !self.groups.contains_key(group) => Refused,
+            Op::Join((joiner, group), _) if self.is_erased(joiner) || !self.groups.contains_key(group) => {
+                Refused
+            }
             Op::Join((joiner, group), body) => self.verdict_on_joining(user, joiner, group, body),
 
             Op::Leave((leaver, group)) => {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::value::RawValue;
 
-use crate::json;
+use crate::{excerpt, json};
 
 /// Those that Fanline has a place for, in the order in which they need each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,7 +105,10 @@ pub fn parse(line: &str) -> Result<(String, Option<(Type, Record)>), String> {
         "comment" => Type::Comment,
         "reaction" => Type::Reaction,
         "bookmark" => Type::Bookmark,
-        _ => return Ok((name, None)),
+        "feed_group" | "feed_view" | "collection" | "poll" | "poll_vote" | "user_interest" => {
+            return Ok((name, None));
+        }
+        _ => return Err(format!("type: {} is not one that Stream documents", excerpt(&name))),
     };
     Ok((name, Some((kind, json::parse(data.get())?))))
 }

@@ -191,6 +191,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
         (Comments, "post,author,text\np,a,\n", "", "line 2: text: a comment cannot be empty"),
         (Blocks, "follower,followee\nada,bob\n", "", "expected a header that names blocker and blocked"),
         (Blocks, "user_id,target_id,blocked\n1,2,1\n1,3,0\n", "", "--where blocked=1"),
+        (Mutes, "muter,muted\na,a\n", "", "line 2: \"a\" is both of the users"),
         (Mutes, "muter,muted,expires_at\na,b,2020-01-01\n", "", "--where expires_at="),
         (Members, "group,user,status\ng,a,active\ng,b,invited\n", "", "--where status=active"),
         (
