@@ -44,6 +44,7 @@ impl Item {
                 private: row.flag("private")?,
                 history_days: row.parsed("history_days", days)?,
                 public_follows: row.flag("public_follows")?,
+                suspended: row.flag("suspended")?,
             }),
             Kind::Follows => Item::Follow(BatchFollow {
                 follower: row.key("follower")?,
@@ -63,6 +64,7 @@ impl Item {
                 topics: row.list("topics")?,
                 mentions: row.list("mentions")?,
                 server_data: row.json("server_data")?,
+                hidden: row.flag("hidden")? == Some(true),
             })),
             Kind::Reactions => {
                 let (user, created_at) = (row.key("user")?, row.created_at()?);
@@ -83,6 +85,7 @@ impl Item {
                 reply_to: row.id("reply_to")?,
                 data: row.json("data")?,
                 mentions: row.list("mentions")?,
+                hidden: row.flag("hidden")? == Some(true),
             }),
             Kind::Blocks => Item::Block(BatchBlock {
                 blocker: row.key("blocker")?,

@@ -69,12 +69,14 @@ const CREATED_AT: Field = field(
 );
 const DATA: Field = field("data", Value, &[]);
 const SERVER_DATA: Field = field("server_data", Value, &[]);
+const HIDDEN: Field = field("hidden", Flag, &["ishidden hiddenat"]);
 const MENTIONS: Field = field("mentions", List, &[]);
 
 const USERS: &[Field] = &[
     field("id", Key, &["userid accountid uid", "username user handle screenname login"]),
     field("name", Value, &["displayname", "fullname"]),
     field("private", Flag, &["isprivate protected isprotected"]),
+    field("suspended", Flag, &["issuspended suspendedat"]),
     field("history_days", Value, &[]),
     field("public_follows", Flag, &[]),
     DATA,
@@ -93,6 +95,7 @@ const POSTS: &[Field] = &[
     field("topics", List, &[]),
     MENTIONS,
     SERVER_DATA,
+    HIDDEN,
 ];
 const REACTIONS: &[Field] = &[
     USER,
@@ -110,6 +113,7 @@ const COMMENTS: &[Field] = &[
     CREATED_AT,
     DATA,
     MENTIONS,
+    HIDDEN,
 ];
 const GROUPS: &[Field] = &[
     field("id", Key, &["groupid group", "slug"]),

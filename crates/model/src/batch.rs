@@ -45,7 +45,7 @@ pub struct Batch {
     pub less: Vec<BatchBookmark>,
 }
 
-/// Fills in the fields that the user has not got. It never replaces a value, or makes a private user public.
+/// Fills in the fields that the user has not got. It never replaces a value, makes a private user public, or ends a suspension.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BatchUser {
@@ -63,6 +63,8 @@ pub struct BatchUser {
     pub history_days: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub public_follows: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspended: Option<bool>,
 }
 
 impl BatchUser {
@@ -76,6 +78,7 @@ impl BatchUser {
             private: None,
             history_days: None,
             public_follows: None,
+            suspended: None,
         }
     }
 
@@ -89,6 +92,7 @@ impl BatchUser {
             private: self.private.filter(|private| *private),
             history_days: self.history_days.map(Some),
             public_follows: self.public_follows.map(Some),
+            suspended: self.suspended.filter(|suspended| *suspended),
             ..ProfileEdit::default()
         }
     }
@@ -130,12 +134,25 @@ pub struct BatchComment {
     pub data: Json,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mentions: Vec<Id>,
+    /// It is stored as one that a moderator has hidden.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
 }
 
 impl BatchComment {
     pub fn new(post: Id, author: Id, text: String) -> BatchComment {
         let (data, mentions) = (Json::default(), Vec::new());
-        BatchComment { post, author, text, id: None, created_at: None, reply_to: None, data, mentions }
+        BatchComment {
+            post,
+            author,
+            text,
+            id: None,
+            created_at: None,
+            reply_to: None,
+            data,
+            mentions,
+            hidden: false,
+        }
     }
 
     pub fn comment(&self) -> NewComment {

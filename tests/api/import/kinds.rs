@@ -74,3 +74,31 @@ async fn a_dry_run_shows_the_first_rows_finds_the_bad_ones_and_stores_nothing() 
     assert!(!rejects.exists());
     server.get("/v1/users/ada").await.problem(404);
 }
+
+#[tokio::test]
+async fn what_was_taken_down_is_imported_as_such_and_can_be_brought_back() {
+    let server = TestServer::start().await;
+    for (kind, file) in [
+        ("follows", "follower,followee\nr,ada\nr,troll\n"),
+        ("users", "id,suspended_at\nada,\ntroll,2024-05-01 12:00:00\n"),
+        ("posts", "id,author,text,is_hidden\np,ada,Hi,f\nbad,ada,Oops,t\nspam,troll,Buy,f\n"),
+        (
+            "comments",
+            "id,post,author,text,parent,hidden\nc,p,bo,Rude,,1\nd,p,ada,No,c,0\ne,p,troll,Buy,,0\nf,bad,bo,Hi,,0\n",
+        ),
+        ("reactions", "user,post\ntroll,p\nbo,bad\n"),
+    ] {
+        pipe(&server, &["import", kind, "-"], file).await.ok();
+    }
+    let shown = async || {
+        let page = server.page("r", "").await;
+        let post = page["items"].as_array().unwrap().last().unwrap();
+        json!([ids(&page), post["comments"], post["reactions"]])
+    };
+    assert_eq!(shown().await, json!([["p"], 1, {}]));
+    server.put_json("/v1/users/troll", json!({"suspended": false})).await.is(200);
+    for path in ["/v1/posts/bad", "/v1/comments/c"] {
+        assert_eq!(server.patch(path, json!({"hidden": false})).await.is(200)["edited_at"], json!(null));
+    }
+    assert_eq!(shown().await, json!([["spam", "bad", "p"], 3, {"like": 1}]));
+}

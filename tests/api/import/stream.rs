@@ -27,7 +27,7 @@ async fn an_export_in_any_order_is_imported_with_one_command_and_shows_nobody_mo
     for line in [
         "Posts: 5 added",
         "Follows: 2 added",
-        "Users: 3 added",
+        "Users: 4 added",
         "Left out, deleted: 2.",
         "\"feed_group\": 1.",
     ] {
@@ -48,6 +48,8 @@ async fn an_export_in_any_order_is_imported_with_one_command_and_shows_nobody_mo
     assert_eq!(post["data"]["custom"], json!({"km": 10.0}));
     assert_eq!(server.walk("/v1/comments/c1/replies").await[0]["reactions"], json!({"like": 1}));
     assert_eq!(server.user("kim").await["data"], json!({"image": "https://example.com/kim.jpg"}));
+    assert_eq!(ids(&server.walk("/v1/posts/a1/comments?viewer=kim").await), ["c1", "c2"]);
+    assert_eq!(server.user("ned").await["name"], Value::Null);
     assert_eq!(field(&server.walk("/v1/users/lou/groups").await, "role"), ["owner"]);
     assert_eq!(ids(&server.walk("/v1/users/max/bookmarks").await), ["a1"]);
 }

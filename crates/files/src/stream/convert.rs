@@ -88,6 +88,8 @@ impl Converter {
         if !is_set(&record.deleted_at) {
             (profile.name, profile.data) = (filled(&record.name), data(record)?);
         }
+        // Their activities may still be in the export.
+        profile.suspended = (is_set(&record.deleted_at) || is_set(&record.deactivated_at)).then_some(true);
         profile.private = self.private.contains(&user).then_some(true);
         let mut items = vec![Item::User(profile)];
         let block = |blocker, blocked| Item::Block(BatchBlock { blocker, blocked, created_at: None });
@@ -236,9 +238,6 @@ impl Converter {
         if !matches!(record.object_type.as_str(), "" | "activity") {
             return Ok(Outcome::LeftOut("of things that are not activities"));
         }
-        if !matches!(record.status.as_str(), "" | "active") {
-            return Err(format!("status: expected active or deleted, not {}", excerpt(&record.status)));
-        }
         let has_lost_parent = self.gone_comments.contains(&*record.parent_id);
         one(Item::Comment(BatchComment {
             id: Some(id("id", &record.id)?),
@@ -246,6 +245,7 @@ impl Converter {
             reply_to: optional_id("parent_id", &record.parent_id)?.filter(|_| !has_lost_parent),
             data: data(record)?,
             mentions: ids("mentioned_user_ids", &record.mentioned_user_ids)?,
+            hidden: !matches!(record.status.as_str(), "" | "active"),
             ..BatchComment::new(
                 id("object_id", &record.object_id)?,
                 id("user_id", &record.user_id)?,

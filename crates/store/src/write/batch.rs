@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use fanline_model::{
-    Batch, BatchCounts, BatchListMember, BatchReport, BatchUser, Code, EdgeKind, Flags, LeaveOut, LeftOut,
-    MemberEdit,
+    Batch, BatchCounts, BatchListMember, BatchReport, BatchUser, Code, CommentEdit, EdgeKind, Flags,
+    LeaveOut, LeftOut, MemberEdit,
 };
 
 use super::{Decision, ListMember, Origin, Stop, Target, Transaction, edges::Details};
@@ -84,7 +84,13 @@ impl Transaction<'_> {
             )
         });
         each!(comments, |transaction, comment| {
-            Ok(transaction.comment(&comment.post, &comment.comment(), comment.created_at, None)?.1)
+            let (row, is_new) =
+                transaction.comment(&comment.post, &comment.comment(), comment.created_at, None)?;
+            if is_new && comment.hidden {
+                let hide = CommentEdit { text: None, data: None, mentions: None, hidden: Some(true) };
+                transaction.edit_comment(&row.id, &hide, None)?;
+            }
+            Ok(is_new)
         });
         each!(blocks, |transaction, block| {
             let edge = transaction.name_edge(EdgeKind::Block, [&block.blocker, &block.blocked], None)?;
@@ -136,6 +142,7 @@ impl Transaction<'_> {
             keep_if(&mut edit.public_follows, profile.public_follows.is_none()),
             keep_if(&mut edit.history_days, row.history_days == 0),
             keep_if(&mut edit.private, !row.private),
+            keep_if(&mut edit.suspended, !row.suspended),
         ]
         .contains(&true);
         if is_new {
