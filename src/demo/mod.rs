@@ -6,7 +6,7 @@ mod town;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use cast::{BOOK_CLUB, CELEBRITY, READER, STRANGER, TOPIC};
 use fanline_model::{Batch, Time};
 use reqwest::Method;
@@ -51,7 +51,22 @@ impl Demo {
         for report in Town::reports() {
             demo.client.send(demo.client.request(Method::POST, &["reports"]).json(&report)).await?;
         }
+        demo.notify_reader().await?;
         Ok(demo)
+    }
+
+    /// Batches notify nobody, so some responses to the reader's latest post are sent one by one.
+    async fn notify_reader(&self) -> Result<()> {
+        let client = &self.client;
+        let posts: Value = client.json(client.request(Method::GET, &["users", READER, "posts"])).await?;
+        let mut posts = posts["items"].as_array().into_iter().flatten();
+        let post = posts.find(|post| post["repost_of"].is_null()).and_then(|post| post["id"].as_str());
+        let post = post.context("the reader has no post")?;
+        for fan in &cast::CIRCLE[1..] {
+            client.send(client.request(Method::PUT, &["posts", post, "reactions", "wow", fan])).await?;
+        }
+        let comment = json!({"author": cast::CIRCLE[1], "text": "Tell me more over tea."});
+        client.send(client.request(Method::POST, &["posts", post, "comments"]).json(&comment)).await.map(drop)
     }
 
     pub fn population(&self) -> usize {

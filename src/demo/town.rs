@@ -97,7 +97,7 @@ impl Town {
         Batch { follows: follows.collect(), ..Batch::default() }
     }
 
-    /// A batch of the groups, their members, and the reader's topic.
+    /// A batch of the groups, their members, and the reader's topic and list.
     pub fn communities() -> Value {
         let (mut groups, mut members) = (Vec::new(), Vec::new());
         for group in GROUPS {
@@ -109,7 +109,15 @@ impl Town {
                 members.push(json!({"group": group.id, "user": user, "role": role}));
             }
         }
-        json!({"groups": groups, "members": members, "topics": [{"user": READER, "topic": TOPIC}]})
+        let listed = ["night_owl", "weather_frog"]
+            .map(|user| json!({"owner": READER, "list": "neighbours", "user": user}));
+        json!({
+            "groups": groups,
+            "members": members,
+            "topics": [{"user": READER, "topic": TOPIC}],
+            "lists": [{"owner": READER, "id": "neighbours", "name": "Neighbours"}],
+            "list_members": listed,
+        })
     }
 
     /// A batch of what the town's one nuisance has written. Nobody follows them.

@@ -1,20 +1,16 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
-const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
-  property,
-  message: "Users' text must stay text: build elements with dom.js.",
-}));
+const markupSinks = {
+  selector: ":matches(Identifier, JSXIdentifier)[name=/HTML$/]",
+  message: "Users' text must stay text.",
+};
 
 export default [
+  { ignores: ["page"] },
   js.configs.recommended,
-  {
-    languageOptions: { globals: globals.browser },
-    rules: {
-      eqeqeq: "error",
-      "prefer-const": "error",
-      "no-restricted-properties": ["error", ...markupSinks],
-    },
-  },
-  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["src/**/*.{ts,tsx}"] })),
+  { rules: { eqeqeq: "error", "prefer-const": "error", "no-restricted-syntax": ["error", markupSinks] } },
+  { files: ["**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

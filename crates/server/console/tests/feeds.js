@@ -1,4 +1,4 @@
-// Reading: scrolling, live posts, ranking, and why a post is where it is.
+// Reading: scrolling, live changes, ranking, and why a post is where it is.
 
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -6,196 +6,217 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, eventually, sees, serve, shownIds, submit, visit } from "./support.js";
+import {
+  atBothSizes,
+  button,
+  choose,
+  eventually,
+  field,
+  focusedId,
+  hold,
+  item,
+  screen,
+  scrollToTheEnd,
+  sees,
+  shownIds,
+  shows,
+  SIZES,
+  submit,
+  tabFor,
+  toasted,
+} from "./browser.js";
+import { serve } from "./server.js";
 
-/** @import { Page } from "playwright-core" */
+const topOf = async (locator) => Math.round((await locator.boundingBox()).y);
 
-/**
- * Newest first, a minute apart.
- * @param {number} length
- */
-function history(length) {
-  return Array.from({ length }, (_, index) => ({
-    id: `p${index}`,
-    author: "bob",
-    text: `Post ${index}`,
-    created_at: minutesAgo(index + 10),
-  }));
-}
-
-/** @param {number} minutes */
-const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
-
-/** @param {Page} page */
-function scrollToTheEnd(page) {
-  return eventually(async () => {
-    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
-    return page.getByText("That is the whole feed.").isVisible();
-  }, true);
-}
-
-test("scrolling gives the whole feed once, with a back-dated live post in its place", async (t) => {
-  const [server, posts] = [await serve(t), history(75)];
-  await server.call("POST", "batch", { follows: [{ follower: "ada", followee: "bob" }], posts });
-  await server.post("bob", "for friends", { audience: { to: "friends" } });
-  await visit(server.link("ada"), async (page) => {
-    await card(page, "p0").waitFor();
-    await server.post("bob", "late", { created_at: new Date(Date.parse(posts[60].created_at) - 1000) });
-    await server.post("bob", "new");
-    await card(page, "new").waitFor();
-    assert.equal((await shownIds(page)).length, 21);
+atBothSizes(
+  "scrolling gives the whole feed once, and neither a new post nor a visit to a profile loses the place",
+  async (page, server) => {
+    const posts = await server.history(45);
+    await server.post("bob", "for friends", { audience: { to: "friends" } });
+    await page.goto(server.link());
+    await item(page, "p0").waitFor();
+    await server.post("bob", "late", { created_at: new Date(Date.parse(posts[41].created_at) - 1000) });
     await scrollToTheEnd(page);
-    const ids = posts.map(({ id }) => id);
-    assert.deepEqual(await shownIds(page), ["new", ...ids.slice(0, 61), "late", ...ids.slice(61)]);
+    const ids = posts.map(({ id }) => id).toSpliced(42, 0, "late");
+    assert.deepEqual(await shownIds(page), ids);
 
-    const { y } = (await card(page, "p74").boundingBox()) ?? assert.fail();
-    await server.post("bob", "newer");
+    const author = item(page, "p30").getByRole("link", { name: "bob" });
+    await author.evaluate((link) => link.scrollIntoView({ block: "center" }));
+    const top = await topOf(author);
+    await server.post("bob", "new");
     await sees(page, "1 new post");
-    const moved = ((await card(page, "p74").boundingBox())?.y ?? NaN) - y;
-    assert.ok(Math.abs(moved) < 2, `what was being read moved by ${moved}`);
-    await page.getByRole("button", { name: "1 new post" }).click();
+    assert.equal(await topOf(author), top);
+    await author.click();
+    await page.getByRole("region", { name: "Profile" }).waitFor();
+    await page.goBack();
+    await eventually(() => focusedId(page), "p30");
+    await sees(page, "1 new post");
+    assert.equal(await topOf(author), top);
+
+    await button(page, "1 new post").click();
+    await eventually(() => shownIds(page), ["new", ...ids]);
     assert.equal(await page.evaluate(() => scrollY), 0);
-  });
-});
+  },
+);
 
-test("likes, edits and deletions made elsewhere show, and a restart loses no post", async (t) => {
-  const server = await serve(t);
-  await server.call("POST", "batch", { follows: [{ follower: "ada", followee: "bob" }], posts: history(2) });
-  await visit(server.link("ada"), async (page) => {
-    await sees(page, /^Live$/);
-    await server.call("PUT", "posts/p0/reactions/like/cy");
-    await server.call("PATCH", "posts/p0", { text: "Second thoughts" });
-    await server.call("DELETE", "posts/p1");
-    await server.post("bob", "before");
-    await card(page, "p0").getByRole("button", { name: "Like (1 like)" }).waitFor();
-    await sees(page, "Second thoughts");
-    await eventually(() => shownIds(page), ["before", "p0"]);
-
-    await server.stop();
-    await sees(page, "Reconnecting…");
-    await sees(page, "The server is not answering. These charts are out of date.");
-    await page.getByLabel("New post").fill("kept");
-    await page.keyboard.press("Control+Enter");
-    await eventually(() => page.locator("#toast").textContent(), "The server is not answering.");
-    assert.equal(await page.getByLabel("New post").inputValue(), "kept");
-    await server.restart();
-    await server.post("bob", "after");
-    await eventually(() => shownIds(page), ["after", "before", "p0"]);
-  });
-});
-
-test("a flood of live posts does not grow the page without limit", async (t) => {
-  const server = await serve(t);
-  await server.follow("ada", "bob");
-  await visit(server.link("ada"), async (page) => {
-    await sees(page, /^Live$/);
-    const posts = Array.from({ length: 320 }, (_, index) => ({ id: `p${index}`, author: "bob", text: "x" }));
-    await server.call("POST", "batch", { posts });
-    await card(page, "p319").waitFor();
-    assert.deepEqual(
-      await shownIds(page),
-      posts
-        .map(({ id }) => id)
-        .reverse()
-        .slice(0, 20),
+atBothSizes(
+  "a new post waits while a finger, the mouse or the focus may be on the feed",
+  async (page, server) => {
+    await server.history(1);
+    await page.goto(server.link());
+    const repost = button(item(page, "p0"), "Repost (0 reposts)");
+    const { x, y } = await repost.boundingBox();
+    const isPhone = page.viewportSize().width === SIZES.phone.viewport.width;
+    if (!isPhone) await repost.hover();
+    await server.post("bob", "one");
+    await sees(page, "1 new post");
+    await (isPhone ? page.touchscreen.tap(x + 10, y + 10) : page.mouse.click(x + 10, y + 10));
+    await eventually(
+      async () => (await server.items("users/ada/posts")).map((post) => post.repost_of.id),
+      ["p0"],
     );
-  });
+
+    if (isPhone) return;
+    await page.mouse.move(0, 0);
+    await server.post("bob", "two");
+    await sees(page, "2 new posts");
+    await field(page, "Find").focus();
+    await server.post("bob", "three");
+    await eventually(() => shownIds(page), ["three", "two", "one", "p0"]);
+  },
+);
+
+atBothSizes("edits, deletes, counts and an open thread change live", async (page, server) => {
+  await server.history(2);
+  await server.comment("cy", "p0", "c1");
+  await page.goto(server.link());
+  await button(page, "Comments (1 comment)").click();
+  await item(page, "c1").waitFor();
+  await server.like("cy", "p0");
+  await server.call("PATCH", "posts/p0", { text: "Second thoughts" });
+  await server.call("DELETE", "posts/p1");
+  await server.comment("di", "p0", "c2");
+  await server.comment("bob", "p0", "answer", { reply_to: "c1" });
+  await server.call("PATCH", "comments/c1", { text: "Edited" });
+  const comments = () => screen(page).locator(".comment .text").allTextContents();
+  await eventually(comments, ["Edited", "answer", "c2"]);
+  await button(page, "Like (1 like)").waitFor();
+  await sees(page, "Second thoughts");
+  await shows(page, ["p0"]);
+
+  await server.call("PUT", "comments/c2/reactions/like/cy");
+  await button(item(page, "c2"), "Like (1 like)").click();
+  await button(item(page, "c2"), "Reply").click();
+  await submit(page, "Your reply", "mine");
+  await server.call("DELETE", "comments/answer");
+  await eventually(comments, ["Edited", "c2", "mine"]);
+  await sees(screen(page).locator("li li"), "mine");
+  await eventually(async () => (await server.call("GET", "comments/c2")).reactions, { like: 2 });
 });
 
-test("each item says whether it came by push or pull, and any id can be explained", async (t) => {
+test("a post and its long thread are read again when an event comes, and never on a timer", async (t) => {
+  const server = await serve(t);
+  await server.history(1);
+  const comments = Array.from({ length: 25 }, (_, index) => ({
+    post: "p0",
+    author: "bob",
+    text: `c${index}`,
+  }));
+  await server.call("POST", "batch", { comments });
+  const page = await tabFor(t, [server.url]);
+  const release = await hold(page, "**/v1/events?*");
+  await page.goto(server.link("user=ada&view=post&id=p0"));
+  const shown = () => screen(page).locator(".text").allTextContents();
+  const texts = comments.map(({ text }) => text);
+  await eventually(shown, ["Post 0", ...texts.slice(5)]);
+  await button(page, "Show earlier comments").click();
+  await eventually(shown, ["Post 0", ...texts]);
+
+  await server.call("PATCH", "posts/p0", { text: "Edited" });
+  await server.comment("cy", "p0", "last");
+  for (let sample = 0; sample < 3; sample++) await page.waitForRequest("**/metrics");
+  assert.deepEqual(await shown(), ["Post 0", ...texts]);
+  release();
+  await eventually(shown, ["Edited", ...texts, "last"]);
+});
+
+test("each item says whether it came by push or pull", async (t) => {
   const server = await serve(t);
   await server.call("PUT", "users/star", { delivery: "pull" });
-  await Promise.all([server.follow("ada", "bob"), server.follow("ada", "star"), server.post("cy", "far")]);
-  await server.post("bob", "first");
-  await visit(server.link("ada"), async (page) => {
-    /** @param {string} id */
-    const badge = (id) => card(page, id).locator(".badge");
-    await eventually(() => badge("first").textContent(), "push");
-    await server.post("bob", "pushed");
-    await server.post("star", "pulled");
-    await eventually(() => badge("pushed").textContent(), "push");
-    await eventually(() => badge("pulled").textContent(), "pull");
-
-    /** @param {string} id */
-    const explain = (id) => server.call("GET", `users/ada/feed/explain?post=${id}`);
-    await badge("pulled").click();
-    await sees(page, (await explain("pulled")).delivery.detail);
-    for (const [id, verdict] of Object.entries({ far: "No.", nothing: "No.", pushed: "Yes." })) {
-      await submit(page, "Post id", id);
-      await sees(page, `${verdict} ${(await explain(id)).detail}`);
-    }
-  });
+  await server.follow("ada", "bob");
+  await server.follow("ada", "star");
+  await server.post("bob", "pushed");
+  await server.post("star", "pulled");
+  await eventually(async () => {
+    await server.call("GET", "users/ada/feed");
+    return (await server.call("GET", "users/ada/feed/explain?post=pushed")).delivery.by;
+  }, "push");
+  const page = await tabFor(t, [server.url]);
+  await page.goto(server.link());
+  await button(item(page, "pushed"), "push").waitFor();
+  await button(item(page, "pulled"), "pull").click();
+  await sees(page, (await server.call("GET", "users/ada/feed/explain?post=pulled")).delivery.detail);
 });
 
-test("the ranked and discover feeds show what the server ranks", async (t) => {
-  const [server, posts] = [await serve(t), history(45)];
-  const likes = (/** @type {string} */ post) => [..."bcdefgh"].map((user) => ({ post, user, kind: "like" }));
-  await server.call("POST", "batch", {
-    follows: [{ follower: "ada", followee: "bob" }],
-    posts: [...posts, { id: "far", author: "cy", text: "From afar" }],
-    reactions: [...likes("p9"), ...likes("far")],
-  });
-  await visit(server.link("ada"), async (page) => {
-    await page.getByRole("link", { name: "Ranked" }).click();
-    await eventually(async () => (await shownIds(page))[0], "p9");
-    await sees(page, /^Live$/);
-    await scrollToTheEnd(page);
-    assert.deepEqual((await shownIds(page)).sort(), posts.map(({ id }) => id).sort());
-    await server.post("bob", "new");
-    await page.getByRole("button", { name: "1 new post: rank again" }).click();
-    await card(page, "new").waitFor();
-
-    await submit(page, "Ranked by", "no-such-ranking");
-    await sees(page, /The server said: rank/);
-    await page.goBack();
-    await page.getByRole("link", { name: "Discover" }).click();
-    await eventually(() => shownIds(page), ["far"]);
-    const { items } = await server.call("GET", "users/ada/discover");
-    await page.getByRole("button", { name: "Like (7 likes)" }).click();
-    await page.getByRole("button", { name: "Like (8 likes)" }).waitFor();
-    for (const [user, likes] of Object.entries({ y: 9, z: 10 })) {
-      await server.call("PUT", `posts/far/reactions/like/${user}`);
-      await page.getByRole("button", { name: `Like (${likes} likes)` }).waitFor();
-    }
-    assert.equal(
-      await card(page, "far").locator(".badge").textContent(),
-      items[0].reason.replaceAll("_", " "),
+atBothSizes(
+  "a ranked item shows its score, its reason and who reacted, and Follow shows its state",
+  async (page, server) => {
+    await server.history(3);
+    await server.post("cy", "far");
+    await server.call("PUT", "users/bob", { name: "Bob" });
+    await server.like("bob", "far");
+    await server.like("di", "p2");
+    await eventually(
+      async () => (await server.items("users/ada/discover")).map(({ reason }) => reason),
+      ["liked_by_following"],
     );
-    await page.getByRole("button", { name: "Follow cy", exact: true }).click();
-    await page.getByRole("button", { name: "Unfollow cy" }).waitFor();
-    await page.getByRole("link", { name: "Discover" }).click();
-    await sees(page, "Nothing to discover yet.");
-  });
-});
+    await page.goto(server.link("user=ada&view=ranked"));
+    await shows(page, ["p2", "p0", "p1"]);
+    await choose(page, "Discover");
+    await shows(page, ["far"]);
 
-test("a ranking that the server has lost says so, and can be made again", async (t) => {
-  const server = await serve(t);
-  await server.call("POST", "batch", { follows: [{ follower: "ada", followee: "bob" }], posts: history(45) });
-  await visit(server.link("ada"), async (page) => {
-    await page.getByRole("link", { name: "Ranked" }).click();
-    await sees(page, /^Live$/);
-    await server.stop();
-    await server.restart();
-    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
-    await sees(page, "This ranking has expired.");
-    await page.getByRole("button", { name: "Rank again" }).click();
-    await scrollToTheEnd(page);
-    assert.equal((await shownIds(page)).length, 45);
-  });
-});
+    const answer = page.waitForResponse("**/for-you?*");
+    await choose(page, "For you");
+    const { items } = await (await answer).json();
+    await shows(
+      page,
+      items.map(({ id }) => id),
+    );
+    const far = item(page, "far");
+    await sees(far, "Liked by someone followed");
+    await sees(far, "Reactions from Bob");
+    const { score } = items.find(({ id }) => id === "far").ranking;
+    await button(far, `score ${Number(score.toPrecision(3))}`).click();
+    await sees(far, "reason.liked_by_following");
+    await button(far, "Follow").click();
+    await toasted(page, "ada now follows cy.");
+    await button(far, "Following").click();
+    await toasted(page, "ada no longer follows cy.");
+    await button(far, "Less like this").click();
+    await eventually(() => server.items("users/ada/discover"), []);
 
-test("an operator's ranking can be named, and a page that its scorer failed says so", async (t) => {
+    await server.like("di", "far");
+    await server.call("DELETE", "posts/p2");
+    await button(far, "Like (2 likes)").waitFor();
+    await shows(
+      page,
+      items.map(({ id }) => id).filter((id) => id !== "p2"),
+    );
+  },
+);
+
+test("a ranking can be named, and says if it is unknown or if its scorer failed", async (t) => {
   const [noScorer, folder] = [await serve(t), mkdtempSync(join(tmpdir(), "fanline-config-"))];
   t.after(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, "fanline.toml"), `[rankings.model]\nscorer = "${noScorer.url}/score"\n`);
   const server = await serve(t, "--config", join(folder, "fanline.toml"));
-  await server.call("POST", "batch", { posts: history(2) });
-  await visit(server.link("bob"), async (page) => {
-    await page.getByRole("link", { name: "Ranked" }).click();
-    await card(page, "p0").waitFor();
-    assert.ok(await page.locator("#feed .notice").isHidden());
-    await submit(page, "Ranked by", "model");
-    await sees(page, "The ranking was not available");
-    assert.deepEqual(await shownIds(page), ["p0", "p1"]);
-  });
+  const ids = (await server.history(25)).map(({ id }) => id);
+  const page = await tabFor(t, [server.url]);
+  await page.goto(server.link("user=ada&view=ranked&rank=unheard-of"));
+  await sees(page, "The server said: rank");
+  await submit(page, "Ranking", "model");
+  await sees(page, "A scorer or a source was not available");
+  await scrollToTheEnd(page);
+  assert.deepEqual(await shownIds(page), ids);
 });

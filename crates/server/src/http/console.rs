@@ -33,13 +33,9 @@ const FILES: &[File] = embed! {
     "text/html": ["index.html"],
     "image/svg+xml": ["icon.svg"],
     "text/css": [
-        "styles/base.css", "styles/charts.css", "styles/feed.css", "styles/layout.css", "styles/posts.css",
+        "styles/base.css", "styles/charts.css", "styles/layout.css", "styles/posts.css", "styles/screens.css",
     ],
-    "text/javascript": [
-        "actions.js", "api.js", "card.js", "cards.js", "charts.js", "comments.js", "composer.js",
-        "dashboard.js", "dom.js", "explain.js", "feed.js", "format.js", "live.js", "main.js", "metrics.js",
-        "people.js", "place.js", "profile.js", "sign-in.js",
-    ],
+    "text/javascript": ["console.js"],
 };
 
 pub fn routes() -> Router<App> {
@@ -55,7 +51,7 @@ fn headers(file: &File) -> [(HeaderName, &'static str); 5] {
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
-        // After an upgrade, a cached module must not meet a new one.
+        // After an upgrade, a cached script must not meet a new server.
         (header::CACHE_CONTROL, "no-cache"),
     ]
 }
