@@ -19,7 +19,8 @@ pub struct Field {
     /// As in the API.
     pub name: &'static str,
     pub holds: Holds,
-    /// Groups of other names, the surest first, without their punctuation.
+    /// Groups of other names, the surest first, without their punctuation. The field's own is surer still, unless it
+    /// is in the first: beside `user_id`, an `id` may only number the rows.
     pub others: &'static [&'static str],
 }
 
@@ -73,7 +74,7 @@ const HIDDEN: Field = field("hidden", Flag, &["ishidden hiddenat"]);
 const MENTIONS: Field = field("mentions", List, &[]);
 
 const USERS: &[Field] = &[
-    field("id", Key, &["userid accountid uid", "username user handle screenname login"]),
+    field("id", Key, &["id userid accountid uid", "username user handle screenname login"]),
     field("name", Value, &["displayname", "fullname"]),
     field("private", Flag, &["isprivate protected isprotected"]),
     field("suspended", Flag, &["issuspended suspendedat"]),
@@ -107,7 +108,7 @@ const REACTIONS: &[Field] = &[
 const COMMENTS: &[Field] = &[
     POST,
     AUTHOR,
-    field("id", Id, &["commentid"]),
+    field("id", Id, &["id commentid"]),
     field("text", Value, &["content body message comment commenttext commentcontent"]),
     field("reply_to", Id, &["replytoid inreplyto inreplytoid parentcommentid", "parent parentid"]),
     CREATED_AT,
@@ -116,7 +117,7 @@ const COMMENTS: &[Field] = &[
     HIDDEN,
 ];
 const GROUPS: &[Field] = &[
-    field("id", Key, &["groupid group", "slug"]),
+    field("id", Key, &["id groupid", "group slug"]),
     field("name", Value, &["groupname title"]),
     field("visibility", Value, &["privacy"]),
     field("join", Value, &[]),

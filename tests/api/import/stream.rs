@@ -86,11 +86,26 @@ async fn what_is_not_an_export_is_refused_with_the_cause() {
     let server = TestServer::start().await;
     for (file, cause) in [
         ("", "the export has no users"),
-        ("id,author\n1,ada\n", "line 1 of standard input: not JSON"),
+        ("id,author\n1,ada\n", "standard input: line 1: not JSON"),
         (r#"{"instruction": "follow", "feedId": "user:a", "data": ["user:b"]}"#, "Feeds v2"),
-        (r#"{"type": "Activity", "data": {}}"#, "type: \"Activity\" is not one"),
+        (r#"{"type": "Activity", "data": {}}"#, "the type \"Activity\" is unknown"),
         (r#"{"type": "activity", "data": {"id": 7}}"#, "id: invalid type"),
     ] {
         pipe(&server, &["import", "stream", "-"], file).await.fails_with(cause);
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_may_make_others_private_is_never_set_aside() {
+    let server = TestServer::start().await;
+    let rejects = server.storage.scratch("rejects.jsonl");
+    let activity = ("activity", json!({"id": "a", "type": "post", "user_id": "kim", "fids": ["user:kim"]}));
+    for record in [
+        ("feed", json!({"fid": "user:kim", "visibility": ["followers"]})),
+        ("user", json!({"id": "kim", "name": "K".repeat(2_000), "deactivated_at": "2024-01-01T00:00:00Z"})),
+    ] {
+        let import = ["import", "stream", "-", "--rejects", rejects.to_str().unwrap()];
+        pipe(&server, &import, lines(&[activity.clone(), record])).await.fails_with("line 2");
+        server.get("/v1/posts/a").await.problem(404);
     }
 }

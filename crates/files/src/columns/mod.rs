@@ -47,7 +47,11 @@ fn surest(field: &Field, header: &[&str]) -> Vec<usize> {
         (0..header.len()).filter(|&at| test(&plain_name(header[at]))).collect()
     };
     let in_group = |group: &&str| named(&|name| group.split(' ').any(|known| plain_name(known) == name));
-    let known = [field.name].iter().chain(field.others).map(in_group).find(|columns| !columns.is_empty());
+    let is_surest =
+        |own: &&&str| !field.others.first().is_some_and(|group| group.split(' ').any(|name| name == **own));
+    let own = [field.name];
+    let known =
+        own.iter().filter(is_surest).chain(field.others).map(in_group).find(|columns| !columns.is_empty());
     known.unwrap_or_else(|| named(&|name| field.name == "created_at" && is_creation_time(name)))
 }
 

@@ -76,7 +76,8 @@ pub fn find(head: &[Line], kind: Kind, options: &Options) -> Result<Option<Layou
     let sample = Sample::new(separator.unwrap_or(Separator::Comma), head);
     let is_list = kind.is_pair() && given == 1 && sample.rows[0].len() == 1;
     let is_plain_id = |cell: &Cell| cell.value().contains('@') || !cell.value().contains(char::is_alphabetic);
-    if !options.header && !options.no_header && !(is_list && is_plain_id(&sample.rows[0][0])) {
+    let is_clear = options.header || options.no_header || (is_list && is_plain_id(&sample.rows[0][0]));
+    if !is_clear {
         let keys = kind
             .fields()
             .iter()

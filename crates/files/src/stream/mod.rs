@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use convert::{Converter, Outcome};
 use feeds::FeedGroups;
-use record::{Record, Type};
+use record::Type;
 
 use crate::{
     BadLine, Place, excerpt, item::Entry, json, lines::Lines, options::Options, source::Source, spool::Spool,
@@ -37,8 +37,7 @@ impl StreamExport {
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<StreamExport> {
         let mut converter = Converter::new(FeedGroups::new(options)?);
         let (mut found, mut left_out) = (BTreeMap::new(), BTreeMap::new());
-        // Lines that cannot be read have no type, and so come first.
-        let mut spools = BTreeMap::<Option<Type>, Spool<Place>>::new();
+        let mut spools = BTreeMap::<Type, Spool<Place>>::new();
         let mut unknown_groups = BTreeSet::new();
         for path in files(paths)? {
             let file: Arc<str> =
@@ -48,18 +47,15 @@ impl StreamExport {
                 if json::is_filler(&line) {
                     continue;
                 }
-                let kind = match record::parse(&line.text) {
-                    Ok((name, None)) => {
-                        *left_out.entry(format!("of the type {}", excerpt(&name))).or_default() += 1;
-                        continue;
-                    }
-                    Ok((name, Some((kind, record)))) => {
-                        *found.entry(name).or_default() += 1;
-                        unknown_groups.extend(converter.survey(kind, &record));
-                        Some(kind)
-                    }
-                    Err(_) => None,
+                // It cannot be set aside, since it may be what makes other records private.
+                let parsed = record::parse(&line.text, &options.ignore).map_err(|cause| line.bad(cause));
+                let (name, record) = parsed.with_context(|| file.to_string())?;
+                let Some((kind, record)) = record else {
+                    *left_out.entry(format!("of the type {}", excerpt(&name))).or_default() += 1;
+                    continue;
                 };
+                *found.entry(name).or_default() += 1;
+                unknown_groups.extend(converter.survey(kind, &record));
                 let place = Place { file: Some(file.clone()), line: line.number, row: Some(line.text) };
                 spools.entry(kind).or_default().push(&place)?;
             }
@@ -72,8 +68,10 @@ impl StreamExport {
                  are, as in --map user={first}, timeline={first}, group={first} or topic={first}, or pass --ignore {first}"
             );
         }
-        let has_lines = !found.is_empty() || spools.contains_key(&None);
-        ensure!(has_lines, "the export has no users, feeds, follows, activities, comments or reactions");
+        ensure!(
+            !found.is_empty(),
+            "the export has no users, feeds, follows, activities, comments or reactions"
+        );
         let spools = spools.into_values().map(Spool::into_rows).collect::<Result<Vec<_>>>()?;
         let records = Box::new(spools.into_iter().flatten());
         Ok(StreamExport { converter, records, entries: VecDeque::new(), found, left_out })
@@ -82,17 +80,15 @@ impl StreamExport {
     /// What the files hold, in a line.
     pub fn describe(&self) -> String {
         let counts = Vec::from_iter(self.found.iter().map(|(name, count)| format!("{name} ({count})")));
-        if counts.is_empty() {
-            "no records".into()
-        } else {
-            format!("records of the types {}", counts.join(", "))
-        }
+        format!("records of the types {}", counts.join(", "))
     }
 
     fn convert(&mut self, place: Place) -> Result<(), BadLine> {
-        let bad = |cause| BadLine { place: place.clone(), cause };
-        let (_, record) = record::parse(place.row.as_deref().unwrap_or_default()).map_err(bad)?;
-        let (kind, record): (Type, Record) = record.expect("only known types are kept");
+        let parsed = record::parse(place.row.as_deref().unwrap_or_default(), &[]);
+        let (kind, record) = parsed.ok().and_then(|(_, record)| record).expect("it was read before");
+        // Without a user's or a feed's record, activities could be shown to the wrong people.
+        let row = || place.row.clone().filter(|_| kind > Type::Feed);
+        let bad = |cause| BadLine { place: Place { row: row(), ..place.clone() }, cause };
         match self.converter.convert(kind, &record).map_err(bad)? {
             Outcome::LeftOut(reason) => *self.left_out.entry(reason.into()).or_default() += 1,
             Outcome::Items(items) => {

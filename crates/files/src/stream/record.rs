@@ -86,8 +86,8 @@ impl<T> std::ops::Deref for OrEmpty<T> {
     }
 }
 
-/// The name of a line's type, and its record if Fanline has a place for that.
-pub fn parse(line: &str) -> Result<(String, Option<(Type, Record)>), String> {
+/// The name of a line's type, and its record if Fanline has a place for that. `ignored` may name further types.
+pub fn parse(line: &str, ignored: &[String]) -> Result<(String, Option<(Type, Record)>), String> {
     let (name, data) = match json::parse(line)? {
         Envelope { r#type: Some(name), data: Some(data), .. } => (name, data),
         Envelope { instruction: Some(_), .. } => {
@@ -108,7 +108,13 @@ pub fn parse(line: &str) -> Result<(String, Option<(Type, Record)>), String> {
         "feed_group" | "feed_view" | "collection" | "poll" | "poll_vote" | "user_interest" => {
             return Ok((name, None));
         }
-        _ => return Err(format!("type: {} is not one that Stream documents", excerpt(&name))),
+        _ if ignored.contains(&name) => return Ok((name, None)),
+        _ => {
+            return Err(format!(
+                "the type {} is unknown; name it with --ignore to leave it out",
+                excerpt(&name)
+            ));
+        }
     };
     Ok((name, Some((kind, json::parse(data.get())?))))
 }

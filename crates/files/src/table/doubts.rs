@@ -32,7 +32,7 @@ const DESCRIBES: &str = "count counts num total note notes ping last";
 
 /// As values.
 const USUAL: &str = "accepted approved confirmed active published publish public everyone live visible \
-    ok follow follows following friend friends mutual user post member";
+    ok follow follows following friend friends mutual";
 const UNUSUAL: &str = "pending requested rejected declined denied blocked block muted mute unfollowed \
     unfollow deleted removed archived trash draft scheduled unpublished hidden private protected unlisted \
     direct followers spam banned suspended inactive revision invited left downvote dislike";
@@ -49,7 +49,12 @@ fn doubt(kind: Kind, name: &str, profile: &Profile) -> Option<String> {
     let is_true = |value: &str| boolean(value) == Some(true);
     // A friend is a usual follow, but a post for friends is not a usual post.
     let is_reach = has_word(name, "visibility privacy audience scope access");
-    let is_usual = |value: &str| is_among(if is_reach { "public everyone" } else { USUAL }, value);
+    // What the row refers to, as in `likeable_type`.
+    let things = if kind.has("post") { "post status tweet activity" } else { "user member" };
+    let is_usual = |value: &str| match is_reach {
+        true => is_among("public everyone", value),
+        false => is_among(USUAL, value) || is_among(things, value),
+    };
     // Words that only describe in this kind of file, and switches that say whether a row is of this kind.
     let (describes, switches) = match kind {
         Kind::Users => ("comment password email phone", ""),
