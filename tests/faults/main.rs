@@ -16,6 +16,7 @@ mod dump;
 mod failover;
 mod keys;
 mod live;
+mod moderation;
 mod nodes;
 mod postgres;
 mod postgres_locks;

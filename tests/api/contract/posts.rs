@@ -17,7 +17,7 @@ async fn a_post_needs_only_an_author_and_is_the_same_wherever_it_is_read() {
     assert!((began - SECOND..now() + SECOND).contains(&created_at));
     assert_eq!(post["created_at"], time(created_at));
     assert_eq!(
-        server.get(&format!("/v1/posts/{}", encode(post["id"].as_str().unwrap()))).await.is(200),
+        server.get(&format!("/v1/posts/{}?viewer=ada", encode(post["id"].as_str().unwrap()))).await.is(200),
         post
     );
     assert_eq!(server.page("ada", "").await["items"], json!([post]));
@@ -120,7 +120,7 @@ async fn an_edit_replaces_the_named_fields_whole_and_keeps_the_posts_place() {
     let post = server.publish_with("ada", "old", json!({"text": "First", "data": {"a": 1, "b": 2}})).await;
     server.publish("ada", "new").await;
     server.feed("ada").await;
-    let edited = server.patch("/v1/posts/old", json!({"data": {"b": 3}})).await.is(200);
+    let edited = server.as_user("ada").patch("/v1/posts/old", json!({"data": {"b": 3}})).await.is(200);
     assert_has(&edited, json!({"text": "First", "data": {"b": 3}, "created_at": post["created_at"]}));
     assert!(micros(&edited["edited_at"]) >= micros(&post["created_at"]));
     assert_eq!(server.page("ada", "").await["items"][1], edited);

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::{
     live::listener::{Block, Listener},
-    support::{Client, Setup, TestServer, field, ids},
+    support::{Client, Setup, TestServer, eventually, field, ids},
 };
 
 /// `troll` does everything to each of four posts by `ada`.
@@ -189,7 +189,8 @@ async fn an_inbox_that_is_built_during_a_suspension_has_the_posts_that_come_back
 
 #[tokio::test]
 async fn a_suspended_users_likes_and_follows_lead_to_no_recommendation_or_suggestion() {
-    let server = Setup::new().flag("public-follows", true).tiny().stepped().start().await;
+    let server = Setup::new().tiny().stepped().start().await;
+    server.put_json("/v1/users/troll", json!({"public_follows": true})).await.is(200);
     server.befriend("ada", "troll").await;
     server.follow("troll", "far").await;
     for n in 0..5 {
@@ -203,7 +204,7 @@ async fn a_suspended_users_likes_and_follows_lead_to_no_recommendation_or_sugges
         reasons.retain(|reason| !["recent", "popular"].contains(&reason.as_str()));
         reasons
     };
-    crate::support::eventually("the likes lead somewhere", async || reasons().await.len() == 6).await;
+    eventually("the likes lead somewhere", async || reasons().await.len() == 6).await;
     server.suspend("troll", true).await;
     assert_eq!(reasons().await, [""; 0]);
     server.erase().await;

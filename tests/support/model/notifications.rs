@@ -55,6 +55,11 @@ impl Model {
                 && !self.is_outside(recipient, post)
                 && !quoted.into_iter().chain([post]).any(|post| has(&settings["muted_posts"], &post.id))
         });
+        // One who is suspended is still told of reactions to their own comments.
+        let comment_passes = about.comment.as_deref().map(|id| self.comment(id)).is_none_or(|comment| {
+            self.sees_comment(recipient, comment)
+                || comment.author == recipient && !comment.deleted && !comment.hidden
+        });
         let has_muted_word = match (about.kind.as_str(), &about.comment, &about.post) {
             ("reaction" | "repost", ..) => false,
             (_, Some(id), _) => {
@@ -67,7 +72,7 @@ impl Model {
         actor_passes
             && post_passes
             && !has_muted_word
-            && about.comment.as_deref().is_none_or(|id| self.sees_comment(recipient, self.comment(id)))
+            && comment_passes
             && !has(&settings["off"], &about.kind)
     }
 

@@ -3,7 +3,7 @@
 use std::{cell::Cell, time::Duration};
 
 use anyhow::{Result, ensure};
-use fanline::bench::{Api, Connection, Kind, Load, Request, drive};
+use fanline::bench::{Api, Connection, Kind, Load, Request, drive, import_list};
 use futures_util::future::try_join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -37,6 +37,7 @@ pub enum Input {
     NewNamesInExcept,
     Erasure,
     SmallErasures,
+    Suspension,
     Comments,
     Blocks,
     Reposts,
@@ -56,6 +57,7 @@ impl Input {
             PagesDuringErasure
                 | Erasure
                 | SmallErasures
+                | Suspension
                 | Comments
                 | Blocks
                 | Reposts
@@ -102,6 +104,7 @@ impl Input {
                 };
                 scene.bystander.beside(erasures).await
             }
+            Input::Suspension => suspension(scene, size(50_000)).await,
             Input::Comments => {
                 let post = scene.new_post("Discuss").await?;
                 let comment = |number| json!({"post": post, "author": fan(number), "text": "Hello"});
@@ -153,6 +156,31 @@ async fn read_pages(scene: &Scene<'_>, reader: &Api, user: &str, query: &str) ->
 async fn erase(scene: &Scene<'_>, caller: &Api, user: &str) -> Result<()> {
     caller.call(Method::DELETE, &format!("/v1/users/{user}")).await?;
     scene.erasures_end().await
+}
+
+async fn suspension(scene: &Scene<'_>, posts: usize) -> Result<Latencies> {
+    let user = new_name();
+    let id = |number| format!("{user}-{number}");
+    import_list(scene.api(), "posts", (0..posts).map(|number| json!({"id": id(number), "author": user})))
+        .await?;
+    import_list(scene.api(), "reactions", (0..posts).map(|number| like(&id(number), &user))).await?;
+    scene.api().settle().await?;
+    let there_and_back = async {
+        let (mut connection, mut request) =
+            (Connection::open(scene.api().address).await?, Request::new(&scene.api().key));
+        for suspended in [true, false] {
+            request.send(
+                "PUT",
+                format_args!("/v1/users/{user}"),
+                &json!({"suspended": suspended}).to_string(),
+            );
+            let (status, _) = connection.call(&request).await?;
+            ensure!(status == 200, "a suspension gave {status}");
+            scene.erasures_end().await?;
+        }
+        Ok(())
+    };
+    scene.bystander.beside(there_and_back).await
 }
 
 async fn large_pages(scene: &Scene<'_>, readers: usize, query: &str) -> Result<Latencies> {

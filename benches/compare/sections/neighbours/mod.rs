@@ -26,7 +26,7 @@ const MIB: f64 = (1 << 20) as f64;
 type Row = (&'static str, Input);
 
 /// Those that leave the most behind in the database come last.
-const ON_DEFAULTS: [Row; 18] = [
+const ON_DEFAULTS: [Row; 19] = [
     ("A reader with one block", Input::Pages("blocks-one", "")),
     ("A reader with 10,000 blocks", Input::Pages("blocks-many", "")),
     ("A reader blocked by 100,000", Input::Pages("much-blocked", "")),
@@ -42,6 +42,7 @@ const ON_DEFAULTS: [Row; 18] = [
     ("A batch of 1,000 blocks", Input::Blocks),
     ("A batch of 1,000 reposts", Input::Reposts),
     ("A snapshot held over 30,000 commits", Input::HeldSnapshot),
+    ("Suspending a user with 50,000 posts and likes, and ending that", Input::Suspension),
     ("An import of 200,000 follows", Input::ImportOfFollows),
     ("An import of 200,000 posts", Input::ImportOfPosts),
     ("An import of 200,000 likes of a large post", Input::ImportOfLikes),

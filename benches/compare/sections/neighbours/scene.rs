@@ -50,10 +50,15 @@ impl<'a> Scene<'a> {
         Ok(post["id"].as_str().context("a post has no id")?.to_owned())
     }
 
-    /// Waits until PostgreSQL lists no erasure. The API does not say when an erased user's last row has gone.
+    /// Waits until PostgreSQL lists no erasure, and no suspension that is being counted.
+    /// The API does not say when an erased user's last row has gone.
     pub async fn erasures_end(&self) -> Result<()> {
         let (db, start) = (self.stage.postgres().connect().await?, Instant::now());
-        while !db.query("SELECT 1 FROM erasures LIMIT 1", &[]).await?.is_empty() {
+        while !db
+            .query("SELECT 1 FROM erasures UNION ALL SELECT 1 FROM suspension_jobs", &[])
+            .await?
+            .is_empty()
+        {
             ensure!(start.elapsed() < Duration::from_secs(120), "an erasure has not ended in two minutes");
             tokio::time::sleep(Duration::from_millis(20)).await;
         }

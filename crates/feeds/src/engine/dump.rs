@@ -46,10 +46,13 @@ impl Engine {
             }
             Ok(())
         };
-        tokio::select! {
+        let contents = tokio::select! {
             refused = &mut loading => refused,
             received = receive => loading.await.map_err(|error| received.err().unwrap_or(error)),
-        }
+        }?;
+        // A token is checked against the node as it stands, whose place in the log has just gone.
+        let _ = self.node.catch_up().await;
+        Ok(contents)
     }
 }
 
