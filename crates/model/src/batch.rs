@@ -4,8 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Code, Error, GroupEdit, Id, Joining, Json, ListEdit, NewComment, NewPost, Posting, ProfileEdit, Result,
-    Role, Time, Topic, Visibility, limits, request::check_time,
+    Code, Error, GroupEdit, Id, Joining, Json, ListEdit, NewComment, NewPost, NewReport, Posting,
+    ProfileEdit, Result, Role, Time, Topic, Visibility, limits, request::check_time,
 };
 
 /// Applied all or nothing, in the order of these fields.
@@ -43,6 +43,11 @@ pub struct Batch {
     /// Posts that users want less of.
     #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
     pub less: Vec<BatchBookmark>,
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub muted_words: Vec<BatchMutedWord>,
+    /// Each is stored as open.
+    #[serde(default, deserialize_with = "bounded", skip_serializing_if = "Vec::is_empty")]
+    pub reports: Vec<NewReport>,
 }
 
 /// Fills in the fields that the user has not got. It never replaces a value, makes a private user public, or ends a suspension.
@@ -279,12 +284,22 @@ pub struct BatchCommentReaction {
     pub created_at: Option<Time>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchMutedWord {
+    pub user: Id,
+    pub word: Topic,
+    /// A word whose time has passed is skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
+}
+
 impl Batch {
     pub fn size(&self) -> usize {
         self.list_sizes().iter().sum()
     }
 
-    fn list_sizes(&self) -> [usize; 15] {
+    fn list_sizes(&self) -> [usize; 17] {
         [
             self.users.len(),
             self.groups.len(),
@@ -301,6 +316,8 @@ impl Batch {
             self.bookmarks.len(),
             self.comment_reactions.len(),
             self.less.len(),
+            self.muted_words.len(),
+            self.reports.len(),
         ]
     }
 
@@ -340,6 +357,7 @@ impl Batch {
         each("comments", &self.comments, |comment| {
             comment.comment().check().and(check_time(comment.created_at))
         })?;
+        each("reports", &self.reports, |report| report.check().map(drop))?;
         each("blocks", &self.blocks, |block| check_time(block.created_at))?;
         each("mutes", &self.mutes, |mute| check_time(mute.created_at))
     }
@@ -392,6 +410,10 @@ pub struct BatchReport {
     pub comment_reactions: BatchCounts,
     #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
     pub less: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub muted_words: BatchCounts,
+    #[serde(default, skip_serializing_if = "BatchCounts::are_zero")]
+    pub reports: BatchCounts,
     /// The items that `leave_out` let the batch go on without.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,

@@ -27,8 +27,8 @@ mod words;
 pub use audience::{AudienceSpec, Reach};
 pub use batch::{
     Batch, BatchBlock, BatchBookmark, BatchComment, BatchCommentReaction, BatchCounts, BatchFollow,
-    BatchGroup, BatchList, BatchListMember, BatchMember, BatchMute, BatchReaction, BatchReport, BatchTopic,
-    BatchUser, LeaveOut, LeftOut,
+    BatchGroup, BatchList, BatchListMember, BatchMember, BatchMute, BatchMutedWord, BatchReaction,
+    BatchReport, BatchTopic, BatchUser, LeaveOut, LeftOut,
 };
 pub use change::{Change, Commit};
 pub use edge::{Edge, EdgeKind, EdgeRule, End};

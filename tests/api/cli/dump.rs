@@ -82,7 +82,7 @@ async fn a_truncated_or_changed_dump_loads_nothing_and_the_whole_one_still_can()
         (dump.replace("text of", "test of"), "checksum"),
         (dump.replace(&follow, ""), "rows"),
         (dump.replace(&follow, &follow.repeat(2)), "rows"),
-        (dump.replace(&follow, "[1,\"2\",1,0]\n"), "follows.other"),
+        (dump.replace(&follow, "[1,\"2\",1,0,0]\n"), "follows.other"),
         (dump.repeat(2), "more after its end"),
         (dump.replacen(r#""version":4"#, r#""version":99"#, 1), "version 99"),
         ("ada,bob\n".to_owned(), "not the start of a dump"),

@@ -69,6 +69,14 @@ async fn a_bad_word_a_past_time_and_one_word_too_many_are_refused() {
     server.batch("muted_words", (0..500).map(|n| json!({"user": "ada", "word": format!("w{n}")}))).await;
     assert_eq!(server.put("/v1/users/ada/muted-words/cat").await.problem(422), "limit_reached");
     server.put("/v1/users/ada/muted-words/W7").await.is(204);
+    let again = json!({"muted_words": [{"user": "ada", "word": "W8"}, {"user": "bo", "word": "old", "until": ago(DAY)}]});
+    assert_eq!(
+        server.post("/v1/batch", again).await.is(200)["muted_words"],
+        json!({"added": 0, "skipped": 2})
+    );
+    let second = TestServer::start().await;
+    second.call_raw("POST", "/v1/dump", server.get("/v1/dump").await.text).await.is(200);
+    assert_eq!(ids(&second.walk("/v1/users/ada/muted-words?limit=200").await).len(), 500);
     server.delete("/v1/users/ada").await.is(204);
     server.erase().await;
     assert!(!server.get("/v1/dump").await.text.contains("\"w7\""));

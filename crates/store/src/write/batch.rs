@@ -118,6 +118,8 @@ impl Transaction<'_> {
             transaction.react(&target, &reaction.user, &reaction.kind, reaction.created_at)
         });
         each!(less, |transaction, mark| transaction.mark_post(EdgeKind::Less, &mark.user, &mark.post));
+        each!(muted_words, |transaction, mute| transaction.mute_word(&mute.user, &mute.word, mute.until));
+        each!(reports, |transaction, new| Ok(transaction.report(new)?.1));
         report.left_out = progress.left_out;
         if progress.is_missing { Err(Stop::Missing) } else { Ok(report) }
     }

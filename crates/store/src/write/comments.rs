@@ -6,7 +6,7 @@ use fanline_model::{
 };
 
 use super::{
-    Actor, Decision, Transaction,
+    Actor, Decision, Origin, Transaction,
     acts::About,
     mentions::Writing,
     tables::{DeletedComment, IdUse},
@@ -165,7 +165,8 @@ impl Transaction<'_> {
             let event = if row.hidden { EventType::CommentHidden } else { EventType::CommentRestored };
             self.emit(event, [id.into(), post_id.into(), row.author.into()]);
         }
-        if row.hidden || was_hidden {
+        // A batch hides only its own comments, of which nobody is told.
+        if (row.hidden || was_hidden) && self.origin == Origin::Request {
             self.tables.hidden_comments.push((row.position, row.hidden));
         }
         if edit.changes_content() {

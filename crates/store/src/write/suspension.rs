@@ -46,16 +46,18 @@ const STAGES: [Stage; 7] = [
 ];
 
 impl Transaction<'_> {
-    /// The user's row must be loaded.
-    pub(super) fn set_suspended(&mut self, user: UserId, name: &Id, suspended: bool) -> Decision<()> {
+    /// The user's own row must be loaded. `has_rows` is false for one who is only now being made.
+    pub(super) fn set_suspended(
+        &mut self,
+        user: UserId,
+        name: &Id,
+        suspended: bool,
+        has_rows: bool,
+    ) -> Decision<()> {
         if self.loaded_user(user).suspended == suspended {
             return Ok(());
         }
-        if !self.is_new_user(user) {
-            self.tables.suspension_jobs.get(&user)?;
-        }
-        let job = SuspensionJob { owner: user, suspended, stage: 0, after_json: "[]".into() };
-        self.tables.suspension_jobs.set(user, job);
+
         self.change_user(user, |row| row.suspended = suspended);
         self.record(Change::SuspensionChanged { user, name: name.clone(), suspended });
         self.revise(Subject::settings(user), Revision::Suspension { user, suspended: !suspended });
@@ -63,6 +65,14 @@ impl Transaction<'_> {
             if suspended { EventType::UserSuspended } else { EventType::UserUnsuspended },
             [user.into()],
         );
+        if has_rows {
+            self.tables.suspension_jobs.get(&user)?;
+            self.tables
+                .suspension_jobs
+                .set(user, SuspensionJob { owner: user, suspended, stage: 0, after_json: "[]".into() });
+        } else {
+            self.record(Change::SuspensionCounted { user, suspended });
+        }
         Ok(())
     }
 

@@ -111,8 +111,9 @@ impl Transaction<'_> {
             row.private = edit.private.unwrap_or(row.private);
             row.history_days = edit.history_days.map_or(row.history_days, |days| days.unwrap_or(0));
         });
+        let has_rows = row_before.is_some();
         self.record_user_change(&row_before.unwrap_or(UserRow::new(user)));
-        edit.suspended.map_or(Ok(()), |suspended| self.set_suspended(user, name, suspended))?;
+        edit.suspended.map_or(Ok(()), |suspended| self.set_suspended(user, name, suspended, has_rows))?;
         Ok(Some((self.loaded_user(user).clone(), profile)))
     }
 
