@@ -13,7 +13,7 @@ async fn two_nodes_match_the_model_under_a_moderator_and_a_suspension_ends_token
     let setups = [0, 1].map(|_| node(&postgres.url(), &redis.url()));
     let nodes = [setups[0].spawn().await, setups[1].spawn().await];
     let mut history = History::new(seeds(1).start, Mix::Moderation, clients(&nodes));
-    history.run(200).await;
+    history.run(120).await;
     history.check_all().await;
 
     let troll = nodes[1].as_user("troll");

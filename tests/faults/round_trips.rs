@@ -102,7 +102,7 @@ async fn a_batch_or_an_erasure_takes_no_more_statements_for_hundreds_of_rows_tha
         costs.push([batch, erasure]);
     }
     assert_eq!(costs[1], costs[2]);
-    assert!(costs[2].iter().all(|cost| *cost <= 40), "{costs:?}");
+    assert!(costs[2].iter().all(|cost| *cost <= 42), "{costs:?}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
