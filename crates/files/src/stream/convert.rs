@@ -1,19 +1,18 @@
 //! Turns Stream's records into items. Nothing is shown to more people than Stream showed it to.
 
-use std::collections::BTreeMap;
-
 use fanline_model::{
     AudienceSpec, BatchBlock, BatchBookmark, BatchComment, BatchCommentReaction, BatchFollow, BatchGroup,
     BatchMember, BatchMute, BatchReaction, BatchTopic, BatchUser, Id, Joining, Json, NewPost, Reach, Role,
-    Time, Visibility, check_time,
+    Visibility,
 };
 use foldhash::HashSet;
 
 use super::{
     feeds::{Feed, FeedGroups},
+    fields::{created_at, data, filled, id, ids, is_open, is_set, optional_id},
     record::{Record, Type},
 };
-use crate::{excerpt, item::Item, json, time};
+use crate::{excerpt, item::Item};
 
 const DELETED: Outcome = Outcome::LeftOut("deleted");
 const IN_OTHER_FEEDS: Outcome = Outcome::LeftOut("in feeds that are ignored or deleted");
@@ -298,52 +297,4 @@ fn member(group: Id, user: Id, role: Role, record: &Record) -> Result<Item, Stri
         home: None,
         created_at: created_at(record)?,
     }))
-}
-
-fn is_open(feed: &Record) -> bool {
-    matches!(feed.visibility.as_str(), "" | "public" | "visible")
-}
-
-fn is_set(time: &str) -> bool {
-    !time.is_empty() && !time::is_never(time)
-}
-
-fn filled(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.into())
-}
-
-fn id(field: &str, text: &str) -> Result<Id, String> {
-    text.parse().map_err(|cause| format!("{field}: {cause}"))
-}
-
-fn optional_id(field: &str, text: &str) -> Result<Option<Id>, String> {
-    (!text.is_empty()).then(|| id(field, text)).transpose()
-}
-
-fn ids(field: &str, texts: &[String]) -> Result<Vec<Id>, String> {
-    texts.iter().map(|text| id(field, text)).collect()
-}
-
-fn created_at(record: &Record) -> Result<Option<Time>, String> {
-    let time = is_set(&record.created_at).then(|| time::parse(&record.created_at, None)).transpose();
-    let time = time.map_err(|cause| format!("created_at: {cause}"))?;
-    check_time(time).map(|()| time).map_err(|error| error.detail)
-}
-
-/// Under Stream's own names, so that a client finds them where it expects.
-fn data(record: &Record) -> Result<Json, String> {
-    let parts = [
-        ("custom", &record.custom),
-        ("image", &record.image),
-        ("description", &record.description),
-        ("attachments", &record.attachments),
-        ("location", &record.location),
-        ("filter_tags", &record.filter_tags),
-        ("poll_id", &record.poll_id),
-        ("collection_refs", &record.collection_refs),
-    ];
-    let mut kept =
-        BTreeMap::from_iter(parts.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?))));
-    kept.retain(|_, value| !matches!(value.get(), "{}" | "[]" | "\"\""));
-    json::checked(&(!kept.is_empty()).then_some(kept)).map_err(|cause| format!("custom: {cause}"))
 }

@@ -2,6 +2,7 @@
 
 mod convert;
 mod feeds;
+mod fields;
 mod record;
 
 use std::{
