@@ -115,6 +115,7 @@ async fn measure(options: Options) -> Result<()> {
     );
     let named = Some(options.sections.clone()).filter(|named| !named.is_empty());
     let mut everything = Section::value_variants().to_vec();
+    everything.retain(|section| *section != Section::Large);
     everything.retain(|section| *section != Section::Release || options.baseline.is_some());
     let lab = Lab::open(options)?;
     let mut failed = Vec::new();

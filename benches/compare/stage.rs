@@ -1,6 +1,7 @@
 //! The stores of one server under test. Each server has its own, so that their costs are its alone.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -62,6 +63,32 @@ impl<'a> Stage<'a> {
         };
         let redis = if backend == Backend::Embedded { None } else { Some(Redis::start().await?) };
         Ok(Stage { binary: &lab.options.fanline, key: lab.key.clone(), postgres, redis, delay: None, folder })
+    }
+
+    /// Uses data that stays where it is, and keeps what is written to it.
+    pub async fn in_place(lab: &'a Lab, kept: &Path, backend: Backend) -> Result<Stage<'a>> {
+        let folder = lab.folder()?;
+        let store = if backend == Backend::PostgresRedis { "postgres" } else { "data" };
+        fs::create_dir_all(kept.join(store))?;
+        std::os::unix::fs::symlink(kept.join(store), folder.path().join(store))?;
+        Stage::open(lab, folder, backend).await
+    }
+
+    /// Of the tables and their indexes.
+    pub async fn disk_bytes(&self) -> Result<u64> {
+        let Some(postgres) = &self.postgres else { return Ok(self.sqlite_file().metadata()?.len()) };
+        let row =
+            postgres.connect().await?.query_one("SELECT pg_database_size(current_database())", &[]).await?;
+        Ok(row.get::<_, i64>(0) as u64)
+    }
+
+    /// What `fanline plan --json` says of a running server.
+    pub async fn plan(&self, system: &System, flags: &[&str]) -> Result<serde_json::Value> {
+        let mut plan = Child::command(self.binary, &self.key);
+        plan.args(["plan", "--json"]).args(flags).arg(format!("--url=http://{}", system.api().address));
+        let output = plan.output().await?;
+        ensure!(output.status.success(), "no plan was made: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(serde_json::from_slice(&output.stdout)?)
     }
 
     /// Leaves the data in a state that can be copied, with no housekeeping left for a later run to pay for.

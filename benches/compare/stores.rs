@@ -16,13 +16,14 @@ mod servers {
 }
 
 /// Commits are flushed, as by default. The data fits in the buffers, and no checkpoint falls in a run.
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
     "shared_buffers=1GB",
     "random_page_cost=1.1",
     "work_mem=16MB",
     "maintenance_work_mem=256MB",
     "checkpoint_timeout=1h",
     "min_wal_size=32MB",
+    "max_wal_size=4GB",
 ];
 
 pub struct Postgres(servers::postgres::Postgres);

@@ -7,8 +7,8 @@ use std::cell::Cell;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::{Api, Load, Mix, Shares, drive, segment};
-use crate::generate::{Network, random};
+use super::{Api, Load, Script, drive, segment};
+use crate::generate::{Population, random};
 
 /// However short the run.
 const LEAST_FEEDS: u64 = 10;
@@ -24,21 +24,27 @@ pub struct Checked {
     pub wrong: Vec<String>,
 }
 
-pub async fn check_under_load(api: &Api, network: &Network, shares: Shares, load: Load) -> Result<Checked> {
+pub async fn check_under_load<S: Script>(
+    api: &Api,
+    network: &dyn Population,
+    load: Load,
+    script: impl FnMut(u64) -> S,
+) -> Result<Checked> {
     let loaded = Cell::new(true);
     let mix = async {
-        drive(api, load, Mix::scripts(network, shares, "checked")).await?;
+        drive(api, load, script).await?;
         loaded.set(false);
         Ok(())
     };
     let checks = async {
-        let (mut checked, mut random) = (Checked::default(), random(network.habits.seed, "checks"));
+        let (mut checked, mut random) = (Checked::default(), random(network.seed(), "checks"));
         let mut spare_tries = 10 * LEAST_FEEDS;
         while loaded.get() || checked.feeds < LEAST_FEEDS {
             spare_tries -= u64::from(!loaded.get());
             ensure!(spare_tries > 0, "feeds cannot be checked, even with no load");
-            let reader = network.graph.name(network.reader(&mut random));
-            let path = format!("/v1/check?user={}&pages={PAGES_OF_EACH}&limit={PAGE_ITEMS}", segment(reader));
+            let reader = network.name(network.reader(&mut random));
+            let path =
+                format!("/v1/check?user={}&pages={PAGES_OF_EACH}&limit={PAGE_ITEMS}", segment(&reader));
             checked.count(&api.get(&path).await?)?;
         }
         Ok(checked)

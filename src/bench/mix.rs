@@ -7,7 +7,7 @@ use rand::{RngExt, seq::IndexedRandom};
 use serde::Serialize;
 
 use super::{Kind, Request, Script, segment};
-use crate::generate::{self, Network, Random, User, sentence};
+use crate::generate::{self, Population, Random, User, sentence};
 
 /// How often each kind of request comes, relative to the others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -49,7 +49,7 @@ impl FromStr for Shares {
 
 /// One connection's part of the mix.
 pub struct Mix<'a> {
-    network: &'a Network,
+    network: &'a dyn Population,
     readers: &'a [User],
     shares: Shares,
     random: Random,
@@ -62,13 +62,13 @@ pub struct Mix<'a> {
 
 impl<'a> Mix<'a> {
     /// Runs with different names make different requests; the same name gives every server the same.
-    pub fn scripts(network: &'a Network, shares: Shares, run: &'a str) -> impl Fn(u64) -> Mix<'a> {
-        Mix::among(network, &network.readers, shares, run)
+    pub fn scripts(network: &'a dyn Population, shares: Shares, run: &'a str) -> impl Fn(u64) -> Mix<'a> {
+        Mix::among(network, network.readers(), shares, run)
     }
 
     /// As `scripts`, with only these readers.
     pub fn among(
-        network: &'a Network,
+        network: &'a dyn Population,
         readers: &'a [User],
         shares: Shares,
         run: &'a str,
@@ -77,7 +77,7 @@ impl<'a> Mix<'a> {
             network,
             readers,
             shares,
-            random: generate::random(network.habits.seed, &format!("{run} {connection}")),
+            random: generate::random(network.seed(), &format!("{run} {connection}")),
             reader: 0,
             next: String::new(),
             top_post: String::new(),
@@ -89,8 +89,8 @@ impl<'a> Mix<'a> {
         *self.readers.choose(&mut self.random).expect("there is a reader")
     }
 
-    fn path_to(&self, user: User) -> impl std::fmt::Display + 'a {
-        segment(self.network.graph.name(user))
+    fn path_to(&self, user: User) -> String {
+        segment(&self.network.name(user)).to_string()
     }
 
     fn first_page(&mut self, request: &mut Request) -> Kind {
@@ -109,7 +109,7 @@ impl<'a> Mix<'a> {
     }
 
     fn post(&mut self, request: &mut Request) -> Kind {
-        let author = self.network.graph.name(self.network.author(&mut self.random)).clone();
+        let author = self.network.name(self.network.author(&mut self.random)).into_owned();
         let post = NewPost { text: Some(sentence(&mut self.random)), ..NewPost::by(author) };
         request.send("POST", format_args!("/v1/posts"), &serde_json::to_string(&post).expect("plain JSON"));
         Kind::Post
@@ -139,12 +139,11 @@ impl<'a> Mix<'a> {
         Kind::OtherWrite
     }
 
-    /// Popular authors are followed more often. In a very dense graph there may be no one left to follow.
+    /// In a very dense graph there may be no one left to follow.
     fn new_follow(&mut self) -> Option<(User, User)> {
-        let graph = &self.network.graph;
         (0..16).find_map(|_| {
-            let (reader, author) = (self.any_reader(), *graph.followees().choose(&mut self.random)?);
-            self.network.may_follow(reader, author).then_some((reader, author))
+            let reader = self.any_reader();
+            Some((reader, self.network.new_followee(reader, &mut self.random)?))
         })
     }
 }
@@ -180,7 +179,7 @@ fn string_after<'a>(opening: &str, json: &'a [u8]) -> &'a str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::generate::{Habits, Shape};
+    use crate::generate::{Habits, Network, Shape};
     use fanline_model::Time;
 
     #[test]

@@ -10,7 +10,7 @@ use anyhow::Result;
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use super::{Api, Child, Kind, Load, Meter, Request, Script, drive, segment};
+use super::{Api, Child, Kind, Load, Meter, Metrics, Request, Script, drive, segment};
 use crate::generate::{Graph, User};
 
 /// Longer than a build waits for a round of delivery.
@@ -85,6 +85,18 @@ impl System {
         }
     }
 
+    /// Waits until the server has read back its recent engagements, as it does after a start.
+    pub async fn until_idle(&self) -> Result<Metrics> {
+        let mut held = None;
+        loop {
+            tokio::time::sleep(BUILD_PAUSE).await;
+            let metrics = self.api().metrics().await?;
+            if held.replace(metrics.get("fanline_engagement_bytes")) == held {
+                return Ok(metrics);
+            }
+        }
+    }
+
     pub async fn read_each(&self, graph: &Graph, readers: &[User], query: &str) -> Result<()> {
         let taken = &Cell::new(0);
         let script = |request: &mut Request| {
@@ -142,7 +154,8 @@ impl System {
         })
     }
 
-    async fn cpu(&self) -> Vec<Option<Duration>> {
+    /// What each process has used so far.
+    pub async fn cpu(&self) -> Vec<Option<Duration>> {
         futures_util::future::join_all(self.meters.iter().map(|(_, meter)| meter.cpu())).await
     }
 

@@ -2,6 +2,7 @@
 
 mod graph;
 mod network;
+mod population;
 mod power_law;
 mod social;
 mod tastes;
@@ -9,6 +10,7 @@ mod text;
 
 pub use graph::{Graph, GraphBuilder, User};
 pub use network::{Habits, Network, PastPost};
+pub use population::Population;
 pub use power_law::Shape;
 use rand::{RngExt, SeedableRng};
 pub use social::Social;

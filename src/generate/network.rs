@@ -5,7 +5,7 @@ use std::time::Duration;
 use fanline_model::{Id, NewPost, Time};
 use rand::{
     distr::{Distribution, weighted::WeightedIndex},
-    seq::{IndexedRandom, SliceRandom},
+    seq::SliceRandom,
 };
 
 use super::{Graph, Random, Social, User, log_normal, random, sentence};
@@ -84,11 +84,6 @@ impl Network {
     /// The author of the next post.
     pub fn author(&self, random: &mut Random) -> User {
         self.posting.sample(random) as User
-    }
-
-    /// Every active reader is as likely as any other, so no small hot set carries the load.
-    pub fn reader(&self, random: &mut Random) -> User {
-        *self.readers.choose(random).expect("there is a reader")
     }
 
     /// Oldest first, each at a time of its own.

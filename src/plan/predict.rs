@@ -129,8 +129,9 @@ pub fn predict(network: &Stats, load: &Load, strategy: Strategy, pull_above: u64
 
 /// How much of its pushing hybrid pays for on one machine, where a post reaches this many followers.
 fn share_within_budget(load: &Load, reach: f64) -> f64 {
-    let PushRates { each_second, each_read, most_saved } = PushRates::IN_PROCESS;
-    let budget = each_second + load.reads_per_second * each_read + most_saved / load.after.as_secs_f64();
+    let PushRates { each_second, each_showing, most_saved } = PushRates::IN_PROCESS;
+    let showings = load.reads_per_second * limits::DEFAULT_PAGE_ITEMS as f64;
+    let budget = each_second + showings * each_showing + most_saved / load.after.as_secs_f64();
     (budget / (load.posts_per_second * reach)).min(1.0)
 }
 

@@ -7,6 +7,7 @@ mod communities;
 mod delivery;
 mod engagements;
 mod import;
+mod large;
 mod memory;
 mod mix;
 mod neighbours;
@@ -89,6 +90,8 @@ pub enum Section {
     Writes,
     /// A bystander's reads and writes beside each costly input, with PostgreSQL 1 ms away
     Neighbours,
+    /// 10,000,000 users on both databases. It takes an hour and 30 GB of disk, and runs only when it is named
+    Large,
     /// This build against the one that --baseline names
     Release,
 }
@@ -123,6 +126,7 @@ impl Section {
             Section::Streams => streams::run(lab, findings).await,
             Section::Writes => writes::run(lab, findings).await,
             Section::Neighbours => neighbours::run(lab, findings).await,
+            Section::Large => large::run(lab, findings).await,
             Section::Release => release::run(lab, findings).await,
         }
     }

@@ -24,6 +24,9 @@ pub struct Metrics {
     pub commits: Counter,
     pub replica_loads: Counter,
     pub replica_fallbacks: Counter,
+    pub shared_cache_hits: Counter,
+    pub shared_cache_misses: Counter,
+    pub push_threshold: Gauge,
     pub delivery_lag: Gauge<f64, AtomicU64>,
     pub shedding: Gauge,
     pub database_up: Gauge,
@@ -100,6 +103,17 @@ impl Default for Metrics {
             commits: add(all, "commits", "Transactions that this node flushed, each a group of writes"),
             replica_loads: add(all, "replica_loads", "Loads into the caches that a replica served"),
             replica_fallbacks: add(all, "replica_fallbacks", "Loads that the replicas left to the primary"),
+            shared_cache_hits: add(
+                all,
+                "shared_cache_hits",
+                "Facts that this node lacked and found in Redis",
+            ),
+            shared_cache_misses: add(all, "shared_cache_misses", "Facts that Redis left to the database"),
+            push_threshold: add(
+                all,
+                "push_threshold_followers",
+                "Authors with up to this many followers are pushed",
+            ),
             delivery_lag: add(all, "delivery_lag_seconds", "The age of the oldest commit not yet delivered"),
             shedding: add(
                 all,

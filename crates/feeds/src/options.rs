@@ -1,14 +1,24 @@
 use std::{path::PathBuf, time::Duration};
 
-use fanline_model::PushRates;
+use fanline_model::{PushRates, Strategy};
 pub use fanline_store::Options as StoreOptions;
 
 /// Percentages of the memory budget. Together they leave a tenth for the allocator's free space.
 pub const CACHE_SHARE: u64 = 57;
 pub const INBOX_SHARE: u64 = 16;
-pub const AUTHOR_SHARE: u64 = 7;
-pub const ENGAGEMENT_SHARE: u64 = 6;
+const AUTHOR_SHARE: u64 = 7;
+const ENGAGEMENT_SHARE: u64 = 6;
 pub const SNAPSHOT_SHARE: u64 = 4;
+/// What the authors table gets of the inboxes' share when they are not in the process. The caches get the rest.
+const AUTHOR_SHARE_OF_INBOXES: u64 = 7;
+
+/// A node's parts of the memory budget, in bytes.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub caches: u64,
+    pub authors: u64,
+    pub engagements: u64,
+}
 
 /// Does not derive `Debug`: it holds credentials.
 #[derive(Clone)]
@@ -28,6 +38,25 @@ pub struct Options {
     /// Whether tokens may list the followers and follows of users who have no setting of their own.
     pub public_follows: bool,
     pub tuning: Tuning,
+}
+
+impl Options {
+    pub fn budget(&self) -> Budget {
+        let holds_inboxes = self.redis.is_none() && self.store.tiers.strategy != Strategy::Pull;
+        let (spare, spare_for_authors) =
+            if holds_inboxes { (0, 0) } else { (INBOX_SHARE, AUTHOR_SHARE_OF_INBOXES) };
+        let percent = self.memory / 100;
+        Budget {
+            caches: percent * (CACHE_SHARE + spare - spare_for_authors),
+            authors: percent * (AUTHOR_SHARE + spare_for_authors),
+            engagements: percent * ENGAGEMENT_SHARE,
+        }
+    }
+
+    /// A load from SQLite costs less than a trip to Redis.
+    pub fn shares_cache(&self) -> bool {
+        self.redis.is_some() && self.database.is_some()
+    }
 }
 
 /// Sizes and intervals that users have no reason to change. Tests shrink them to reach the edges.

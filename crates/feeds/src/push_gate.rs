@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use fanline_model::{DeliveryMode, PushBudget, PushRates, Standing, Strategy, Time};
+use fanline_model::{DeliveryMode, PushBudget, PushRates, Standing, Strategy, Time, UserId};
 
 pub struct PushGate {
     pub budget: PushBudget,
@@ -20,8 +20,17 @@ impl PushGate {
         self.is_shedding.store(is_shedding, Relaxed);
     }
 
-    pub fn admits(&self, author: Standing, now: Time) -> bool {
-        let is_forced = self.strategy == Strategy::Push || author.delivery == DeliveryMode::Push;
-        !self.is_shedding.load(Relaxed) && (is_forced || self.budget.pay_for(author.followers, now))
+    pub fn admits(&self, author: UserId, standing: Standing, now: Time) -> bool {
+        !self.is_shedding.load(Relaxed)
+            && (self.is_forced(standing) || self.budget.pay_for(author, standing.followers, now))
+    }
+
+    /// Whether the budget would pay for a post of this author now. It spends nothing.
+    pub fn can_afford(&self, author: UserId, standing: Standing, now: Time) -> bool {
+        self.is_forced(standing) || self.budget.would_pay_for(author, standing.followers, now)
+    }
+
+    fn is_forced(&self, author: Standing) -> bool {
+        self.strategy == Strategy::Push || author.delivery == DeliveryMode::Push
     }
 }

@@ -35,7 +35,7 @@ impl Post {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tallies {
     pub reactions: BTreeMap<String, i64>,
     pub comments: i64,

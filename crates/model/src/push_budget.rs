@@ -1,32 +1,40 @@
 //! Keeps `hybrid` from spending more on pushing than inboxes give back.
 //!
-//! A post costs one unit for each follower. Each second adds enough budget to use a few percent of a core, and a read
-//! that asks for an inbox adds about what the inbox saves it. A post that the budget cannot pay for is pulled.
+//! A post costs one unit for each follower. An author who is much read pays for their own: each showing of theirs on a
+//! page that asked for an inbox earns about what the inbox saves. Any other post is paid from a common balance, which
+//! grows by enough each second to use a few percent of a core. The lower that is, the fewer followers it pays for.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::Time;
+use super::{Time, UserId};
+
+/// Authors beyond this many share their counts, which only blurs who is pushed.
+const COUNTS: usize = 1 << 16;
+/// One post may take at most one part in this many of the balance. The largest authors, whose outboxes are the likeliest
+/// to be cached, are then refused first.
+const PARTS: f64 = 10.0;
 
 /// In followers.
 #[derive(Clone, Copy, Debug)]
 pub struct PushRates {
     pub each_second: f64,
-    pub each_read: f64,
+    pub each_showing: f64,
     pub most_saved: f64,
 }
 
 impl PushRates {
     pub const IN_PROCESS: PushRates =
-        PushRates { each_second: 200_000.0, each_read: 32.0, most_saved: 1_000_000.0 };
+        PushRates { each_second: 200_000.0, each_showing: 1.5, most_saved: 1_000_000.0 };
     /// A push costs ten times as much there, but only a read that would otherwise load outboxes asks for an inbox.
-    pub const REDIS: PushRates = PushRates { each_second: 20_000.0, each_read: 100.0, most_saved: 50_000.0 };
+    pub const REDIS: PushRates = PushRates { each_second: 20_000.0, each_showing: 1.0, most_saved: 50_000.0 };
 }
 
 pub struct PushBudget {
     rates: PushRates,
-    uncounted_reads: AtomicU64,
+    /// How often each author has been shown since their last post.
+    showings: Box<[AtomicU32]>,
     /// What is left, and as of when.
     balance: Mutex<(f64, Time)>,
     refusals: AtomicU64,
@@ -34,32 +42,55 @@ pub struct PushBudget {
 
 impl PushBudget {
     pub fn new(rates: PushRates) -> PushBudget {
-        let balance = Mutex::new((rates.most_saved, Time(0)));
-        PushBudget { rates, uncounted_reads: AtomicU64::new(0), balance, refusals: AtomicU64::new(0) }
-    }
-
-    pub fn count_read(&self) {
-        self.uncounted_reads.fetch_add(1, Relaxed);
-    }
-
-    /// As the budget runs low the largest authors are refused first, whose outboxes are the likeliest to be cached.
-    pub fn pay_for(&self, followers: u64, now: Time) -> bool {
-        let PushRates { each_second, each_read, most_saved } = self.rates;
-        let (left, as_of) = &mut *self.balance.lock();
-        let seconds = now.since(std::mem::replace(as_of, now)).as_secs_f64();
-        let earned = seconds * each_second + self.uncounted_reads.swap(0, Relaxed) as f64 * each_read;
-        *left = most_saved.min(*left + earned);
-        // A full budget pays for anyone, and goes into debt.
-        let is_paid = *left >= most_saved.min(followers as f64);
-        match is_paid {
-            true => *left -= followers as f64,
-            false => _ = self.refusals.fetch_add(1, Relaxed),
+        PushBudget {
+            rates,
+            showings: (0..COUNTS).map(|_| AtomicU32::new(0)).collect(),
+            balance: Mutex::new((rates.most_saved, Time(0))),
+            refusals: AtomicU64::new(0),
         }
+    }
+
+    /// A count that a race loses does no harm, and a locked addition would slow every page.
+    pub fn count_showing(&self, author: UserId) {
+        let showings = self.showings_of(author);
+        showings.store(showings.load(Relaxed).saturating_add(1), Relaxed);
+    }
+
+    /// The most followers that the common balance would pay for.
+    pub fn threshold(&self, now: Time) -> u64 {
+        (self.grown(*self.balance.lock(), now) / PARTS) as u64
+    }
+
+    pub fn would_pay_for(&self, author: UserId, followers: u64, now: Time) -> bool {
+        self.has_earned(self.showings_of(author).load(Relaxed), followers) || followers <= self.threshold(now)
+    }
+
+    pub fn pay_for(&self, author: UserId, followers: u64, now: Time) -> bool {
+        if self.has_earned(self.showings_of(author).swap(0, Relaxed), followers) {
+            return true;
+        }
+        let balance = &mut *self.balance.lock();
+        let left = self.grown(*balance, now);
+        let is_paid = followers as f64 <= left / PARTS;
+        *balance = (if is_paid { left - followers as f64 } else { left }, now);
+        self.refusals.fetch_add((!is_paid).into(), Relaxed);
         is_paid
     }
 
     pub fn refusals(&self) -> u64 {
         self.refusals.load(Relaxed)
+    }
+
+    fn has_earned(&self, showings: u32, followers: u64) -> bool {
+        f64::from(showings) * self.rates.each_showing >= followers as f64
+    }
+
+    fn grown(&self, (left, as_of): (f64, Time), now: Time) -> f64 {
+        self.rates.most_saved.min(left + now.since(as_of).as_secs_f64() * self.rates.each_second)
+    }
+
+    fn showings_of(&self, author: UserId) -> &AtomicU32 {
+        &self.showings[author.0 as usize % COUNTS]
     }
 }
 
@@ -67,27 +98,32 @@ impl PushBudget {
 mod tests {
     use super::*;
 
-    const RATES: PushRates = PushRates { each_second: 10.0, each_read: 5.0, most_saved: 100.0 };
+    const RATES: PushRates = PushRates { each_second: 10.0, each_showing: 5.0, most_saved: 100.0 };
 
-    fn paid<const N: usize>(budget: &PushBudget, posts: [(i64, u64); N]) -> [bool; N] {
-        posts.map(|(second, followers)| budget.pay_for(followers, Time(second * 1_000_000)))
+    fn second(number: i64) -> Time {
+        Time(number * 1_000_000)
     }
 
     #[test]
-    fn small_authors_are_still_pushed_when_large_ones_are_not_and_time_and_reads_earn_more() {
+    fn the_threshold_falls_under_load_and_rises_again_up_to_its_cap() {
         let budget = PushBudget::new(RATES);
+        let paid = [11, 10, 10, 9, 8].map(|followers| budget.pay_for(UserId(1), followers, second(0)));
+        assert_eq!((paid, budget.refusals()), ([false, true, false, true, true], 2));
+        assert_eq!([0, 1, 1_000].map(|at| budget.threshold(second(at))), [7, 8, 10]);
+    }
+
+    #[test]
+    fn an_author_who_is_read_enough_is_pushed_above_the_threshold_and_another_is_not() {
+        let budget = PushBudget::new(RATES);
+        (0..4).for_each(|_| budget.count_showing(UserId(1)));
         assert_eq!(
-            paid(&budget, [(0, 60), (0, 60), (0, 40), (0, 1), (1, 10)]),
-            [true, false, true, false, true]
+            [20, 21].map(|followers| budget.would_pay_for(UserId(1), followers, second(0))),
+            [true, false]
         );
-        (0..4).for_each(|_| budget.count_read());
-        assert_eq!(paid(&budget, [(1, 21), (1, 20)]), [false, true]);
-        assert_eq!(budget.refusals(), 3);
-    }
-
-    #[test]
-    fn savings_are_capped_and_an_author_above_the_cap_is_paid_for_in_debt() {
-        let budget = PushBudget::new(RATES);
-        assert_eq!(paid(&budget, [(1_000, 300), (1_020, 1), (1_021, 10)]), [true, false, true]);
+        assert_eq!(
+            [2, 1, 1].map(|author| budget.pay_for(UserId(author), 20, second(0))),
+            [false, true, false]
+        );
+        assert_eq!(budget.threshold(second(0)), 10);
     }
 }

@@ -15,7 +15,7 @@ use crate::Id;
 pub struct Topic(Id);
 
 /// At least 2^62, and so above the number of any user, group or post.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TopicId(pub i64);
 
 impl Topic {

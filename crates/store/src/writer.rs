@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fanline_model::{Code, Error, Result, Standing, Time};
+use fanline_model::{Code, Error, Result, Standing, Time, UserId};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
@@ -29,7 +29,7 @@ const LONGEST_GATHER: Duration = Duration::from_millis(5);
 /// The part that whoever owns the store has in each commit.
 pub trait Observer: Send + Sync {
     /// Has the last word on a new post that its author's tier would push.
-    fn may_push(&self, author: Standing, now: Time) -> bool;
+    fn may_push(&self, author: UserId, standing: Standing, now: Time) -> bool;
 
     /// Told of each commit before its writers are answered.
     fn committed(&self, committed: Committed);
@@ -182,7 +182,7 @@ impl Committer {
             };
             match decide_all(&mut transaction, &mut jobs)? {
                 0 => transaction.rollback().map(|()| None),
-                _ => transaction.commit(|author, now| observer.may_push(author, now)),
+                _ => transaction.commit(|author, standing, now| observer.may_push(author, standing, now)),
             }
         };
         let failure = match catch_unwind(AssertUnwindSafe(|| link.run(transact))) {

@@ -77,7 +77,8 @@ async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
     server.react("7", "like", "small").await;
     server.stop().await;
 
-    let server = setup.spawn().await;
+    // A server reads back as many recent likes as it has room for, whether or not anyone is erased.
+    let server = setup.flag("memory", "64KiB").spawn().await;
     let bytes_read = || {
         let io = std::fs::read_to_string(format!("/proc/{}/io", server.pid())).unwrap();
         io.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse::<u64>().unwrap()

@@ -82,5 +82,5 @@ async fn hybrid_is_predicted_to_push_no_more_than_its_budget_pays_for() {
     let options = serde_json::from_str::<Value>(&plan).unwrap()["options"].take();
     let thousands = |at: usize| (options[at]["deliveries_per_second"].as_f64().unwrap() / 1e3).round();
     // 99 followers are paid for in each 100 deliveries, the last being to the author.
-    assert_eq!([thousands(0), thousands(1)], [1_000.0, (232.0_f64 / 0.99).round()]);
+    assert_eq!([thousands(0), thousands(1)], [1_000.0, (230.0_f64 / 0.99).round()]);
 }

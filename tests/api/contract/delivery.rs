@@ -99,7 +99,7 @@ async fn an_author_who_posts_too_fast_is_pulled() {
 
 #[tokio::test]
 async fn past_its_budget_hybrid_pushes_only_what_is_set_by_hand_and_push_has_no_budget() {
-    let two_posts = PushRates { each_second: 0.0, each_read: 0.0, most_saved: 2.0 };
+    let two_posts = PushRates { each_second: 0.0, each_showing: 0.0, most_saved: 11.0 };
     for (strategy, expected) in [("hybrid", [1.0, 1.0, 0.0, 0.0]), ("push", [1.0; 4])] {
         let setup = Setup::new().flag("strategy", strategy).tune(|it| it.push_rates = Some(two_posts));
         let server = active_reader(setup).await;
@@ -114,16 +114,22 @@ async fn past_its_budget_hybrid_pushes_only_what_is_set_by_hand_and_push_has_no_
 }
 
 #[tokio::test]
-async fn a_read_that_asks_for_an_inbox_earns_pushes() {
-    let rates = PushRates { each_second: 0.0, each_read: 1.0, most_saved: 1.0 };
-    let server = active_reader(Setup::new().tune(|it| it.push_rates = Some(rates))).await;
-    server.follow("newcomer", "bo").await;
-    server.publish("ada", "paid from savings").await;
-    server.publish("ada", "unpaid").await;
-    server.page("newcomer", "").await;
-    server.publish("ada", "paid by the read").await;
-    server.deliver().await;
-    assert_eq!(server.metric(DELIVERIES).await, 2.0);
+async fn with_the_balance_spent_an_author_is_pushed_only_while_they_are_read() {
+    let rates = PushRates { each_second: 0.0, each_showing: 1.0, most_saved: 0.0 };
+    let server = Setup::new().stepped().tune(|it| it.push_rates = Some(rates)).start().await;
+    for (reader, author) in [("r", "ada"), ("absent", "bo")] {
+        server.follow(reader, author).await;
+        server.publish(author, author).await;
+    }
+    // A reader who is new to a node asks for their inbox under any back end.
+    let server = server.restart().await;
+    server.page("r", "").await;
+    assert_eq!([&server.user("ada").await["tier"], &server.user("bo").await["tier"]], ["push", "pull"]);
+    assert_eq!(server.metric("fanline_push_threshold_followers").await, 0.0);
+    for (author, id, refused) in [("ada", "read", 0.0), ("bo", "unread", 1.0), ("ada", "unread since", 2.0)] {
+        server.publish(author, id).await;
+        assert_eq!(server.metric("fanline_posts_over_push_budget_total").await, refused, "{id}");
+    }
 }
 
 #[tokio::test]

@@ -136,7 +136,10 @@ impl Delivery {
         let mut round = self.begin().await?;
         let end = self.node.mark();
         let is_done = |it: Watermark| it.seen == end && it.position == end.position;
-        round.watermarks.retain(|(at, it)| at % share.nodes == share.index && !it.is_some_and(is_done));
+        // A share is a run of partitions, and so one range of an author's followers.
+        round
+            .watermarks
+            .retain(|(at, it)| at * share.nodes / PARTITIONS == share.index && !it.is_some_and(is_done));
         round.plan().await?.apply().await
     }
 }

@@ -1,9 +1,12 @@
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Engine;
-use crate::options::Options;
+use crate::{
+    node::{ADVANCE_EVERY, LEFT_TO_OTHERS},
+    options::Options,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const TRIM_EVERY: Duration = Duration::from_secs(60);
@@ -34,6 +37,24 @@ impl Engine {
             }
             // Resting as long as a step took leaves at least half of the writer's time to others.
             sleep(if has_more { began.elapsed() } else { LOOK_EVERY }).await;
+        }
+    }
+
+    pub(super) async fn advance_shared_cache(self: Arc<Self>) {
+        let Some(shared) = self.node.shared_cache.get() else { return };
+        loop {
+            if !self.keeps_inboxes() {
+                let _ = shared.renew_lease().await;
+            }
+            shared.advance(&self.node, LEFT_TO_OTHERS).await;
+            sleep(ADVANCE_EVERY).await;
+        }
+    }
+
+    /// The next node to start can then go on from the stamp, even if no other is running.
+    pub(super) async fn leave_shared_cache(&self) {
+        if let Some(shared) = self.node.shared_cache.get() {
+            let _ = timeout(ADVANCE_EVERY, shared.advance(&self.node, Duration::MAX)).await;
         }
     }
 

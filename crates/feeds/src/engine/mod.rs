@@ -26,7 +26,7 @@ use std::{
 
 use anyhow::Context;
 pub use edges::Relation;
-use fanline_model::{Result, Strategy};
+use fanline_model::{Result, Strategy, Time, limits::PUSH_CEILING};
 use fanline_store::{
     Store,
     inbox::{InboxLimits, InboxStore, MemoryInboxes, redis::RedisInboxes},
@@ -56,7 +56,7 @@ use crate::{
     feed::Feeds,
     live::Live,
     metrics::Metrics,
-    node::Node,
+    node::{Node, SharedCache},
     options::{INBOX_SHARE, Options, SNAPSHOT_SHARE},
     rank::{self, Ranker},
     suggest::Suggester,
@@ -105,7 +105,7 @@ impl Engine {
         let node =
             Arc::new(tokio::task::spawn_blocking(open).await.context("opening the database panicked")??);
         node.keep_engagements_filled();
-        let inboxes = inbox_store(&options, &node.store).await?;
+        let inboxes = inbox_store(&options, &node).await?;
         let (metrics, queue) = (Arc::new(Metrics::default()), Arc::new(BuildQueue::default()));
         let feeds =
             Arc::new(Feeds::new(&options, node.clone(), inboxes.clone(), queue.clone(), metrics.clone()));
@@ -141,6 +141,7 @@ impl Engine {
         }
         tasks.spawn(self.clone().keep_house());
         tasks.spawn(self.clone().scrub());
+        tasks.spawn(self.clone().advance_shared_cache());
         for webhook in &self.webhooks {
             tasks.spawn(webhook.clone().run());
         }
@@ -150,6 +151,7 @@ impl Engine {
     pub async fn close(&self) {
         self.release_webhooks().await;
         self.store.close().await;
+        self.leave_shared_cache().await;
     }
 
     /// Where the data is, with no credentials.
@@ -195,6 +197,10 @@ impl Engine {
         let [served, passed_on] = self.store.replicas.counts();
         metrics.replica_loads.inner().fetch_max(served, Relaxed);
         metrics.replica_fallbacks.inner().fetch_max(passed_on, Relaxed);
+        let [hits, misses] = self.node.shared_cache.get().map(SharedCache::counts).unwrap_or_default();
+        metrics.shared_cache_hits.inner().fetch_max(hits, Relaxed);
+        metrics.shared_cache_misses.inner().fetch_max(misses, Relaxed);
+        metrics.push_threshold.set(self.push_threshold() as i64);
         metrics.users.set(self.node.users() as i64);
         metrics.cache_bytes.set(self.node.cache_bytes() as i64);
         metrics.engagement_bytes.set(self.node.engagement_bytes() as i64);
@@ -213,6 +219,16 @@ impl Engine {
         }
     }
 
+    /// The most followers with which an author is pushed now, however little they are read.
+    fn push_threshold(&self) -> u64 {
+        let tiers = self.options.store.tiers;
+        match tiers.strategy {
+            Strategy::Hybrid => self.node.push_gate.budget.threshold(Time::now()).min(tiers.pull_above),
+            Strategy::Push => PUSH_CEILING,
+            Strategy::Pull => 0,
+        }
+    }
+
     fn keeps_inboxes(&self) -> bool {
         self.options.store.tiers.strategy != Strategy::Pull
     }
@@ -225,11 +241,17 @@ fn backend(options: &Options) -> anyhow::Result<Arc<dyn Backend>> {
     })
 }
 
-async fn inbox_store(options: &Options, store: &Arc<Store>) -> anyhow::Result<Arc<dyn InboxStore>> {
+async fn inbox_store(options: &Options, node: &Node) -> anyhow::Result<Arc<dyn InboxStore>> {
     let limits = InboxLimits { entries: options.inbox_size, active_for: options.active_for };
     let percent = options.memory / 100;
     Ok(match &options.redis {
-        Some(url) => Arc::new(RedisInboxes::for_store(url, store.clone(), limits).await?),
+        Some(url) => {
+            let redis = Arc::new(RedisInboxes::for_store(url, node.store.clone(), limits).await?);
+            if options.shares_cache() {
+                node.shared_cache.get_or_init(|| SharedCache::new(redis.clone()));
+            }
+            redis
+        }
         None => Arc::new(MemoryInboxes::new(limits, percent * INBOX_SHARE, percent * SNAPSHOT_SHARE)),
     })
 }

@@ -173,7 +173,10 @@ impl Engine {
             followers: row.followers.saturating_sub(row.withheld_followers),
             following: row.following.saturating_sub(row.withheld_following),
             posts: Some(row.posts),
-            tier: self.options.store.tiers.tier(row.standing(), Time::now()),
+            tier: match self.node.push_gate.can_afford(row.id, row.standing(), Time::now()) {
+                true => self.options.store.tiers.tier(row.standing(), Time::now()),
+                false => Tier::Pull,
+            },
         }
     }
 }

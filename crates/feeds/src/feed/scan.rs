@@ -1,6 +1,6 @@
 //! One stretch of a walk: merge, filter, and refill until the page is full or the budget is spent.
 
-use fanline_model::{Key, Position, Result, Source, Strategy, Time, UserId, limits::SCAN_BUDGET};
+use fanline_model::{Key, Position, PushBudget, Result, Source, Strategy, Time, UserId, limits::SCAN_BUDGET};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -9,7 +9,7 @@ use super::{
     filter::{Filters, LeftOut, why_left_out},
     merge::{Range, merge},
     sources::{Scope, Sources},
-    viewer::{Reader, Viewer, listed},
+    viewer::{Reader, Viewer, listed, prefetch_own_acts},
 };
 use crate::node::{Attempt, Item, Reading, View};
 
@@ -137,10 +137,12 @@ impl Feeds {
         };
         let coverage = if let Inbox::Found(coverage) = &inbox { Some(coverage) } else { None };
 
+        let budget = (!matches!(inbox, Inbox::NotTried)).then_some(&self.node.push_gate.budget);
+
         while progress.end.is_none() && progress.budget_spent() < SCAN_BUDGET {
             let checkpoint = sink.checkpoint();
             let attempt = |view: &View| {
-                scan.advance(view, coverage, progress, sink).inspect_err(|_| sink.rewind(checkpoint))
+                scan.advance(view, coverage, budget, progress, sink).inspect_err(|_| sink.rewind(checkpoint))
             };
             progress = reading.resolve(attempt).await?;
             reading.drop_posts();
@@ -157,7 +159,6 @@ impl Feeds {
     }
 
     async fn read_inbox(&self, reader: UserId, scan: &Scan<'_>) -> Result<Inbox> {
-        self.node.push_gate.budget.count_read();
         let entries = scan.walk.depth as usize + scan.limit + scan.limit / 2 + 2;
         Ok(match self.inboxes.read(reader, entries).await {
             Ok(Some(slice)) => {
@@ -215,7 +216,7 @@ impl<'a> Scan<'a> {
         sink: &mut impl Sink,
     ) -> Result<bool> {
         let checkpoint = sink.checkpoint();
-        if let Some(advanced) = reading.probe(|view| self.advance(view, None, *progress, sink))? {
+        if let Some(advanced) = reading.probe(|view| self.advance(view, None, None, *progress, sink))? {
             *progress = advanced;
             return Ok(true);
         }
@@ -233,10 +234,12 @@ impl<'a> Scan<'a> {
         reading.resolve(choose).await
     }
 
+    /// `budget` is told whose posts were met.
     fn advance(
         &self,
         view: &View,
         inbox: Option<&Coverage>,
+        budget: Option<&PushBudget>,
         mut progress: Progress,
         sink: &mut impl Sink,
     ) -> Attempt<Progress> {
@@ -255,7 +258,7 @@ impl<'a> Scan<'a> {
 
         view.warm(candidates.iter().map(|candidate| candidate.key.position), |item| sink.touch(item));
         let mut missing = None;
-        for candidate in candidates {
+        for candidate in &candidates {
             let is_full = progress.taken == self.limit || sink.is_full();
             let verdict =
                 self.judge(&viewer, &sources, candidate.key, Some(candidate.source)).and_then(|verdict| {
@@ -281,7 +284,16 @@ impl<'a> Scan<'a> {
             progress.walk.below = candidate.key;
             progress.walk.depth = progress.walk.depth.saturating_add(1);
         }
-        missing.map_or(Ok(progress), Err)
+        if let Some(missing) = missing {
+            viewer.user().into_iter().for_each(|user| prefetch_own_acts(view, user));
+            return Err(missing);
+        }
+        for candidate in &candidates {
+            if let (Some(budget), Source::Author(author)) = (budget, candidate.source) {
+                budget.count_showing(author);
+            }
+        }
+        Ok(progress)
     }
 
     /// `source` is the one that gave the key, if that is known.

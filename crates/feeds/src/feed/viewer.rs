@@ -77,12 +77,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
     pub fn new(view: &'a View<'v>, reader: Option<Reader<'a>>) -> Attempt<Self> {
         // A viewer who must be loaded will soon be shown posts, so what they did to any comes in the same load.
-        let relations = |user: UserId| {
-            view.relations(user).inspect_err(|_| {
-                view.prefetch::<Reacted>(&user);
-                view.prefetch::<Reposted>(&(user, None));
-            })
-        };
+        let relations = |user: UserId| view.relations(user).inspect_err(|_| prefetch_own_acts(view, user));
         let row = reader.map_or(Ok(&AuthorRow::NEW), |reader| view.author(reader.user));
         let reader = reader.map(|reader| Ok((reader, relations(reader.user)?))).transpose()?;
         let row = row?;
@@ -334,4 +329,10 @@ impl<'a, 'v> Viewer<'a, 'v> {
 
 pub fn listed(sorted: &[UserId], user: UserId) -> bool {
     sorted.binary_search(&user).is_ok()
+}
+
+/// Has the next load include what a user did to any post, which showing one to them needs.
+pub fn prefetch_own_acts(view: &View, user: UserId) {
+    view.prefetch::<Reacted>(&user);
+    view.prefetch::<Reposted>(&(user, None));
 }

@@ -6,10 +6,13 @@ use std::{
 };
 
 use fanline_model::{AudienceSpec, Id, Reach};
+use serde::{Deserialize, Serialize};
 
 use super::cache::HeapBytes;
 
-#[derive(Clone, Debug)]
+/// It is packed as its JSON, since each process has hashes of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Box<str>", try_from = "Box<str>")]
 pub struct Audience {
     pub to: Reach,
     only: Box<[NameHash]>,
@@ -50,6 +53,20 @@ impl Audience {
 
     pub fn excepts(&self, name: NameHash) -> bool {
         self.except.binary_search(&name).is_ok()
+    }
+}
+
+impl From<Audience> for Box<str> {
+    fn from(audience: Audience) -> Box<str> {
+        audience.json
+    }
+}
+
+impl TryFrom<Box<str>> for Audience {
+    type Error = serde_json::Error;
+
+    fn try_from(json: Box<str>) -> Result<Audience, Self::Error> {
+        Ok(Audience::new(&serde_json::from_str(&json)?))
     }
 }
 

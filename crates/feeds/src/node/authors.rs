@@ -24,6 +24,8 @@ pub struct Authors {
     blocks_used: usize,
     /// When any user of each bucket last changed. Sharing a bucket only costs a row a second load.
     changed: Box<[Position]>,
+    /// The users whom the commit being applied has changed.
+    just_changed: Vec<UserId>,
     /// The highest number in use.
     pub last_user: UserId,
 }
@@ -36,6 +38,7 @@ impl Authors {
             slots,
             blocks_used: 0,
             changed: vec![Position(0); BUCKETS].into(),
+            just_changed: Vec::new(),
             last_user,
         }
     }
@@ -75,9 +78,14 @@ impl Authors {
     /// Gives the row for a change at this position to be applied to, if it is here.
     pub fn change(&mut self, user: UserId, at: Position) -> Option<&mut AuthorRow> {
         self.changed[user.0 as usize % BUCKETS] = at;
+        self.just_changed.push(user);
         let (block, slot) = self.place(user);
         let (holder, row) = &mut self.blocks.get_mut(block)?.as_mut()?[slot];
         (*holder == user).then_some(row)
+    }
+
+    pub fn take_changes(&mut self) -> Vec<UserId> {
+        std::mem::take(&mut self.just_changed)
     }
 
     fn place(&self, user: UserId) -> (usize, usize) {

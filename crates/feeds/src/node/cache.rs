@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use fanline_model::{Edge, Id, Position, UserId};
+use fanline_store::inbox::redis::SharedKey;
 use foldhash::fast::RandomState;
 use quick_cache::{Weighter, unsync};
 
@@ -45,6 +46,9 @@ pub struct Cache<K, V> {
     /// When any key of each bucket last changed. Sharing a bucket only costs a key a fill.
     changed: Box<[Position]>,
     hasher: RandomState,
+    shared_key: fn(&K) -> Option<SharedKey>,
+    /// The shared keys that the commit being applied has changed.
+    shared_changes: Vec<SharedKey>,
 }
 
 impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Cache<K, V> {
@@ -54,7 +58,17 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Cache<K, V> {
             cache: unsync::Cache::with_weighter(budget, ByBytes),
             changed,
             hasher: RandomState::default(),
+            shared_key: |_| None,
+            shared_changes: Vec::new(),
         }
+    }
+
+    pub fn note_changes(&mut self, shared_key: fn(&K) -> Option<SharedKey>) {
+        self.shared_key = shared_key;
+    }
+
+    pub fn take_changes(&mut self) -> impl Iterator<Item = SharedKey> + use<K, V> {
+        std::mem::take(&mut self.shared_changes).into_iter()
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
@@ -110,6 +124,7 @@ impl<K: Hash + Eq + HeapBytes, V: HeapBytes> Cache<K, V> {
     }
 
     fn note_change(&mut self, key: &K, at: Position) {
+        self.shared_changes.extend((self.shared_key)(key));
         let changed = &mut self.changed[self.bucket(key)];
         *changed = at.max(*changed);
     }

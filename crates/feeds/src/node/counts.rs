@@ -2,6 +2,7 @@
 
 use fanline_model::{Position, Result, Tallies, UserId};
 use fanline_store::read::{counts, engagement};
+use serde::{Deserialize, Serialize};
 
 use super::{
     cache::HeapBytes,
@@ -12,7 +13,7 @@ use super::{
 const FEW: usize = 1_024;
 
 /// Every reaction and comment on a post, for all viewers to share. It is empty if there are not few.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Engagers {
     /// A user and an index into `kinds`, sorted.
     all: Vec<(UserId, u16)>,

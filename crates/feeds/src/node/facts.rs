@@ -1,14 +1,17 @@
 //! The list of facts, and the three places where each kind is kept: in the node's caches, in what one request has
 //! loaded, and on that request's list of wants.
 
+use std::hash::Hash;
+
 use fanline_model::{AuthorRow, GroupId, Position, Result, UserId, Visibility};
+use fanline_store::inbox::redis::SharedKey;
 use foldhash::HashMap;
 
 use super::{
     authors::Authors,
     cache::Cache,
     counts::{CountsAmong, Engagers},
-    fact::{Fact, Snapshot},
+    fact::{Entries, Fact, Sharing, Snapshot},
     groups::{Lists, Refiling},
     item::Item,
     latest::{LatestComments, LatestReactions},
@@ -19,6 +22,7 @@ use super::{
     reposts::{Reposted, Reposts, RepostsWithin},
     revisions::{InHistory, Revised, Revisions},
     seen::{Seen, SeenVersion},
+    sharing,
     users::{Affinities, Profile, TokensEnded},
     words::{MutedWords, SearchableText},
 };
@@ -31,7 +35,7 @@ pub trait Listed: Fact {
 }
 
 macro_rules! facts {
-    ($($field:ident: $fact:ty = $share:literal,)*) => {
+    ($($field:ident: $fact:ty = $share:literal $(, shared as $sharing:ident)?;)*) => {
         pub struct Caches { $(pub $field: Cache<<$fact as Fact>::Key, $fact>,)* }
 
         #[derive(Default)]
@@ -49,6 +53,15 @@ macro_rules! facts {
                 0 $(+ self.$field.bytes())*
             }
 
+            /// Has the caches of shared facts keep the keys that change, for [`Caches::take_changes`].
+            pub fn note_changes(&mut self) {
+                $($(self.$field.note_changes(sharing::$sharing.key);)?)*
+            }
+
+            pub fn take_changes(&mut self, mut each: impl FnMut(SharedKey)) {
+                $(self.$field.take_changes().for_each(&mut each);)*
+            }
+
             pub fn install(&mut self, facts: &Facts, read_at: Position) {
                 $(for (key, value) in facts.$field.iter().filter(|(_, value)| value.can_be_cached()) {
                     self.$field.install(key.to_owned(), value.to_owned(), read_at);
@@ -58,13 +71,36 @@ macro_rules! facts {
 
         impl Facts {
             pub fn extend(&mut self, more: Facts) {
-                $(self.$field.extend(more.$field);)*
+                $(extend(&mut self.$field, more.$field);)*
+            }
+
+            pub fn pack(&self) -> Vec<(SharedKey, Vec<u8>)> {
+                let mut entries = Vec::new();
+                $($(entries.extend(self.$field.iter().filter_map(|(key, value)| sharing::$sharing.entry(key, value)));)?)*
+                entries
             }
         }
 
         impl Wants {
             pub fn load(&self, snapshot: &mut Snapshot) -> Result<Facts> {
                 Ok(Facts { $($field: load(snapshot, &self.$field)?,)* })
+            }
+
+            pub fn is_empty(&self) -> bool {
+                true $(&& self.$field.is_empty())*
+            }
+
+            pub fn shared_keys(&self) -> Vec<SharedKey> {
+                let mut keys = Vec::new();
+                $($(keys.extend(self.$field.iter().filter_map(sharing::$sharing.key));)?)*
+                keys
+            }
+
+            /// Unpacks the wanted facts that are among the entries, and no longer wants them.
+            pub fn take_shared(&mut self, entries: &Entries) -> Facts {
+                let mut facts = Facts::default();
+                $($(take_shared(&sharing::$sharing, entries, &mut self.$field, &mut facts.$field);)?)*
+                facts
             }
         }
 
@@ -86,40 +122,40 @@ macro_rules! facts {
 
 // The numbers are thousandths of the caches' budget. Outboxes, revised subjects and badges have the rest.
 facts! {
-    items: Option<Item> = 395,
-    searchable_texts: SearchableText = 12,
-    muted_words: MutedWords = 3,
-    relations: Relations = 80,
-    engagers: Engagers = 40,
-    names: UserId = 30,
-    profiles: Profile = 30,
-    reacted: Reacted = 25,
-    counts: CountsAmong = 20,
-    friends: Friends = 20,
-    notifications: Notifications = 17,
-    acts: Acts = 15,
-    affinities: Affinities = 11,
-    less: Less = 4,
-    latest_comments: LatestComments = 15,
-    latest_reactions: LatestReactions = 15,
-    reposted: Reposted = 15,
-    post_ids: Option<Position> = 10,
-    edges: EdgeExists = 10,
-    seen: Seen = 10,
-    reposts: Reposts = 10,
-    reposts_within: RepostsWithin = 10,
-    seen_versions: SeenVersion = 5,
-    tokens_ended: TokensEnded = 5,
-    groups: Option<Visibility> = 5,
-    lists: Lists = 5,
-    group_ids: Option<GroupId> = 4,
-    recipients: Recipient = 4,
-    notice_data: NoticeData = 1,
-    comments: CommentJson = 2,
-    in_history: InHistory = 1,
-    refiling: Refiling = 1,
-    revisions: Revisions = 0,
-    authors: AuthorRow = 0,
+    items: Option<Item> = 335, shared as ITEMS;
+    searchable_texts: SearchableText = 12;
+    muted_words: MutedWords = 3;
+    relations: Relations = 80, shared as RELATIONS;
+    engagers: Engagers = 40, shared as ENGAGERS;
+    names: UserId = 90, shared as NAMES;
+    profiles: Profile = 30, shared as PROFILES;
+    reacted: Reacted = 25, shared as REACTED;
+    counts: CountsAmong = 20;
+    friends: Friends = 20;
+    notifications: Notifications = 17;
+    acts: Acts = 15;
+    affinities: Affinities = 11;
+    less: Less = 4;
+    latest_comments: LatestComments = 15;
+    latest_reactions: LatestReactions = 15;
+    reposted: Reposted = 15, shared as REPOSTED;
+    post_ids: Option<Position> = 10;
+    edges: EdgeExists = 10;
+    seen: Seen = 10;
+    reposts: Reposts = 10;
+    reposts_within: RepostsWithin = 10;
+    seen_versions: SeenVersion = 5;
+    tokens_ended: TokensEnded = 5;
+    groups: Option<Visibility> = 5;
+    lists: Lists = 5;
+    group_ids: Option<GroupId> = 4;
+    recipients: Recipient = 4;
+    notice_data: NoticeData = 1;
+    comments: CommentJson = 2;
+    in_history: InHistory = 1;
+    refiling: Refiling = 1;
+    revisions: Revisions = 0;
+    authors: AuthorRow = 0, shared as AUTHORS;
 }
 
 impl Wants {
@@ -201,4 +237,22 @@ fn load<F: Fact>(snapshot: &mut Snapshot, keys: &[F::Key]) -> Result<HashMap<F::
     let values = F::load(snapshot, &keys)?;
     assert_eq!(keys.len(), values.len(), "a load answers every key, or the read would never end");
     Ok(keys.into_iter().zip(values).collect())
+}
+
+fn take_shared<F: Fact>(
+    sharing: &Sharing<F::Key, F>,
+    entries: &Entries,
+    wanted: &mut Vec<F::Key>,
+    facts: &mut HashMap<F::Key, F>,
+) {
+    facts.reserve(wanted.len());
+    wanted.retain(|key| {
+        let Some(fact) = sharing.find(key, entries) else { return true };
+        facts.insert(key.clone(), fact);
+        false
+    });
+}
+
+fn extend<K: Hash + Eq, V>(facts: &mut HashMap<K, V>, more: HashMap<K, V>) {
+    if facts.is_empty() { *facts = more } else { facts.extend(more) }
 }

@@ -10,6 +10,7 @@ use fanline_store::{
     },
     tables::json,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{
     audience::Audience,
@@ -22,11 +23,12 @@ const TEXT_ALWAYS_LOADED: usize = 4 << 10;
 /// How many of its latest reactions and comments a post remembers.
 const LATEST_KEPT: usize = 128;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
     pub key: Key,
     pub author: UserId,
     /// An object without its closing brace: the post's own fields, then everyone's counts.
+    #[serde(with = "super::fact::as_bytes")]
     json: Arc<[u8]>,
     counts_at: u32,
     /// `None` if nobody had engaged with it when it was read, nor has since.
@@ -35,14 +37,16 @@ pub struct Item {
     unusual: Option<Arc<Unusual>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Engagement {
     /// Counted over everyone.
     pub tallies: Tallies,
     /// Unlike `known_after`, the same on every node.
     changed: Changed,
     /// Every change to the tallies after this position is in `latest`.
+    #[serde(skip)]
     known_after: Position,
+    #[serde(skip)]
     latest: VecDeque<Engaged>,
 }
 
@@ -54,7 +58,7 @@ pub struct Engaged {
     pub added: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Unusual {
     kind: Box<str>,
     audience: Audience,
@@ -148,6 +152,11 @@ impl Item {
             }),
             unusual: unusual.map(Arc::new),
         }
+    }
+
+    pub(super) fn unchanged_since(mut self, position: Position) -> Item {
+        self.engagement.iter_mut().for_each(|engagement| Arc::make_mut(engagement).known_after = position);
+        self
     }
 
     /// For an item that has an audience of its own.

@@ -1,8 +1,8 @@
 //! What one server knows: bounded caches, kept true by following the change log.
 //!
 //! A read is a plain function over a [`View`] of this state. It takes one lock and no more. Where the view
-//! lacks something, the function notes it and fails; [`Reading`] then loads all that was noted from one SQL
-//! snapshot and runs the function again.
+//! lacks something, the function notes it and fails; [`Reading`] then loads all that was noted, from the
+//! shared cache or else from one SQL snapshot, and runs the function again.
 
 mod audience;
 mod authors;
@@ -26,18 +26,20 @@ mod relations;
 mod reposts;
 mod revisions;
 mod seen;
+mod shared;
+mod sharing;
 mod state;
 mod users;
 mod view;
 mod words;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use audience::{Audience, NameHash};
 pub use counts::{Among, CountsAmong, Engagers};
 pub use engagements::{Act, Engagements};
 pub use facts::Listed;
-use fanline_model::{Commit, Mark, Position, Result, Standing, Time};
+use fanline_model::{Commit, Mark, Position, Result, Standing, Time, UserId};
 use fanline_store::{
     Observer, Store,
     sql::{Backend, Dialect},
@@ -59,6 +61,7 @@ pub use relations::{EdgeExists, Friends, Link, Relations};
 pub use reposts::{Reposted, Reposts, RepostsWithin};
 pub use revisions::{Dated, InHistory};
 pub use seen::{Seen, SeenVersion};
+pub use shared::{ADVANCE_EVERY, LEFT_TO_OTHERS, SharedCache};
 use state::State;
 use tokio::sync::{Semaphore, broadcast};
 pub use users::{Affinities, Profile, TokensEnded};
@@ -74,6 +77,8 @@ const POST_LOADS_AT_ONCE: usize = 16;
 pub struct Node {
     pub store: Arc<Store>,
     pub push_gate: Arc<PushGate>,
+    /// Set once Redis is connected, which needs the store.
+    pub shared_cache: OnceLock<SharedCache>,
     state: Arc<RwLock<State>>,
     follower: Follower,
     outbox_sizes: OutboxSizes,
@@ -88,8 +93,8 @@ struct OwnCommits {
 }
 
 impl Observer for OwnCommits {
-    fn may_push(&self, author: Standing, now: Time) -> bool {
-        self.push_gate.admits(author, now)
+    fn may_push(&self, author: UserId, standing: Standing, now: Time) -> bool {
+        self.push_gate.admits(author, standing, now)
     }
 
     fn committed(&self, committed: Committed) {
@@ -100,7 +105,7 @@ impl Observer for OwnCommits {
 impl Node {
     /// Blocks while it migrates the database.
     pub fn open(backend: Arc<dyn Backend>, options: &Options) -> anyhow::Result<Node> {
-        let state = Arc::new(RwLock::new(State::new(options.memory)));
+        let state = Arc::new(RwLock::new(State::new(options.budget(), options.shares_cache())));
         let push_gate = Arc::new(PushGate::new(options.store.tiers.strategy, options.push_rates));
         let is_alone = backend.dialect() == Dialect::Sqlite;
         let observer = OwnCommits { state: state.clone(), push_gate: push_gate.clone(), is_alone };
@@ -108,7 +113,15 @@ impl Node {
         let follower = Follower::start(state.clone(), store.link(), store.is_shared())?;
         let outbox_sizes = OutboxSizes { first: options.tuning.outbox_window };
         let post_loads = Semaphore::new(POST_LOADS_AT_ONCE.max(2 * options.store.pool_size.unwrap_or(0)));
-        Ok(Node { store, push_gate, state, follower, outbox_sizes, post_loads })
+        Ok(Node {
+            store,
+            push_gate,
+            shared_cache: OnceLock::new(),
+            state,
+            follower,
+            outbox_sizes,
+            post_loads,
+        })
     }
 
     /// Begins a read that sees every write acknowledged so far, on any node.

@@ -1,7 +1,8 @@
 //! Outboxes: for each source and order, an unbroken window of their newest sort keys.
 
 use fanline_model::{AuthorRow, Key, Order, Position, Source, UserId};
-use fanline_store::read::sources::Stretch;
+use fanline_store::{inbox::redis::SharedKey, read::sources::Stretch};
+use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, HeapBytes};
 
@@ -11,7 +12,7 @@ const LONGEST: usize = 8192;
 pub type OutboxId = (Source, Order);
 
 /// Every sort key of a source from `keys[0]` up to, but not including, `below`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outbox {
     below: Key,
     /// Oldest first, so that a new post is pushed on the end.
@@ -30,6 +31,10 @@ pub struct OutboxSizes {
 impl Outbox {
     pub fn loaded(stretch: Stretch, keys: Vec<Key>) -> Outbox {
         Outbox { below: stretch.beyond, whole: keys.len() < stretch.limit, keys }
+    }
+
+    pub fn is_top(&self) -> bool {
+        self.below == Key::MAX
     }
 
     /// The keys that come next below `key`, and whether they are all that is left. `None` if the window
@@ -77,6 +82,14 @@ impl Outboxes {
 
     pub fn bytes(&self) -> u64 {
         self.0.bytes()
+    }
+
+    pub fn note_changes(&mut self, shared_key: fn(&OutboxId) -> Option<SharedKey>) {
+        self.0.note_changes(shared_key);
+    }
+
+    pub fn take_changes(&mut self) -> impl Iterator<Item = SharedKey> + use<> {
+        self.0.take_changes()
     }
 
     pub fn have_room(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use fanline_model::{Position, Result, UserId};
 use fanline_store::read::engagement;
+use serde::{Deserialize, Serialize};
 
 use super::{
     cache::HeapBytes,
@@ -11,7 +12,7 @@ use super::{
 const KEPT: usize = 1024;
 
 /// A user's reactions to every post after `floor`, by post and then by kind, at ten bytes each.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reacted {
     floor: Position,
     posts: Vec<Position>,

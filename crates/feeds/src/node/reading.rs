@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, sync::Arc, time::Duration};
 
-use fanline_model::{Code, Error, Mark, Order, Result, Source};
+use fanline_model::{Code, Error, Key, Mark, Order, Position, Result, Source};
 use fanline_store::{
     Permit, log,
     read::sources::{self, Direction, Stretch},
@@ -13,8 +13,11 @@ use tokio::sync::SemaphorePermit;
 use super::{
     Node,
     fact::Snapshot,
+    facts::Facts,
     item,
     outbox::{Outbox, OutboxId},
+    shared::SharedCache,
+    sharing::OUTBOXES,
     view::{Attempt, Lacking, Loaded, MOST_REFRESHES, View},
 };
 
@@ -39,7 +42,7 @@ impl<'n> Reading<'n> {
         let pool = &self.node.store.pool;
         let mut permit = None;
         loop {
-            let (lacking, mark) = match self.attempt(&mut attempt)? {
+            let (mut lacking, mark) = match self.attempt(&mut attempt)? {
                 Ok(value) => return Ok(value),
                 Err(lacking) => lacking,
             };
@@ -50,6 +53,13 @@ impl<'n> Reading<'n> {
                     permit = None;
                     drop(lacking);
                     self.post_load = Some(Box::pin(wait_to_load_posts(self.node)).await?);
+                    continue;
+                }
+            }
+            // One who has waited for a connection has just asked Redis.
+            if let Some(shared) = self.node.shared_cache.get().filter(|_| permit.is_none()) {
+                Box::pin(self.load_shared(shared, &mut lacking)).await?;
+                if lacking.is_empty() {
                     continue;
                 }
             }
@@ -101,6 +111,25 @@ impl<'n> Reading<'n> {
             .map_err(|_| (lacking.into_inner().expect("a view notes what is missing"), state.recent.end())))
     }
 
+    /// Takes what it finds off `lacking`.
+    async fn load_shared(&mut self, shared: &SharedCache, lacking: &mut Lacking) -> Result<()> {
+        let top = |(order, stretch): &(Order, Stretch)| {
+            (stretch.beyond == Key::MAX).then_some((stretch.source, *order))
+        };
+        let mut keys = lacking.facts.shared_keys();
+        keys.extend(lacking.stretches.iter().filter_map(|wanted| (OUTBOXES.key)(&top(wanted)?)));
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let (entries, true_at) = shared.read(self.node, keys).await?;
+        let (facts, mut outboxes) = (lacking.facts.take_shared(&entries), Vec::new());
+        lacking.stretches.retain(|wanted| {
+            let found = top(wanted).and_then(|id| Some((id, OUTBOXES.find(&id, &entries)?)));
+            found.map(|found| outboxes.push(found)).is_none()
+        });
+        if entries.is_empty() { Ok(()) } else { self.keep(facts, outboxes, true_at) }
+    }
+
     async fn load(&mut self, permit: Permit, lacking: Box<Lacking>, known: Mark) -> Result<()> {
         let (node, lacking) = (self.node, Arc::<Lacking>::from(lacking));
         let (is_shared, is_logged) = (node.store.is_shared(), lacking.facts.are_logged());
@@ -127,6 +156,19 @@ impl<'n> Reading<'n> {
         };
         // The node must not see part of a commit through a fill before it has applied the rest.
         self.node.reach(read_at).await?;
+        if let Some(shared) = node.shared_cache.get() {
+            let mut entries = facts.pack();
+            entries.extend(outboxes.iter().filter_map(|(id, outbox)| OUTBOXES.entry(id, outbox)));
+            let state = node.state.read();
+            if Some(state.generation) == self.generation {
+                shared.add(&state, entries, read_at);
+            }
+        }
+        self.keep(facts, outboxes, read_at)
+    }
+
+    /// Puts what was loaded into the caches, and keeps it for this request. The node has applied `read_at`.
+    fn keep(&mut self, facts: Facts, outboxes: Vec<(OutboxId, Outbox)>, read_at: Position) -> Result<()> {
         {
             let mut state = self.node.state.write();
             if Some(state.generation) != self.generation {

@@ -2,6 +2,7 @@
 
 use fanline_model::{Edge, EdgeKind, End, Flags, Position, Result, UserId};
 use fanline_store::read::edges::{self, ReaderEdges};
+use serde::{Deserialize, Serialize};
 
 use super::{
     cache::HeapBytes,
@@ -14,7 +15,7 @@ const BLOCKERS_KEPT: usize = 4_096;
 const BLOCKERS: usize = 3;
 
 /// Everything about a reader that decides what they see, or a list's members.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Relations {
     /// The lists end to end, each sorted, so that a page finds them in one place in memory.
     users: Vec<UserId>,
@@ -24,11 +25,12 @@ pub struct Relations {
     has_all_blockers: bool,
     pub follows_changed: Position,
     /// None of these edges has changed since.
+    #[serde(skip)]
     pub changed: Position,
 }
 
 /// An edge without its owner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
     pub kind: EdgeKind,
     pub other: i64,
@@ -79,6 +81,10 @@ impl Relations {
     /// Those who block the reader, sorted. `None` if they are too many to keep.
     pub fn blockers(&self) -> Option<&[UserId]> {
         self.has_all_blockers.then(|| self.list(BLOCKERS))
+    }
+
+    pub(super) fn unchanged_since(self, changed: Position) -> Relations {
+        Relations { changed, ..self }
     }
 
     /// Takes a change to an edge that the reader owns. It has no flags if it was removed.

@@ -2,6 +2,7 @@
 
 use fanline_model::{Id, Position, Ref, Result, UserId};
 use fanline_store::read::posts::{self, RepostWindow};
+use serde::{Deserialize, Serialize};
 
 use super::{
     cache::HeapBytes,
@@ -66,12 +67,13 @@ impl HeapBytes for RepostsWithin {
 
 /// A user's plain reposts of the latest posts that they have reposted. With a post in the key, it says only whether they
 /// have reposted that one, and is as current as the other if it is no older.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Reposted {
     /// The latest original first.
     reposts: Box<[(Position, Id)]>,
     /// Nothing is known of this post and earlier ones.
     pub floor: Position,
+    #[serde(skip)]
     pub read_at: Position,
 }
 
@@ -82,6 +84,10 @@ impl Reposted {
     }
 
     const KEPT: usize = 256;
+
+    pub(super) fn unchanged_since(self, read_at: Position) -> Reposted {
+        Reposted { read_at, ..self }
+    }
 
     pub fn of(&self, original: Position) -> Option<&Id> {
         let found = self.reposts.get(self.reposts.partition_point(|(other, _)| *other > original));

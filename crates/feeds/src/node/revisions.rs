@@ -1,6 +1,6 @@
 //! Which subjects have been revised lately, so that a sync asks the database only about those.
 
-use std::sync::Arc;
+use std::{hash::Hash, sync::Arc};
 
 use fanline_model::{Position, Result, Revision, Subject, UserId};
 use fanline_store::{
@@ -16,15 +16,16 @@ use super::{
 
 const BYTES_FOR_A_SUBJECT: u64 = 40;
 
-pub struct Revised {
-    latest: HashMap<Subject, Position>,
+/// When each subject last changed, as far back as there is room for.
+pub struct Revised<S = Subject> {
+    latest: HashMap<S, Position>,
     /// Every subject that was revised after this is in `latest`.
     known_after: Position,
     most: usize,
 }
 
-impl Revised {
-    pub fn new(known_after: Position, budget: u64) -> Revised {
+impl<S: Hash + Eq + Copy> Revised<S> {
+    pub fn new(known_after: Position, budget: u64) -> Self {
         Revised {
             latest: HashMap::default(),
             known_after,
@@ -33,11 +34,22 @@ impl Revised {
     }
 
     /// May say so of a subject that was not.
-    pub fn after(&self, subject: Subject, position: Position) -> bool {
-        self.known_after > position || self.latest.get(&subject).is_some_and(|latest| *latest > position)
+    pub fn after(&self, subject: S, position: Position) -> bool {
+        self.known_after > position || self.is_known_after(subject, position)
     }
 
-    pub fn record(&mut self, subject: Subject, at: Position) {
+    /// May deny it of a subject that was.
+    pub fn is_known_after(&self, subject: S, position: Position) -> bool {
+        self.latest.get(&subject).is_some_and(|latest| *latest > position)
+    }
+
+    /// `None` if the position is too far back to say.
+    pub fn all_after(&self, position: Position) -> Option<impl Iterator<Item = S>> {
+        let later = self.latest.iter().filter(move |(_, latest)| **latest > position);
+        (self.known_after <= position).then(|| later.map(|(subject, _)| *subject))
+    }
+
+    pub fn record(&mut self, subject: S, at: Position) {
         self.latest.insert(subject, at);
         if self.latest.len() >= self.most {
             let mut positions: Vec<_> = self.latest.values().copied().collect();

@@ -6,7 +6,7 @@ use fanline_model::{
     AuthorRow, Change, Commit, Edge, EdgeKind, Flags, Mark, Position, Post, Ref, Source, Tallies, Time,
     UserId,
 };
-use fanline_store::write::Committed;
+use fanline_store::{inbox::redis::SharedKey, write::Committed};
 use tokio::sync::{broadcast, watch};
 
 use super::{
@@ -18,14 +18,17 @@ use super::{
     recent::Recent,
     revisions::Revised,
     seen::SeenVersion,
+    sharing,
 };
 
-use crate::options::{AUTHOR_SHARE, CACHE_SHARE, ENGAGEMENT_SHARE};
+use crate::options::Budget;
 
 /// Outboxes' part of the caches' budget, in percent.
 const OUTBOX_SHARE: u64 = 14;
 /// The same for the list of revised subjects, in thousandths.
 const REVISED_SHARE: u64 = 15;
+/// Holds the changes of a few seconds at the highest rate of writes.
+const SHARED_CHANGES_BYTES: u64 = 4 << 20;
 const JUST_LEFT_KEPT: usize = 64;
 /// A commit with more changes than this is an import, and only what is needed is done to the caches.
 const FEW_CHANGES: usize = 2_048;
@@ -44,6 +47,9 @@ pub struct State {
     pub caches: Caches,
     pub outboxes: Outboxes,
     pub revised: Revised,
+    /// The changes that the shared cache may not have been told of. It stays empty if there is none.
+    pub shared_changes: Revised<SharedKey>,
+    is_sharing: bool,
     pub engagements: Engagements,
     /// Is told each time that the node starts afresh.
     pub resets: watch::Sender<()>,
@@ -52,13 +58,17 @@ pub struct State {
     pub last_own_commit: Option<Mark>,
     /// Transactions that this node has flushed.
     pub own_commits: u64,
-    /// The whole of `--memory`.
-    pub memory: u64,
+    pub budget: Budget,
 }
 
 impl State {
-    pub fn new(memory: u64) -> State {
-        let budget = memory / 100 * CACHE_SHARE;
+    pub fn new(budget: Budget, is_sharing: bool) -> State {
+        let (mut caches, mut outboxes) =
+            (Caches::new(budget.caches), Outboxes::new(budget.caches / 100 * OUTBOX_SHARE));
+        if is_sharing {
+            caches.note_changes();
+            outboxes.note_changes(sharing::OUTBOXES.key);
+        }
         State {
             generation: 0,
             recent: Recent::starting_at(Mark::default()),
@@ -66,15 +76,17 @@ impl State {
             just_left: VecDeque::new(),
             leaving: Vec::new(),
             last_erasure_finished: Position(0),
-            caches: Caches::new(budget),
-            outboxes: Outboxes::new(budget / 100 * OUTBOX_SHARE),
+            caches,
+            outboxes,
             revised: Revised::new(Position(0), 0),
-            engagements: Engagements::new(memory / 100 * ENGAGEMENT_SHARE),
+            shared_changes: Revised::new(Position(0), 0),
+            is_sharing,
+            engagements: Engagements::new(budget.engagements),
             resets: watch::Sender::new(()),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
             own_commits: 0,
-            memory,
+            budget,
         }
     }
 
@@ -82,14 +94,15 @@ impl State {
         *self = State {
             generation: self.generation + 1,
             recent: Recent::starting_at(mark),
-            authors: Authors::new(self.memory / 100 * AUTHOR_SHARE, last_user),
+            authors: Authors::new(self.budget.authors, last_user),
             leaving: leaving.into_iter().map(|user| (user, mark.position)).collect(),
-            revised: Revised::new(mark.position, self.memory / 100 * CACHE_SHARE / 1000 * REVISED_SHARE),
+            revised: Revised::new(mark.position, self.budget.caches / 1000 * REVISED_SHARE),
+            shared_changes: Revised::new(mark.position, SHARED_CHANGES_BYTES),
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
             own_commits: self.own_commits,
             resets: self.resets.clone(),
-            ..State::new(self.memory)
+            ..State::new(self.budget, self.is_sharing)
         };
         self.resets.send_replace(());
         self.announce(Commit { mark, at: Time::now(), changes: vec![(mark.position, Change::Reloaded)] });
@@ -145,8 +158,22 @@ impl State {
             let is_small = commit.changes.len() <= FEW_CHANGES;
             commit.changes.iter().for_each(|(position, change)| self.apply(*position, change, is_small));
             self.rewrite_counts(&commit);
+            self.record_shared_changes(commit.mark.position);
             self.recent.push_mark(commit.mark);
             self.announce(commit);
+        }
+    }
+
+    fn record_shared_changes(&mut self, at: Position) {
+        let authors = self.authors.take_changes();
+        if self.is_sharing {
+            let mut record = |key| self.shared_changes.record(key, at);
+            authors
+                .iter()
+                .filter_map(sharing::AUTHORS.key)
+                .chain(self.outboxes.take_changes())
+                .for_each(&mut record);
+            self.caches.take_changes(record);
         }
     }
 
@@ -173,6 +200,7 @@ impl State {
         match *change {
             Change::UserAdded { user, ref name } => {
                 caches.names.forget(name, at);
+                caches.profiles.forget(&user, at);
                 self.authors.last_user = user;
                 if is_small {
                     self.authors.install(user, AuthorRow::NEW, at);
@@ -211,6 +239,7 @@ impl State {
             Change::EdgeSet { edge, flags } => self.apply_edge(edge, Some(flags), at, is_small),
             Change::EdgeRemoved { edge } => self.apply_edge(edge, None, at, is_small),
             Change::Posted { key, author, pushed, repost_of, in_group, ref filings } => {
+                caches.items.forget(&key.position, at);
                 if !in_group {
                     if let Some(row) = self.authors.change(author, at) {
                         if is_small {

@@ -7,6 +7,7 @@ use fanline_store::{
     read::{signals, users},
     tables::{ProfileRow, json},
 };
+use serde::{Deserialize, Serialize};
 
 use super::{
     cache::HeapBytes,
@@ -28,7 +29,7 @@ impl Fact for UserId {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Profile {
     /// A user's `author_profile`, up to the value of `private`.
     pub json: Arc<str>,

@@ -61,6 +61,10 @@ pub(super) struct Lacking {
 }
 
 impl Lacking {
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.stretches.is_empty() && self.texts.is_empty()
+    }
+
     pub fn has_posts(&self) -> bool {
         self.facts.are_of_posts() || !self.texts.is_empty()
     }

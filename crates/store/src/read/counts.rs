@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// When a post's counts last changed, or were touched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Changed {
     pub any: Position,
     pub reposts: Position,

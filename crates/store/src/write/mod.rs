@@ -238,7 +238,10 @@ impl<'a> Transaction<'a> {
     }
 
     /// `may_push` has the last word on each new post that its author's tier would push.
-    pub(crate) fn commit(mut self, may_push: impl Fn(Standing, Time) -> bool) -> Result<Option<Committed>> {
+    pub(crate) fn commit(
+        mut self,
+        may_push: impl Fn(UserId, Standing, Time) -> bool,
+    ) -> Result<Option<Committed>> {
         let lock = self.lock.expect("a rehearsal is not committed");
         let is_logged = self.has_written || self.tables.has_logged_changes();
         assert!(!is_logged || lock != Lock::Marks, "only marks may be written without the log's lock");
@@ -271,11 +274,11 @@ impl<'a> Transaction<'a> {
     fn settle_pushes(
         &mut self,
         changes: &mut [(Position, Change)],
-        may_push: impl Fn(Standing, Time) -> bool,
+        may_push: impl Fn(UserId, Standing, Time) -> bool,
     ) {
         for (position, change) in changes {
             if let Change::Posted { key, author, pushed: pushed @ true, .. } = change
-                && !may_push(self.loaded_user(*author).standing(), self.now)
+                && !may_push(*author, self.loaded_user(*author).standing(), self.now)
             {
                 *pushed = false;
                 self.change_user(*author, |row| {

@@ -47,7 +47,7 @@ impl Node {
 async fn refill(node: &Weak<Node>) -> Result<()> {
     let Some((generation, mut room)) = node.upgrade().map(|node| {
         let state = node.state.read();
-        (state.generation, state.memory / 100 * crate::options::ENGAGEMENT_SHARE / SMALLEST_ENGAGEMENT)
+        (state.generation, state.budget.engagements / SMALLEST_ENGAGEMENT)
     }) else {
         return Ok(());
     };

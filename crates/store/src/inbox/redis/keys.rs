@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use fanline_model::UserId;
+use redis::Cmd;
 
+use super::SharedKey;
 use crate::inbox::{PARTITIONS, partition_of};
 
 const SLOTS: usize = 16_384;
@@ -58,6 +60,21 @@ impl Keys {
 
     pub fn snapshot(&self, partition: usize, id: u128) -> String {
         self.named(partition, &format!("snapshot:{id:x}"))
+    }
+
+    /// Each release has its own, since it may pack entries differently.
+    pub fn stamp(&self, partition: usize) -> String {
+        self.named(partition, concat!(env!("CARGO_PKG_VERSION"), ":stamp"))
+    }
+
+    /// Adds the keys of entries of the shared cache to a command.
+    pub fn add_entries(&self, command: &mut Cmd, partition: usize, entries: impl Iterator<Item = SharedKey>) {
+        let mut key = self.prefixes[partition].clone().into_bytes();
+        for SharedKey { kind, number } in entries {
+            key.truncate(self.prefixes[partition].len());
+            key.extend(itoa::Buffer::new().format(number).bytes().chain([kind]));
+            command.arg(&key[..]);
+        }
     }
 
     pub fn nodes(&self, partition: usize) -> String {

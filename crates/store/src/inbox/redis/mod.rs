@@ -1,8 +1,9 @@
-//! Inboxes in Redis or Valkey: a single server, one that Sentinels watch, or a Cluster.
+//! Inboxes and the shared cache in Redis or Valkey: a single server, one that Sentinels watch, or a Cluster.
 //!
 //! Each method's effect is one command or script. A partition's keys share a hash tag.
 
 mod address;
+mod cache;
 mod connect;
 mod discovery;
 mod failure;
@@ -23,7 +24,10 @@ use bytes::Bytes;
 use fanline_model::{Ref, Result, UserId};
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::address::{Address, Layout};
+pub use self::{
+    address::{Address, Layout},
+    cache::{SharedKey, Stamp},
+};
 use self::{
     failure::Kind,
     keys::Keys,
@@ -57,6 +61,7 @@ pub struct RedisInboxes {
     installation_keys: Keys,
     limits: InboxLimits,
     description: String,
+    is_cluster: bool,
 }
 
 impl RedisInboxes {
@@ -81,6 +86,7 @@ impl RedisInboxes {
         let (keys, description, router) =
             (Keys::new(namespace), address.describe(), Arc::<Router>::default());
         Ok(RedisInboxes {
+            is_cluster: matches!(address.layout, Layout::Cluster),
             _monitor: Monitor::start(address, keys.clone(), router.clone()).await?,
             router,
             namespace: Namespace::new(keys.clone(), true),
@@ -89,6 +95,14 @@ impl RedisInboxes {
             limits,
             description,
         })
+    }
+
+    /// Renews the right to write. [`InboxStore::share`] does so too.
+    pub async fn renew_lease(&self) -> Result<()> {
+        match &self.lease {
+            Some(lease) => lease.renew(&self.router, &self.namespace).await,
+            None => Ok(()),
+        }
     }
 
     /// Leaves out the readers whom `roster` does not list, provided that Redis still has that very roster.
@@ -136,9 +150,7 @@ impl InboxStore for RedisInboxes {
     }
 
     async fn share(&self, node: u64) -> Result<Share> {
-        if let Some(lease) = &self.lease {
-            lease.renew(&self.router, &self.namespace).await?;
-        }
+        self.renew_lease().await?;
         // If nodes disagree on where they meet, they only waste work.
         let (keys, partition) = (self.namespace.keys_for_writing()?, self.router.first_reachable_partition());
         let mut call = HEARTBEAT.call(1);

@@ -4,7 +4,8 @@ local key = ARGV[1]
 local needed = {
   { 'PING' }, { 'TIME' }, { 'EVALSHA', '0', '1', key },
   { 'DEL', key }, { 'EXISTS', key }, { 'PEXPIRE', key, '1' },
-  { 'GET', key }, { 'SET', key, '' }, { 'PSETEX', key, '1', '' }, { 'SETBIT', key, '0', '0' },
+  { 'GET', key }, { 'MGET', key },
+  { 'SET', key, '' }, { 'PSETEX', key, '1', '' }, { 'SETBIT', key, '0', '0' },
   { 'LINDEX', key, '0' }, { 'LLEN', key }, { 'LRANGE', key, '0', '0' },
   { 'LPUSH', key, '' }, { 'RPUSH', key, '' }, { 'RPUSHX', key, '' },
   { 'LSET', key, '0', '' }, { 'LTRIM', key, '0', '0' },

@@ -14,6 +14,9 @@ pub static BEGIN_BUILD: LazyLock<Script> = LazyLock::new(|| Script::new(&[includ
 pub static FINISH_BUILD: LazyLock<Script> =
     LazyLock::new(|| Script::new(&[TRIM, include_str!("finish_build.lua")]));
 pub static READ: LazyLock<Script> = LazyLock::new(|| Script::new(&[include_str!("read.lua")]));
+pub static CACHE_ADD: LazyLock<Script> = LazyLock::new(|| Script::new(&[include_str!("cache_add.lua")]));
+pub static CACHE_ADVANCE: LazyLock<Script> =
+    LazyLock::new(|| Script::new(&[include_str!("cache_advance.lua")]));
 pub static HEARTBEAT: LazyLock<Script> = LazyLock::new(|| Script::new(&[include_str!("heartbeat.lua")]));
 pub static LEASE: LazyLock<Script> = LazyLock::new(|| Script::new(&[include_str!("lease.lua")]));
 
