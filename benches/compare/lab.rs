@@ -112,6 +112,15 @@ impl Lab {
         self.celebrities.get_or_init(|| self.generated("celebrity graph", self.size(100_000, 1_200)))
     }
 
+    /// The main graph with twice the readers, and with fewer and longer posts.
+    pub fn much_read(&self) -> Dataset {
+        let Network { graph, habits, .. } = &self.main().network;
+        let habits = Habits { active: 2.0 * ACTIVE, posts: habits.posts / 5 * 2, ..*habits };
+        let mut network = Network::new(graph.clone(), graph.users().end, habits);
+        network.sentences = 3;
+        Dataset { name: self.main().name, network: network.with_social() }
+    }
+
     /// With ten posts for each member.
     pub fn generated(&self, name: &'static str, members: u32) -> Dataset {
         self.dataset(name, Shape::of(members).graph(SEED), members, u64::from(members) * 10)

@@ -82,6 +82,19 @@ impl<'a> Stage<'a> {
         Ok(row.get::<_, i64>(0) as u64)
     }
 
+    /// With its share of the table's indexes.
+    pub async fn bytes_of_a_row(&self, table: &str) -> Result<f64> {
+        let Some(postgres) = &self.postgres else {
+            let sql = format!(
+                "SELECT 1.0 * sum(pgsize) / (SELECT count(*) FROM {table}) FROM dbstat
+                 WHERE name IN (SELECT name FROM sqlite_schema WHERE tbl_name = '{table}')"
+            );
+            return Ok(rusqlite::Connection::open(self.sqlite_file())?.query_row(&sql, [], |row| row.get(0))?);
+        };
+        let sql = format!("SELECT pg_total_relation_size('{table}')::float8 / count(*) FROM {table}");
+        Ok(postgres.connect().await?.query_one(&sql, &[]).await?.get(0))
+    }
+
     /// What `fanline plan --json` says of a running server.
     pub async fn plan(&self, system: &System, flags: &[&str]) -> Result<serde_json::Value> {
         let mut plan = Child::command(self.binary, &self.key);
@@ -115,6 +128,12 @@ impl<'a> Stage<'a> {
     pub async fn delay_postgres(mut self) -> Result<Stage<'a>> {
         self.delay = Some(DelayProxy::before(self.postgres()).await?);
         Ok(self)
+    }
+
+    /// Through the proxy, if there is one.
+    pub fn database_url(&self) -> Option<String> {
+        let delayed = self.delay.as_ref().map(|proxy| proxy.url.clone());
+        delayed.or_else(|| self.postgres.as_ref().map(Postgres::url))
     }
 
     pub fn delay(&self) -> &DelayProxy {
@@ -152,9 +171,7 @@ impl<'a> Stage<'a> {
 
     fn with_stores<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         command.args(["--listen", "127.0.0.1:0", "--data"]).arg(self.folder().join("data"));
-        let delayed = self.delay.as_ref().map(|proxy| proxy.url.clone());
-        let database = delayed.or_else(|| self.postgres.as_ref().map(Postgres::url));
-        command.args(database.into_iter().flat_map(|url| ["--database".into(), url]));
+        command.args(self.database_url().into_iter().flat_map(|url| ["--database".into(), url]));
         command.args(self.redis.iter().flat_map(|redis| ["--redis".into(), redis.url()]))
     }
 }

@@ -33,6 +33,22 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = rate)]
     posts_per_second: Option<f64>,
 
+    /// Likes, comments, follows and other writes a second [default: 5 for each post]
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    other_writes_per_second: Option<f64>,
+
+    /// The share of reads whose reader is not in the node's caches
+    #[arg(long, default_value = "0.2", value_name = "SHARE", value_parser = super::share)]
+    cold: f64,
+
+    /// How many users an active reader follows [default: the average]
+    #[arg(long, value_name = "USERS")]
+    follows_per_reader: Option<u32>,
+
+    /// Plan for a network of the same shape with this many users
+    #[arg(long, value_name = "USERS", value_parser = value_parser!(u32).range(1..))]
+    users: Option<u32>,
+
     /// The share of users who read their feeds, such as 0.2 or 20%
     #[arg(long, default_value = "0.1", value_name = "SHARE", value_parser = super::share)]
     active: f64,
@@ -41,7 +57,7 @@ pub struct Args {
     #[arg(long, value_name = "POSTS")]
     past_posts: Option<u64>,
 
-    /// Predict memory for this long after the start
+    /// Predict memory and disk for this long after the start
     #[arg(long, default_value = "365d", value_name = "DURATION", value_parser = duration)]
     after: Duration,
 
@@ -69,7 +85,16 @@ pub async fn run(args: Args) -> Result<()> {
         }
     };
     ensure!(network.follows > 0, "there are no follows to plan for");
+    let follows_per_reader = args.follows_per_reader.map_or(plan::mean_follows(&network), f64::from);
+    let network = match args.users {
+        Some(users) => plan::resized(network, users.into()),
+        None => network,
+    };
+    ensure!(network.follows > 0, "--users: so few users would have no follows");
     let mut load = Load {
+        other_writes_per_second: 0.0,
+        cold: args.cold,
+        follows_per_reader,
         reads_per_second: 0.0,
         posts_per_second: 0.0,
         active: args.active,
@@ -80,6 +105,7 @@ pub async fn run(args: Args) -> Result<()> {
     let once_a_day = load.readers(&network) / DAY_SECONDS;
     load.reads_per_second = args.reads_per_second.unwrap_or(20.0 * once_a_day);
     load.posts_per_second = args.posts_per_second.unwrap_or(2.0 * once_a_day);
+    load.other_writes_per_second = args.other_writes_per_second.unwrap_or(5.0 * load.posts_per_second);
     let plan = Plan::new(network, load);
     Ok(terminal::print(&if args.json { serde_json::to_string_pretty(&plan)? } else { plan.to_string() })?)
 }

@@ -33,6 +33,8 @@ pub struct Network {
     /// The active readers, in random order. Each follows someone.
     pub readers: Vec<User>,
     pub social: Social,
+    /// How many sentences each post of the history has.
+    pub sentences: usize,
     posting: WeightedIndex<f64>,
 }
 
@@ -56,7 +58,7 @@ impl Network {
             log_normal(random, POSTING_SIGMA).max(least)
         });
         let posting = WeightedIndex::new(rates).expect("there is a member, and rates are positive");
-        Network { graph, habits, readers, social: Social::default(), posting }
+        Network { graph, habits, readers, social: Social::default(), sentences: 1, posting }
     }
 
     /// Gives the readers blocks and mutes, and likes to the posts that they see most.
@@ -94,7 +96,7 @@ impl Network {
         (0..self.habits.posts).map(move |number| PastPost {
             id: Network::post_id(number),
             author: self.author(&mut random),
-            text: sentence(&mut random),
+            text: Vec::from_iter((0..self.sentences).map(|_| sentence(&mut random))).join(". "),
             created_at: start.plus(Duration::from_micros(number * gap)),
         })
     }

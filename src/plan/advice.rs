@@ -7,16 +7,12 @@ use fanline_server::{
 };
 use serde::Serialize;
 
-use super::{Load, Prediction, costs};
+use super::{Databases, Load, Prediction, costs, sizing::MACHINE_CORES};
 
 const GIB: f64 = (1u64 << 30) as f64;
-/// One machine, as this advice means it.
-pub const MACHINE_CORES: f64 = 16.0;
 pub const MACHINE_GIB: u64 = 64;
 /// Room for peaks and cold caches: the average load may take a quarter of a machine.
 const HEADROOM: f64 = 4.0;
-/// All writes pass through one log, in either database.
-pub const MOST_POSTS_PER_SECOND: f64 = 10_000.0;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Advice {
@@ -28,20 +24,26 @@ pub struct Advice {
     /// Zero for one machine.
     pub redis_bytes: u64,
     pub redis_shards: u64,
-    /// More posts than one database is known to take.
+    /// More writes than one database is known to take.
     pub past_write_ceiling: bool,
     pub command: String,
 }
 
-impl Advice {
-    pub fn new(network: &Stats, load: &Load, options: &[Prediction]) -> Advice {
-        let defaults = Config::from_flags([""; 0]).expect("the defaults are valid");
-        // Delivery is one task on a node: keep the default threshold unless that would fall behind.
-        let hybrids =
-            options.iter().filter(|it| it.pull_above.is_some_and(|above| above <= defaults.pull_above));
-        let keeping_up = hybrids.clone().find(|it| it.delivery_cores * HEADROOM <= 1.0);
-        let chosen = keeping_up.or(hybrids.clone().next_back()).expect("hybrid is among the options");
+/// Delivery is one task on a node: keep the default threshold unless that would fall behind.
+pub fn choose(options: &[Prediction]) -> &Prediction {
+    let default = defaults().pull_above;
+    let mut hybrids = options.iter().filter(|it| it.pull_above.is_some_and(|above| above <= default));
+    let keeping_up = hybrids.clone().find(|it| it.delivery_cores * HEADROOM <= 1.0);
+    keeping_up.or(hybrids.next_back()).expect("hybrid is among the options")
+}
 
+fn defaults() -> Config {
+    Config::from_flags([""; 0]).expect("the defaults are valid")
+}
+
+impl Advice {
+    pub fn new(network: &Stats, load: &Load, chosen: &Prediction, databases: &Databases) -> Advice {
+        let defaults = defaults();
         let readers = load.readers(network);
         // Readers share posts, and a first page needs only the newest few of an author.
         let hot_posts = (load.past_posts as f64 + load.new_posts())
@@ -55,8 +57,8 @@ impl Advice {
         let with_inboxes =
             for_caches.max(budget(chosen.inbox_bytes as f64, fanline_server::config::INBOX_SHARE));
 
-        let machines = (chosen.cores * HEADROOM / MACHINE_CORES).ceil() as u64;
-        let one_machine = machines <= 1 && with_inboxes <= MACHINE_GIB;
+        let machines = (databases.postgres.cores * HEADROOM / MACHINE_CORES).ceil() as u64;
+        let one_machine = databases.sqlite.cores * HEADROOM <= MACHINE_CORES && with_inboxes <= MACHINE_GIB;
         let memory_gib = if one_machine { with_inboxes } else { for_caches.min(MACHINE_GIB) };
         let redis_cores = chosen.deliveries_per_second * costs::REDIS_DELIVERY_MICROS / 1e6;
         let shards = (redis_cores * HEADROOM).max(chosen.redis_bytes as f64 / GIB / MACHINE_GIB as f64 * 2.0);
@@ -81,7 +83,8 @@ impl Advice {
             memory_gib,
             redis_bytes: if one_machine { 0 } else { chosen.redis_bytes },
             redis_shards,
-            past_write_ceiling: load.posts_per_second > MOST_POSTS_PER_SECOND,
+            past_write_ceiling: load.writes_per_second()
+                > if one_machine { costs::SQLITE } else { costs::POSTGRES }.most_writes_per_second,
             command: flags
                 .into_iter()
                 .flatten()

@@ -1,5 +1,5 @@
-//! What each thing costs. Inbox sizes follow from their layout; cache sizes and CPU times are estimates for a
-//! 2 GHz server core.
+//! What each thing costs. Inbox sizes follow from their layout. `cargo bench -- costs` measures those of each database,
+//! and the sections `sweep` and `delivery` those of merging and pushing.
 
 /// An inbox in the process, besides its entries.
 pub const INBOX_BYTES: f64 = 224.0;
@@ -14,14 +14,55 @@ pub const CACHED_USER_BYTES: f64 = 1_000.0;
 pub const CACHED_FOLLOW_BYTES: f64 = 4.0;
 pub const CACHED_POST_BYTES: f64 = 600.0;
 
-/// A first page from warm caches, with its HTTP.
-pub const PAGE_MICROS: f64 = 30.0;
+/// CPU times are over all processes.
+pub struct DatabaseCosts {
+    /// A page from warm caches, with its HTTP.
+    pub page_micros: f64,
+    /// The page of a reader who is new to a node, and what each of their follows adds.
+    pub cold_page_micros: f64,
+    pub cold_follow_micros: f64,
+    /// A post, a like or a follow, among nine times as many reads.
+    pub write_micros: f64,
+    /// The database server's own share of a cold page or a write.
+    pub server_share: f64,
+    /// From 256 writers, with the database 1 ms away if it is a server.
+    pub most_writes_per_second: f64,
+    /// With their indexes. A post has about 120 bytes of text.
+    pub user_bytes: f64,
+    pub follow_bytes: f64,
+    pub post_bytes: f64,
+}
+
+pub const SQLITE: DatabaseCosts = DatabaseCosts {
+    page_micros: 30.0,
+    cold_page_micros: 200.0,
+    cold_follow_micros: 1.0,
+    write_micros: 200.0,
+    server_share: 0.0,
+    most_writes_per_second: 11_000.0,
+    user_bytes: 90.0,
+    follow_bytes: 45.0,
+    post_bytes: 260.0,
+};
+
+/// With Redis.
+pub const POSTGRES: DatabaseCosts = DatabaseCosts {
+    page_micros: 60.0,
+    cold_page_micros: 900.0,
+    cold_follow_micros: 3.0,
+    write_micros: 500.0,
+    server_share: 0.6,
+    most_writes_per_second: 5_000.0,
+    user_bytes: 300.0,
+    follow_bytes: 170.0,
+    post_bytes: 470.0,
+};
+
 /// Looking at one followed author's row.
 pub const FOLLOW_MICROS: f64 = 0.015;
 /// Merging one cached outbox.
 pub const OUTBOX_MICROS: f64 = 0.5;
-/// A durable post, in a commit that it shares with others.
-pub const POST_MICROS: f64 = 100.0;
+
 /// Reading one follower from SQL, active or not.
 pub const FOLLOWER_MICROS: f64 = 0.2;
 pub const DELIVERY_MICROS: f64 = 0.15;

@@ -6,12 +6,14 @@ mod advice;
 mod costs;
 mod predict;
 mod report;
+mod sizing;
 
 pub use advice::Advice;
 use fanline_model::Strategy;
 use fanline_server::api::{Histogram, Stats};
-pub use predict::{Load, Prediction, predict};
+pub use predict::{Load, Prediction, mean_follows, predict};
 use serde::Serialize;
+pub use sizing::Databases;
 
 use crate::generate::Graph;
 
@@ -24,6 +26,8 @@ pub struct Plan {
     pub load: Load,
     /// Push, hybrid from the highest threshold down, and pull.
     pub options: Vec<Prediction>,
+    /// Under the recommended strategy.
+    pub databases: Databases,
     pub advice: Advice,
 }
 
@@ -33,7 +37,9 @@ impl Plan {
         let strategies = [(Strategy::Push, 0)].into_iter().chain(hybrids).chain([(Strategy::Pull, 0)]);
         let options: Vec<_> =
             strategies.map(|(strategy, above)| predict(&network, &load, strategy, above)).collect();
-        Plan { advice: Advice::new(&network, &load, &options), network, load, options }
+        let chosen = advice::choose(&options);
+        let databases = Databases::new(&network, &load, chosen);
+        Plan { advice: Advice::new(&network, &load, chosen, &databases), databases, network, load, options }
     }
 }
 
@@ -45,4 +51,15 @@ pub fn stats_of(graph: &Graph) -> Stats {
         following.add(graph.following(user).len() as u64, 0);
     }
     Stats::new(followers, following)
+}
+
+/// The network with this many users, each kind of user keeping their share.
+pub fn resized(mut network: Stats, users: u64) -> Stats {
+    let factor = users as f64 / network.users as f64;
+    let buckets = network.followers.iter_mut().chain(&mut network.following);
+    let counts = buckets.flat_map(|bucket| [&mut bucket.users, &mut bucket.follows, &mut bucket.posts]);
+    for count in counts.chain([&mut network.users, &mut network.follows, &mut network.posts]) {
+        *count = (*count as f64 * factor).round() as u64;
+    }
+    network
 }

@@ -16,6 +16,11 @@ use super::costs;
 pub struct Load {
     pub reads_per_second: f64,
     pub posts_per_second: f64,
+    /// Likes, comments, follows and so on.
+    pub other_writes_per_second: f64,
+    /// The share of the reads whose reader is new to the node, or has left its caches.
+    pub cold: f64,
+    pub follows_per_reader: f64,
     /// The share of the users who follow someone that read their feeds.
     pub active: f64,
     /// The posts that exist when the load begins.
@@ -33,6 +38,10 @@ fn seconds<S: serde::Serializer>(span: &Duration, serializer: S) -> Result<S::Ok
 impl Load {
     pub fn readers(&self, network: &Stats) -> f64 {
         self.active * followers_of_someone(network).map(|bucket| bucket.users).sum::<u64>() as f64
+    }
+
+    pub fn writes_per_second(&self) -> f64 {
+        self.posts_per_second + self.other_writes_per_second
     }
 
     pub fn new_posts(&self) -> f64 {
@@ -57,7 +66,7 @@ pub struct Prediction {
     pub redis_bytes: u64,
     pub read_micros: f64,
     pub delivery_cores: f64,
-    /// Reads, posts and delivery together, from warm caches.
+    /// Reads, writes and delivery together, from warm caches and on SQLite.
     pub cores: f64,
 }
 
@@ -102,14 +111,14 @@ pub fn predict(network: &Stats, load: &Load, strategy: Strategy, pull_above: u64
     let everyone = followers_of_someone(network).map(|it| it.users).sum();
     let outboxes_per_read: f64 =
         followers_of_someone(network).map(|it| ratio(it.users, everyone) * outboxes(it)).sum();
-    let read_micros = costs::PAGE_MICROS
-        + ratio(network.follows, everyone) * costs::FOLLOW_MICROS
+    let read_micros = costs::SQLITE.page_micros
+        + load.follows_per_reader * costs::FOLLOW_MICROS
         + outboxes_per_read * costs::OUTBOX_MICROS;
     let delivery_micros =
         pushed_reach * costs::FOLLOWER_MICROS + deliveries_per_post * costs::DELIVERY_MICROS;
     let delivery_cores = load.posts_per_second * delivery_micros / 1e6;
     let request_cores =
-        (load.reads_per_second * read_micros + load.posts_per_second * costs::POST_MICROS) / 1e6;
+        (load.reads_per_second * read_micros + load.writes_per_second() * costs::SQLITE.write_micros) / 1e6;
     Prediction {
         strategy,
         pull_above: (strategy == Strategy::Hybrid).then_some(pull_above),
@@ -133,6 +142,11 @@ fn share_within_budget(load: &Load, reach: f64) -> f64 {
     let showings = load.reads_per_second * limits::DEFAULT_PAGE_ITEMS as f64;
     let budget = each_second + showings * each_showing + most_saved / load.after.as_secs_f64();
     (budget / (load.posts_per_second * reach)).min(1.0)
+}
+
+/// Among those who follow anyone.
+pub fn mean_follows(network: &Stats) -> f64 {
+    ratio(network.follows, followers_of_someone(network).map(|bucket| bucket.users).sum())
 }
 
 fn followers_of_someone(network: &Stats) -> impl Iterator<Item = &Bucket> {

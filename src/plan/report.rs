@@ -7,7 +7,7 @@ use fanline_model::Strategy;
 
 use super::{
     Plan, Prediction,
-    advice::{MACHINE_CORES, MOST_POSTS_PER_SECOND},
+    sizing::{Limit, MACHINE_CORES},
 };
 use crate::client::terminal::count;
 
@@ -17,6 +17,7 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.distribution(f)?;
         self.comparison(f)?;
+        self.databases(f)?;
         self.recommendation(f)
     }
 }
@@ -79,7 +80,7 @@ impl Plan {
         };
         writeln!(
             f,
-            "\nMemory is after {after}, starting from {} posts. CPU is an estimate for warm caches.",
+            "\nMemory is after {after}, starting from {} posts. CPU is for warm caches, on SQLite.",
             count(load.past_posts)
         )?;
         writeln!(
@@ -91,6 +92,35 @@ impl Plan {
                 _ => "Authors are taken to post in the proportions that they have so far.",
             }
         )
+    }
+
+    fn databases(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let load = &self.load;
+        let [writes, cold] = [load.writes_per_second(), load.cold * 100.0].map(figure);
+        writeln!(f, "With {writes} writes a second in all, and {cold}% of the reads cold:\n")?;
+        writeln!(
+            f,
+            "{:<20} {:>10} {:>10} {:>10} {:>10}  First limit",
+            "", "Warm read", "Cold read", "Cores", "Disk"
+        )?;
+        for (name, sizing) in
+            [("SQLite", &self.databases.sqlite), ("PostgreSQL and Redis", &self.databases.postgres)]
+        {
+            let [warm, cold] =
+                [sizing.read_micros, sizing.cold_read_micros].map(|micros| format!("{micros:.0} µs"));
+            let (cores, disk) = (cores(sizing.cores), ByteSize(sizing.disk_bytes).to_string());
+            let [reads, writes] =
+                [load.reads_per_second, load.writes_per_second()].map(|rate| figure(rate * sizing.limit_at));
+            let limit = match sizing.first_limit {
+                _ if sizing.limit_at.is_infinite() => "none".into(),
+                Limit::Writes => format!("the rate of writes, at {reads} reads and {writes} writes a second"),
+                Limit::Cores => {
+                    format!("its {MACHINE_CORES} cores, at {reads} reads and {writes} writes a second")
+                }
+            };
+            writeln!(f, "{name:<20} {warm:>10} {cold:>10} {cores:>10} {disk:>10}  {limit}")?;
+        }
+        writeln!(f)
     }
 
     fn recommendation(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -106,10 +136,9 @@ impl Plan {
             )?;
         }
         if advice.past_write_ceiling {
-            let most = figure(MOST_POSTS_PER_SECOND);
             writeln!(
                 f,
-                "One database orders all writes. Above {most} posts a second, measure yours with `fanline bench`."
+                "One database orders all writes, and is not known to take this many. Measure yours with `fanline bench`."
             )?;
         }
         write!(f, "\n  {}", advice.command)
@@ -128,10 +157,14 @@ fn row(option: &Prediction) -> [String; 9] {
         figure(option.deliveries_per_second),
         figure(option.outboxes_per_read),
         format!("{:.0} µs", option.read_micros),
-        if option.cores < 0.01 { "<0.01".into() } else { figure(option.cores) },
+        cores(option.cores),
         ByteSize(option.inbox_bytes).to_string(),
         ByteSize(option.redis_bytes).to_string(),
     ]
+}
+
+fn cores(cores: f64) -> String {
+    if cores < 0.01 { "<0.01".into() } else { figure(cores) }
 }
 
 /// About three digits.

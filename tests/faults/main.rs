@@ -27,6 +27,7 @@ mod redis_copies;
 mod redis_setups;
 mod replicas;
 mod round_trips;
+mod shared_cache;
 mod start_up;
 mod tls;
 mod upgrades;

@@ -48,7 +48,8 @@ pub struct Service {
 
 impl Service {
     pub async fn start(database: &str, redis: &str, expect: Expect) -> Service {
-        Service::of([node(database, redis), node(database, redis)], expect).await
+        // The second has room for so little that its pages come from the shared cache.
+        Service::of([node(database, redis), node(database, redis).flag("memory", "256KiB")], expect).await
     }
 
     /// Returns once inboxes serve reads.

@@ -141,6 +141,15 @@ impl TestServer {
         Stage::delivery(self.engine()).finish().await;
     }
 
+    /// Moves the shared cache's stamps to this node's mark, if it has a shared cache.
+    pub async fn advance_shared_cache(&self) {
+        let node = &self.engine().node;
+        if let Some(shared) = node.shared_cache.get() {
+            node.catch_up().await.unwrap();
+            shared.advance(node, Duration::ZERO).await;
+        }
+    }
+
     /// Runs the builds that reads have asked for, and says how many there were.
     pub async fn build(&self) -> usize {
         let mut builds = 0;

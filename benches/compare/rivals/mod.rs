@@ -55,14 +55,20 @@ pub enum Rival {
 
 impl Rival {
     pub async fn start<'a>(self, lab: &'a Lab, dataset: &Dataset) -> Result<(System, Stage<'a>)> {
+        self.start_on(Rival::stage(lab, dataset).await?).await
+    }
+
+    pub async fn stage<'a>(lab: &'a Lab, dataset: &Dataset) -> Result<Stage<'a>> {
         let load = async || {
             let stage = Stage::empty(lab, Backend::PostgresRedis).await?;
             load::load(stage.postgres(), &dataset.network).await?;
             stage.close().await
         };
-        let mut stage =
-            Stage::open(lab, lab.copy_of(dataset, "rival", load).await?, Backend::PostgresRedis).await?;
-        let database = stage.postgres().url();
+        Stage::open(lab, lab.copy_of(dataset, "rival", load).await?, Backend::PostgresRedis).await
+    }
+
+    pub async fn start_on(self, mut stage: Stage<'_>) -> Result<(System, Stage<'_>)> {
+        let database = stage.database_url().expect("the stage has PostgreSQL");
         let role = match self {
             Rival::PostgresAlone(query) => {
                 stage.redis = None;

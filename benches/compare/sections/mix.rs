@@ -102,7 +102,7 @@ fn judge(rows: &[Row], findings: &mut Findings) -> Result<()> {
     let best =
         |prefix: &str| costs.iter().filter(|it| it.0.starts_with(prefix)).map(|it| it.1).reduce(f64::min);
     for (backend, of_postgres, of_recipe) in
-        [(Backend::Embedded, 0.1, 1.0 / 3.0), (Backend::PostgresRedis, 0.25, 0.5)]
+        [(Backend::Embedded, 0.1, 1.0 / 3.0), (Backend::PostgresRedis, 0.25, 0.45)]
     {
         let name = backend.name();
         let baselines = [
@@ -115,6 +115,11 @@ fn judge(rows: &[Row], findings: &mut Findings) -> Result<()> {
                 findings.ratio(format!("{name}, hybrid / {baseline}"), costs.into(), "µs CPU", AtMost(most));
             }
         }
+    }
+    let at_fixed_rate = |name: &str| rows.iter().find(|row| row.name == name)?.fixed_rate.cpu_us;
+    if let Some(costs) = at_fixed_rate("PostgreSQL + Redis, hybrid").zip(at_fixed_rate("Redis recipe")) {
+        let what = "PostgreSQL + Redis, hybrid / the Redis recipe, at the fixed rate";
+        findings.ratio(what, costs.into(), "µs CPU", AtMost(1.0));
     }
     Ok(())
 }

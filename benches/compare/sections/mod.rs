@@ -4,6 +4,7 @@ mod burst;
 mod celebrity;
 mod cold;
 mod communities;
+mod costs;
 mod delivery;
 mod engagements;
 mod import;
@@ -18,6 +19,7 @@ mod recommendations;
 mod release;
 mod replicas;
 mod scale;
+mod small_nodes;
 mod social;
 mod streams;
 mod sweep;
@@ -54,8 +56,12 @@ pub enum Section {
     MixCelebrities,
     /// Push, pull and hybrid over follows, read-to-write ratio, depth and cache size
     Sweep,
-    /// The mix at several values of --pull-above
+    /// Three nodes that are short of memory, with and without Redis, against the rivals
+    SmallNodes,
+    /// Several values of --pull-above, while the workload shifts
     Threshold,
+    /// The constants of `fanline plan`
+    Costs,
     /// A cold reader with 5,000 follows against one with 300
     Cold,
     /// An author with 1,000,000 followers, and a post with as many likes
@@ -108,7 +114,9 @@ impl Section {
             Section::Mix => mix::run(lab, lab.main(), findings).await,
             Section::MixCelebrities => mix::run(lab, lab.celebrities(), findings).await,
             Section::Sweep => sweep::run(lab, findings).await,
+            Section::SmallNodes => small_nodes::run(lab, findings).await,
             Section::Threshold => threshold::run(lab, findings).await,
+            Section::Costs => costs::run(lab, findings).await,
             Section::Cold => cold::run(lab, findings).await,
             Section::Celebrity => celebrity::run(lab, findings).await,
             Section::Burst => burst::run(lab, findings).await,

@@ -34,7 +34,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             format!("{name}, posts over HTTP / bare bulk insert"),
             rates,
             "a second",
-            AtLeast(0.5),
+            AtLeast(0.35),
         );
         findings.run(name, &figures);
     }

@@ -84,3 +84,21 @@ async fn hybrid_is_predicted_to_push_no_more_than_its_budget_pays_for() {
     // 99 followers are paid for in each 100 deliveries, the last being to the author.
     assert_eq!([thousands(0), thousands(1)], [1_000.0, (230.0_f64 / 0.99).round()]);
 }
+
+#[tokio::test]
+async fn a_plan_for_more_users_grows_with_them_and_names_the_limit_that_its_load_meets_first() {
+    let server = TestServer::start().await;
+    server.follow("ada", "bob").await;
+    let postgres = async |flags: &str| {
+        let plan =
+            run(&server, &Vec::from_iter(["plan", "--json"].into_iter().chain(flags.split(' ')))).await.ok();
+        serde_json::from_str::<Value>(&plan).unwrap()["databases"]["postgres"].take()
+    };
+    let (small, large) = (postgres("--users 10000000").await, postgres("--users 100000000").await);
+    let growth =
+        |name: &str| (large[name].as_f64().unwrap() / small[name].as_f64().unwrap() * 10.0).round() / 10.0;
+    assert_eq!(["disk_bytes", "cores", "limit_at"].map(growth), [10.0, 10.0, 0.1]);
+    assert_eq!(postgres("--reads-per-second 1 --posts-per-second 100").await["first_limit"], "writes");
+    assert_eq!(postgres("--reads-per-second 100000 --posts-per-second 1").await["first_limit"], "cores");
+    run(&server, &["plan", "--reads-per-second", "0", "--posts-per-second", "0"]).await.says("none");
+}

@@ -150,6 +150,10 @@ impl Run {
             self.taken += 1;
             self.history.begin_step(variant | step);
             self.history.run(1).await;
+            // It draws no number, so that a seed is the same history with and without Redis.
+            if step % 5 < 2 {
+                self.server.as_ref().expect("a server is running").advance_shared_cache().await;
+            }
             for _ in 0..self.history.rng.random_range(0..4) {
                 self.background_step().await;
             }

@@ -16,7 +16,7 @@ use crate::lab::SEED;
 
 /// One user in this many reads, and follows many. The others follow one.
 const READER_EVERY: u32 = 100;
-const READER_FOLLOWS: usize = 110;
+pub const READER_FOLLOWS: usize = 110;
 const READERS_IN_A_GROUP: u32 = 100;
 /// The most followed of this many users writes half of their posts.
 const WRITER_EVERY: u32 = 100;

@@ -21,7 +21,10 @@ use fanline::{
 };
 use serde_json::Value;
 
-use self::{country::Country, screens::Screens};
+use self::{
+    country::{Country, READER_FOLLOWS},
+    screens::Screens,
+};
 use crate::{
     findings::{Bound::AtMost, Findings},
     lab::Lab,
@@ -61,7 +64,9 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         let checked = check_under_load(system.api(), country, lab.windows(5), load).await?;
         ensure!(checked.wrong.is_empty(), "{name} differs from plain SQL: {:?}", checked.wrong);
 
-        let plan = stage.plan(&system, &[]).await?;
+        let plan = stage
+            .plan(&system, &["--after", "0", "--follows-per-reader", &READER_FOLLOWS.to_string()])
+            .await?;
         let counts = ["users", "follows", "posts"].map(|count| amount(plan["network"][count].as_f64()));
         let rest = [amount(import_seconds[0]), size(Some(disk)), amount(checked.pages as f64)];
         sizes.row(name, counts.into_iter().chain(rest));

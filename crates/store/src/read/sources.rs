@@ -51,12 +51,16 @@ fn shelves() -> [Shelf; 3] {
 }
 
 impl Shelf {
-    /// Its parameters are the source, the limit, and the position and then the time to go beyond.
-    fn query(&self, order: Order, direction: Direction) -> (String, usize) {
+    /// Its parameters are the source, the limit, and the position and then the time to go beyond. `is_top` says that
+    /// every stretch starts at its source's newest key.
+    fn query(&self, order: Order, direction: Direction, is_top: bool) -> (String, usize) {
         let Shelf { table, condition, owner, position } = self;
         let (beyond, sort) = if direction == Direction::Older { ("<", "DESC") } else { (">", "ASC") };
         let select = format!("SELECT created_at, {position} FROM {table} WHERE {condition} AND {owner} = $1");
         match order {
+            Order::Created if is_top => {
+                (format!("{select} ORDER BY created_at DESC, {position} DESC LIMIT $2"), 2)
+            }
             // Two ranges, since SQLite would seek a row comparison by time alone and then walk through every tie.
             Order::Created => {
                 let ties = format!("{select} AND created_at = $4 AND {position} {beyond} $3");
@@ -95,7 +99,9 @@ pub fn stretches(
         if chosen.is_empty() {
             continue;
         }
-        let (sql, width) = shelf.query(order, direction);
+        let is_top =
+            direction == Direction::Older && chosen.iter().all(|index| stretches[*index].beyond == Key::MAX);
+        let (sql, width) = shelf.query(order, direction, is_top);
         let params = |index: &usize| {
             let Stretch { source, beyond, limit } = stretches[*index];
             [locate(source).1, limit as i64, beyond.position.0, beyond.created_at.0].into_iter().take(width)
