@@ -27,7 +27,7 @@ async fn town(server: &Client) {
         server.publish_with(author, author, json!({"text": format!("secret of {author}")})).await;
     }
     server
-        .publish_with("bo", "few", json!({"audience": {"to": "only", "users": ["ada"]}, "topics": ["rust"]}))
+        .publish_with("bo", "few", json!({"audience": {"to": "only", "only": ["ada"]}, "topics": ["rust"]}))
         .await;
     server.repost("ada", "again", "bo").await;
     server.react("cy", "like", "ada").await;
@@ -89,7 +89,7 @@ async fn a_change_is_seen_before_redis_is_told_of_it_and_also_by_a_node_that_sta
     let server = forgetful(&postgres, &redis.url()).start().await;
     town(&server).await;
     shared_page(&server).await;
-    server.patch("/v1/posts/cy", json!({"audience": {"to": "only", "users": ["bo"]}})).await.is(200);
+    server.patch("/v1/posts/cy", json!({"audience": {"to": "only", "only": ["bo"]}})).await.is(200);
     server.delete_post("few").await;
     assert!(holds(&redis, "secret of cy"));
     let later = forgetful(&postgres, &redis.url()).start().await;
