@@ -5,6 +5,7 @@ use std::time::Duration;
 use fanline_model::{Mark, Position, Ref, Time, UserId};
 use fanline_store::{
     inbox::{Epoch, InboxLimits, InboxStore, Step, Watermark, redis::RedisInboxes},
+    read::edges,
     sql::{Backend, Connection, Table, Value},
 };
 use serde_json::json;
@@ -163,4 +164,25 @@ fn statements_that_were_planned_for_an_empty_table_do_not_walk_it_once_it_has_gr
     assert_eq!(rows_read(&mut *db, &look_up), 2);
     db.expect_many_rows().unwrap();
     assert_eq!(rows_read(&mut *db, &update), 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_share_of_delivery_reads_only_its_own_part_of_a_list_of_followers() {
+    let (postgres, redis) = (Postgres::start(), Redis::start());
+    let server = node(&postgres.url(), &redis.url()).stepped().start().await;
+    server.publish("star", "p").await;
+    server
+        .batch("follows", (0..3_200).map(|at| json!({"follower": at.to_string(), "followee": "star"})))
+        .await;
+    let read = |db: &mut dyn Connection| {
+        let sql = "SELECT CAST(sum(pg_stat_get_xact_tuples_returned(indexrelid)) AS BIGINT) FROM pg_index
+                   WHERE indrelid = 'edges'::regclass";
+        let before = db.one(sql, &[], |row| row.int(0))?.unwrap();
+        let followers = edges::followers_in(db, &[UserId(1)], 8..=15)?.remove(0);
+        Ok((followers, db.one(sql, &[], |row| row.int(0))?.unwrap() - before))
+    };
+    let (followers, entries_read) = server.engine().store.read(read).await.unwrap();
+    assert!(followers.iter().all(|follower| (8..=15).contains(&(follower.0 % 32))));
+    assert_eq!(followers.len(), 800);
+    assert!((800..820).contains(&entries_read), "{entries_read}");
 }

@@ -81,6 +81,8 @@ fn spell(migration: &str, dialect: Dialect) -> String {
         ("{clustered}", "WITHOUT ROWID", ""),
         // With room in its page, a row is updated without touching the indexes.
         ("{often_updated}", "", "WITH (fillfactor = 80)"),
+        // Makes the rest of its line a comment in SQLite.
+        ("{postgres_only}", "-- ", ""),
         // Each of SQLite's indexes ends with the row's key already.
         ("{then_position}", "", ", position"),
     ];

@@ -1,6 +1,6 @@
 //! Works out a round's steps from one SQL snapshot, which must be taken after the watermarks were read.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use fanline_model::{Mark, Position, Ref, Result, UserId, limits::PUSH_CEILING};
 use fanline_store::{
@@ -73,8 +73,8 @@ fn advance(
             .collect());
     }
 
-    let mut pushes =
-        fan_out(db, &posts, partitions.iter().fold(0, |mask, (partition, _)| mask | 1 << partition))?;
+    // They are in order.
+    let mut pushes = fan_out(db, &posts, partitions[0].0..=partitions[partitions.len() - 1].0)?;
     let step = |&(partition, from): &(usize, Watermark)| Step {
         partition,
         from: Some(from),
@@ -90,7 +90,11 @@ fn follower_counts(db: &mut dyn Connection, posts: &[Ref]) -> Result<HashMap<Use
 }
 
 /// For each partition, each reader's new references. A reader counts as following themself.
-fn fan_out(db: &mut dyn Connection, posts: &[Ref], partitions: u32) -> Result<Vec<Vec<(UserId, Ref)>>> {
+fn fan_out(
+    db: &mut dyn Connection,
+    posts: &[Ref],
+    partitions: RangeInclusive<usize>,
+) -> Result<Vec<Vec<(UserId, Ref)>>> {
     let authors = authors(posts);
     let followers: HashMap<_, _> =
         authors.iter().zip(edges::followers_in(db, &authors, partitions)?).collect();

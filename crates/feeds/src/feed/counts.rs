@@ -7,7 +7,7 @@
 use fanline_model::{EdgeKind, Position, Tallies, UserId};
 use fanline_store::read::sight::Extent;
 
-use super::viewer::Viewer;
+use super::{user_filter::UserFilter, viewer::Viewer};
 use crate::node::{Among, Attempt, CountsAmong, Engagement, Engagers, Friends, Item, Reacted, try_all};
 
 /// The most lookups that one post is worth, each time that it is shown.
@@ -32,7 +32,7 @@ impl Viewer<'_, '_> {
         {
             let engagers = self.view.get::<Engagers>(&item.key.position)?;
             match engagers.count() {
-                Some(count) if count == total && few_are_hidden && !self.hides_any(engagers) => {
+                Some(count) if count == total && !in_circle && !self.hides_any(engagers, few_are_hidden) => {
                     return Ok(None);
                 }
                 Some(_) => return self.count_visible(item, extent, engagers).map(Some),
@@ -76,13 +76,26 @@ impl Viewer<'_, '_> {
         })
     }
 
-    fn hides_any(&self, engagers: &Engagers) -> bool {
+    /// Goes through whichever side is short. The viewer's blockers must be known.
+    fn hides_any(&self, engagers: &Engagers, few_are_hidden: bool) -> bool {
+        if !few_are_hidden {
+            let blocked = self.blocked_filter.get_or_init(|| UserFilter::of(self.blocked()));
+            let may_be_hidden = |user| blocked.may_have(user) || self.view.has_lately_left(user);
+            return engagers
+                .all()
+                .any(|(user, _)| may_be_hidden(user) && !matches!(self.sees_actor(user), Ok(true)));
+        }
+        let leaving = self.view.leaving().iter().map(|(user, _)| *user);
+        self.blocked().chain(leaving).any(|user| engagers.has(user))
+    }
+
+    /// Those across a block, as far as they are known.
+    fn blocked(&self) -> impl Iterator<Item = UserId> {
         let lists = self
             .relations()
             .into_iter()
             .flat_map(|relations| [relations.of(EdgeKind::Block), relations.blockers().unwrap_or_default()]);
-        let leaving = self.view.leaving().iter().map(|(user, _)| user);
-        lists.flatten().chain(leaving).any(|user| engagers.has(*user))
+        lists.flatten().copied()
     }
 
     fn count_visible(&self, item: &Item, extent: Extent, engagers: &Engagers) -> Attempt<Tallies> {

@@ -23,6 +23,7 @@ mod repeats;
 pub mod scan;
 pub mod sources;
 pub mod sync;
+mod user_filter;
 pub mod viewer;
 
 use std::{sync::Arc, time::Duration};

@@ -10,6 +10,7 @@ use fanline_model::{
 };
 use fanline_store::read::sight::{Extent, Sight};
 
+use super::user_filter::UserFilter;
 use crate::node::{
     Attempt, EdgeExists, Friends, Item, Link, NameHash, Profile, Reacted, Relations, Reposted, Seen,
     SeenVersion, View,
@@ -34,6 +35,7 @@ pub struct Viewer<'a, 'v> {
     is_suspended: bool,
     now: OnceCell<Time>,
     name_hash: OnceCell<NameHash>,
+    pub(super) blocked_filter: OnceCell<UserFilter>,
     /// Set once it is known, which spares each further item a lookup.
     pub(super) has_no_reposts: Cell<bool>,
 }
@@ -88,6 +90,7 @@ impl<'a, 'v> Viewer<'a, 'v> {
             is_suspended: row.suspended,
             now: OnceCell::new(),
             name_hash: OnceCell::new(),
+            blocked_filter: OnceCell::new(),
             has_no_reposts: Cell::new(false),
         })
     }

@@ -49,3 +49,6 @@ CREATE TABLE reports (
 CREATE INDEX reports_by_state ON reports (state, number);
 CREATE INDEX reports_by_reporter ON reports (reporter, state, number);
 CREATE INDEX reports_by_accused ON reports (accused);
+
+-- Each node delivers to a run of partitions. The last condition always holds, and keeps other queries off this index.
+{postgres_only}CREATE INDEX followers_by_partition ON edges (other, (owner % 32), owner) WHERE kind = 0 AND owner % 32 >= 0;

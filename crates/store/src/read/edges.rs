@@ -1,5 +1,7 @@
 //! Edges of every kind. Queries name a kind by its number, as in `kind = {FOLLOW}`.
 
+use std::ops::RangeInclusive;
+
 use fanline_model::{Edge, EdgeKind, End, Flags, Id, Position, Result, UserId, limits::PARTITIONS};
 
 use super::{
@@ -117,18 +119,19 @@ pub fn friends(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<Vec<User
     Ok(runs)
 }
 
-/// Each author's followers whose partition's bit is set in `partitions`.
+/// Each author's followers in these partitions. On PostgreSQL, where nodes share them out, it reads no others.
 pub fn followers_in(
     db: &mut dyn Connection,
     authors: &[UserId],
-    partitions: u32,
+    partitions: RangeInclusive<usize>,
 ) -> Result<Vec<Vec<UserId>>> {
     let sql = format!(
         "SELECT owner FROM edges WHERE other = $1 AND kind = {FOLLOW}
-         AND ($2 >> CAST(owner % {PARTITIONS} AS INTEGER)) & 1 = 1"
+         AND owner % {PARTITIONS} >= 0 AND owner % {PARTITIONS} BETWEEN $2 AND $3"
     );
-    let params: Vec<i64> = authors.iter().flat_map(|author| [author.integer(), partitions.into()]).collect();
-    db.all_each(&sql, 2, &params, |row| row.user(0))
+    let [first, last] = [partitions.start(), partitions.end()].map(|partition| partition.integer());
+    let params: Vec<i64> = authors.iter().flat_map(|author| [author.integer(), first, last]).collect();
+    db.all_each(&sql, 3, &params, |row| row.user(0))
 }
 
 /// A stretch of a list, by number. It leaves out deleted groups, users across a block from the `viewer`, and erased or
