@@ -186,3 +186,22 @@ async fn a_share_of_delivery_reads_only_its_own_part_of_a_list_of_followers() {
     assert_eq!(followers.len(), 800);
     assert!((800..820).contains(&entries_read), "{entries_read}");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_import_takes_one_commit_while_no_node_writes_and_short_turns_once_another_does() {
+    let (postgres, redis) = (Postgres::start(), Redis::start());
+    let setup = node(&postgres.url(), &redis.url()).flag("listen", "127.0.0.1:0").stepped();
+    let (importer, other) = (setup.clone().start().await, setup.start().await);
+    let commits_of_an_import = async |followee: &str| {
+        let follows =
+            Vec::from_iter((0..2_500).map(|at| json!({"follower": at.to_string(), "followee": followee})));
+        let before = importer.metric("fanline_commits_total").await;
+        importer.post("/v1/batch?import=true", json!({"follows": follows})).await.is(200);
+        importer.metric("fanline_commits_total").await - before
+    };
+    assert_eq!([commits_of_an_import("ada").await, commits_of_an_import("bo").await], [1.0; 2]);
+    other.publish("ada", "p").await;
+    for followee in ["cy", "di"] {
+        assert!(commits_of_an_import(followee).await > 1.0);
+    }
+}

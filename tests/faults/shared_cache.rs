@@ -94,7 +94,7 @@ async fn a_change_is_seen_before_redis_is_told_of_it_and_also_by_a_node_that_sta
     assert!(holds(&redis, "secret of cy"));
     let later = forgetful(&postgres, &redis.url()).start().await;
     for node in [&server, &later] {
-        assert_eq!(node.feed("ada").await, ["again"]);
+        assert_eq!(node.feed("ada").await, ["bo"]);
     }
 }
 
@@ -106,10 +106,10 @@ async fn a_redis_that_goes_back_to_an_old_file_brings_back_no_old_post() {
     shared_page(&server).await;
     redis.run::<()>("SAVE");
     server.unfollow("ada", "cy").await;
-    server.patch("/v1/posts/few", json!({"text": "edited"})).await.is(200);
+    server.patch("/v1/posts/few", json!({"text": "second thoughts"})).await.is(200);
     let now = shared_page(&server).await;
     redis.restart();
-    assert!(holds(&redis, "secret of cy") && !holds(&redis, "edited"));
+    assert!(holds(&redis, "secret of cy") && !holds(&redis, "second thoughts"));
     let hits = server.metric(HITS).await;
     eventually("the old entries are read", async || {
         assert_eq!(server.page("ada", "expand=author").await["items"], now);

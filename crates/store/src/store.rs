@@ -133,9 +133,9 @@ impl Store {
         self.writer.write(Company::Alone(lock), move |transaction| Ok(work(transaction)?)).await
     }
 
-    /// Whether it is known that nobody has asked for a small write for so long. It never is where other nodes write.
+    /// Whether nobody has asked this node for a small write for so long.
     pub fn has_been_quiet_for(&self, span: Duration) -> bool {
-        !self.is_shared() && Time::now().since(Time(self.last_small_write.load(Relaxed))) >= span
+        Time::now().since(Time(self.last_small_write.load(Relaxed))) >= span
     }
 
     /// The writes that the writer has not yet taken up.

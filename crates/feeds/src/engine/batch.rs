@@ -29,7 +29,7 @@ impl Engine {
 
     /// The same for a large batch. Nothing is stored unless all of it would be accepted as things stand.
     pub async fn import(&self, batch: Batch, leave_out: Option<LeaveOut>) -> Result<BatchReport> {
-        if self.store.has_been_quiet_for(QUIET) {
+        if self.store.has_been_quiet_for(QUIET) && self.node.others_have_been_quiet_for(QUIET).await? {
             return self.batch(batch, leave_out).await;
         }
         let (batch, mut report) = (Arc::new(batch), BatchReport::default());

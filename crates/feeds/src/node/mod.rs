@@ -33,7 +33,10 @@ mod users;
 mod view;
 mod words;
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 pub use audience::{Audience, NameHash};
 pub use counts::{Among, CountsAmong, Engagers};
@@ -164,6 +167,15 @@ impl Node {
 
     pub fn last_erasure_finished(&self) -> Position {
         self.state.read().last_erasure_finished
+    }
+
+    /// Whether no other node has written for so long.
+    pub async fn others_have_been_quiet_for(&self, span: Duration) -> Result<bool> {
+        if !self.store.is_shared() {
+            return Ok(true);
+        }
+        self.catch_up().await?;
+        Ok(Time::now().since(self.state.read().last_commit_of_others().time()) >= span)
     }
 
     pub fn own_commits(&self) -> u64 {

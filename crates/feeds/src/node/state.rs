@@ -56,6 +56,8 @@ pub struct State {
     pub subscribers: broadcast::Sender<Arc<Commit>>,
     /// A commit of this node's writer that did not follow on from what had been applied.
     pub last_own_commit: Option<Mark>,
+    /// The commits after the first of these, up to the second, are this node's own.
+    own_run: (Position, Position),
     /// Transactions that this node has flushed.
     pub own_commits: u64,
     pub budget: Budget,
@@ -85,6 +87,7 @@ impl State {
             resets: watch::Sender::new(()),
             subscribers: broadcast::Sender::new(256),
             last_own_commit: None,
+            own_run: Default::default(),
             own_commits: 0,
             budget,
         }
@@ -101,6 +104,12 @@ impl State {
             subscribers: self.subscribers.clone(),
             last_own_commit: self.last_own_commit,
             own_commits: self.own_commits,
+            // The making of an empty database was nobody's write.
+            own_run: if last_user == UserId::STRANGER {
+                (Position(0), mark.position)
+            } else {
+                Default::default()
+            },
             resets: self.resets.clone(),
             ..State::new(self.budget, self.is_sharing)
         };
@@ -110,6 +119,12 @@ impl State {
 
     pub fn cache_bytes(&self) -> u64 {
         self.caches.bytes() + self.outboxes.bytes() + self.authors.bytes()
+    }
+
+    /// It may be one of this node's own, if that is being applied or is from before the node started.
+    pub fn last_commit_of_others(&self) -> Position {
+        let (end, (run_start, run_end)) = (self.recent.end().position, self.own_run);
+        if end <= run_end { run_start } else { end }
     }
 
     pub fn has_applied_own_commits(&self) -> bool {
@@ -138,6 +153,9 @@ impl State {
 
     fn logged_here(&mut self, previous: Mark, commit: Commit, posts: Vec<Post>) {
         let mark = commit.mark;
+        let (run_start, run_end) = self.own_run;
+        self.own_run =
+            (if previous.position == run_end { run_start } else { previous.position }, mark.position);
         if !commit.reloads() {
             self.apply_after(previous, commit);
         }
