@@ -80,7 +80,7 @@ export async function tabFor(t, origins, options) {
 export function atBothSizes(name, run) {
   for (const [size, options] of Object.entries(SIZES)) {
     test(`${name} (${size})`, async (t) => {
-      const server = await serve(t);
+      const server = await serve(t, "--config", "tests/patient.toml");
       await run(await tabFor(t, [server.url], options), server);
     });
   }
@@ -97,7 +97,9 @@ export async function eventually(read, expected) {
 /** Earlier screens stay in the page, hidden. */
 export const screen = (page) => page.locator(".screen:not([hidden])");
 export const item = (page, id) => screen(page).locator(`[data-id="${id}"]`);
-export const button = (within, name, more) => within.getByRole("button", { name, exact: true, ...more });
+/** One that is still busy would pass over a press. */
+export const button = (within, name, more) =>
+  within.getByRole("button", { name, exact: true, ...more }).locator(':scope:not([aria-busy="true"])');
 export const field = (within, label) => within.getByLabel(label, { exact: true }).filter({ visible: true });
 export const sees = (page, text) => page.getByText(text).filter({ visible: true }).first().waitFor();
 export const isLive = (page) => page.locator('.connection[data-state="Live"]').waitFor();

@@ -71,6 +71,12 @@ atBothSizes(
     await sees(page, "No user, post, comment or group has this id.");
     assert.deepEqual(await feed(), ["p0"]);
 
+    await server.call("POST", "posts", { id: "shared", author: "cy", repost_of: "p0" });
+    await submit(page, "Find", "shared");
+    await button(screen(page).locator(".actions", { hasText: "repost shared" }), "Delete").click();
+    await button(page, "Delete repost").click();
+    await eventually(() => server.statusOf("posts/shared"), 404);
+
     await submit(page, "Find", "bob");
     await button(page, "Suspend").click();
     await sees(item(page, "bob"), /^suspended$/);

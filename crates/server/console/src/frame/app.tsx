@@ -93,7 +93,7 @@ export function App() {
             label="Find"
             placeholder="any id"
             shortcut="/"
-            onSubmit={(id) => go(addressOf({ view: "find", id, as: "key" }))}
+            onSubmit={(id) => go(addressOf({ view: "find", id }))}
           />
         </div>
         <p class="connection" data-state={state} role="status">

@@ -29,7 +29,7 @@ export function Menu({ place, unseen }: { place: Place; unseen: number }) {
   const link = (view: IconName, label: string, extra?: ComponentChildren) => (
     <a
       key={view}
-      href={addressOf({ view, as: view === "reports" ? "key" : "" })}
+      href={addressOf({ view })}
       aria-current={place.view === view && "page"}
       aria-keyshortcuts={view === (exists ? "latest" : "reports") ? "m" : undefined}
     >

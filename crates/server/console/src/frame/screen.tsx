@@ -42,7 +42,8 @@ function Content({ place, isShown }: { place: Place; isShown: boolean }) {
   const exists = typeof reader.value === "object";
   const View = SHARED.get(place.view) ?? (exists ? (OWN.get(place.view) ?? Latest) : undefined);
   if (!View) return place.user ? <Absent id={place.user} why={reader.value as Absence} /> : <Welcome />;
-  const viewer = exists && !(place.as === "key" && SHARED.has(place.view)) ? place.user : undefined;
+  const isForKey = ["find", "reports"].includes(place.view) || (place.as === "key" && SHARED.has(place.view));
+  const viewer = exists && !isForKey ? place.user : undefined;
   return (
     <ScreenContext.Provider value={{ isShown, viewer, view: place.view }}>
       <View key={viewer} {...place} />

@@ -10,7 +10,7 @@ import { client } from "../data/api";
 import { addressOf, useScreen } from "../frame/place";
 
 interface ActionsProps {
-  noun: "post" | "comment";
+  noun: "post" | "repost" | "comment";
   item: { id: string; author: string; hidden?: boolean };
   setHidden(hidden: boolean): Promise<unknown>;
   remove(): Promise<unknown>;
@@ -22,7 +22,7 @@ function Actions({ noun, item: { id, author, hidden }, setHidden, remove, childr
   const toggleHidden = async () => {
     await setHidden(!hidden);
     // A hidden one leaves every list, so the toast keeps a way to it.
-    const link = <a href={addressOf({ view: "find", id, as: "key" })}>Show it</a>;
+    const link = <a href={addressOf({ view: "find", id })}>Show it</a>;
     toast(
       hidden ? (
         `The ${noun} is back.`
@@ -44,9 +44,11 @@ function Actions({ noun, item: { id, author, hidden }, setHidden, remove, childr
   };
   return (
     <div class="well actions">
-      <code>{id}</code>
+      <span>
+        {noun} <code>{id}</code>
+      </span>
       {children}
-      {viewer && <ReportButton reporter={viewer} target={{ [noun]: id }} />}
+      {viewer && noun !== "repost" && <ReportButton reporter={viewer} target={{ [noun]: id }} />}
       <Action class="small" run={toggleHidden}>
         {hidden ? "Restore" : "Hide"}
       </Action>
@@ -73,16 +75,16 @@ export function ReportButton({ reporter, target }: { reporter: string; target: R
   );
 }
 
-export function PostActions({ post }: { post: Post }) {
+export function PostActions({ post, noun = "post" }: { post: Post; noun?: "post" | "repost" }) {
   const [{ viewer }, { id }] = [useScreen(), post];
   return (
     <Actions
-      noun="post"
+      noun={noun}
       item={post}
       setHidden={(hidden) => client.editPost({ id, body: { hidden } })}
       remove={() => client.deletePost({ id })}
     >
-      {viewer && <BookmarkButton user={viewer} post={id} />}
+      {viewer && noun === "post" && <BookmarkButton user={viewer} post={id} />}
     </Actions>
   );
 }

@@ -131,6 +131,7 @@ export function Card({ post, opens = [], reason, why }: CardProps) {
           <span>
             <UserLink id={post.author} /> reposted
           </span>
+          {post.hidden && <Note text="hidden" isAlarm />}
         </p>
       )}
       <Avatar id={subject.author} />
@@ -176,6 +177,7 @@ export function Card({ post, opens = [], reason, why }: CardProps) {
         </footer>
         {open.includes("why") && <div class="well">{why?.details}</div>}
         {open.includes("actions") && <PostActions post={subject} />}
+        {open.includes("actions") && subject !== post && <PostActions post={post} noun="repost" />}
         {open.includes("thread") && !subject.hidden && <Thread post={id} takesFocus={wasPressed} />}
       </div>
     </article>
