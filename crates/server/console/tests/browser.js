@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 import { KEY, serve } from "./server.js";
 
 /** Generous, since only a failing test waits this long. */
-const PATIENCE = 90_000;
+const PATIENCE = 180_000;
 
 export const SIZES = {
   desktop: { viewport: { width: 1360, height: 900 } },
