@@ -49,6 +49,10 @@ pub struct Options {
     #[arg(long, env = "FANLINE_BENCH_LIKERS_FOLLOWS", value_name = "FILE", requires = "likes")]
     likers_follows: Option<PathBuf>,
 
+    /// The users of the section `large` on SQLite and on PostgreSQL, each a multiple of 100,000
+    #[arg(long, num_args = 2, default_values = ["10000000", "10000000"], value_names = ["SQLITE", "POSTGRES"])]
+    large_users: Vec<u32>,
+
     /// Tiny sizes, to see that everything runs; implies --no-save
     #[arg(long)]
     smoke: bool,

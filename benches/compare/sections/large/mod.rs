@@ -44,10 +44,15 @@ struct Loaded<'a> {
 }
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let users = lab.size(10_000_000, 100_000);
     let mut sizes = Table::new(&["", "users", "follows", "posts", "import s", "on disk", "pages checked"]);
     let mut runs = Vec::new();
-    for backend in Backend::BOTH.into_iter().filter(|backend| lab.wants(backend.name())) {
+    for (backend, users) in Backend::BOTH
+        .into_iter()
+        .zip(&lab.options.large_users)
+        .filter(|(backend, _)| lab.wants(backend.name()))
+    {
+        let users = lab.size(*users, 100_000);
+        ensure!(users > 0 && users.is_multiple_of(100_000), "--large-users takes multiples of 100,000");
         let (name, tenth) = (backend.name(), load(lab, backend, users / 10).await?);
         let both = [load(lab, backend, users).await?, tenth];
         let (Loaded { country, stage, import_seconds }, disk) = (&both[0], both[0].stage.disk_bytes().await?);
