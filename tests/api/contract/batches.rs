@@ -196,3 +196,12 @@ async fn a_batch_goes_on_without_the_items_that_it_may_leave_out_and_lists_them(
     let report = server.post("/v1/batch?leave_out=orphans", json!({"posts": batch["posts"]})).await.is(200);
     assert_eq!(report["left_out"], json!([orphan(0), orphan(1_100)]));
 }
+
+#[tokio::test]
+async fn the_reposts_of_users_whom_a_batch_makes_private_are_out_of_the_count_when_it_answers() {
+    let server = TestServer::start().await;
+    server.publish("ada", "p").await;
+    server.batch("posts", (0..121).map(|n| json!({"author": format!("u{n}"), "repost_of": "p"}))).await;
+    server.batch("users", (0..120).map(|n| json!({"id": format!("u{n}"), "private": true}))).await;
+    assert_eq!(server.get("/v1/posts/p").await.is(200)["reposts"], 1);
+}

@@ -66,6 +66,8 @@ impl Engine {
         leave_out: Option<LeaveOut>,
         report: BatchReport,
     ) -> Result<(BatchReport, Duration)> {
+        let makes_private =
+            batch.users.iter().take(stretch.end).skip(stretch.start).any(|user| user.private == Some(true));
         let write = move |transaction: &mut Transaction| {
             let began = Instant::now();
             Ok((
@@ -74,7 +76,12 @@ impl Engine {
                 began,
             ))
         };
-        self.store.write_alone(Lock::Log, write).await.map(|(report, began)| (report, began.elapsed()))
+        let (report, began) = self.store.write_alone(Lock::Log, write).await?;
+        let took = began.elapsed();
+        // A private user's reposts are not counted. The batch is stored, so after a failure housekeeping does the rest.
+        let recount = |transaction: &mut Transaction| transaction.recount_reposts(None);
+        while makes_private && self.store.write_alone(Lock::Log, recount).await.unwrap_or(false) {}
+        Ok((report, took))
     }
 }
 

@@ -8,6 +8,9 @@ use crate::{
     tables::{ActKey, Counting, RecountRow},
 };
 
+/// A batch may have made many users private, and each costs a round trip or two.
+const USERS_IN_A_STEP: usize = 50;
+
 fn repost_act(original: &PostSummary, reposter: UserId) -> ActKey {
     ActKey::new(NotificationKind::Repost, reposter, original.key.position, original.author)
 }
@@ -71,13 +74,26 @@ impl Transaction<'_> {
 
     /// Recounts some reposts of this user, or of any, who has become private or public. Says whether more may be left.
     pub fn recount_reposts(&mut self, name: Option<&Id>) -> Result<bool> {
-        let next = match name {
+        let jobs: Vec<RecountRow> = match name {
             Some(name) => {
                 self.db.records("WHERE owner = (SELECT id FROM users WHERE name = $1)", &params![name])?
             }
-            None => self.db.records("ORDER BY owner LIMIT 1", &[])?,
+            None => self.db.records("ORDER BY owner LIMIT $1", &params![USERS_IN_A_STEP])?,
         };
-        let Some(recount @ RecountRow { owner }) = next.into_iter().next() else { return Ok(false) };
+        let (may_have_others, mut room) = (jobs.len() == USERS_IN_A_STEP, self.options.erasure_step);
+        jobs.iter().for_each(|job| self.tables.users.prefetch(&job.owner));
+        for job in jobs {
+            room -= self.recount_some(job, room)?;
+            if room == 0 {
+                return Ok(true);
+            }
+        }
+        Ok(may_have_others)
+    }
+
+    /// Gives how many it recounted.
+    fn recount_some(&mut self, recount: RecountRow, room: usize) -> Result<usize> {
+        let owner = recount.owner;
         let is_private =
             self.decide(|transaction| transaction.user(owner).map(|row| row.private || row.suspended))?;
         let [from, to] = if is_private {
@@ -89,7 +105,6 @@ impl Transaction<'_> {
                          SELECT position FROM posts WHERE author = $1 AND repost_of IS NOT NULL AND text_json = '""'
                          AND counting = $2 LIMIT $4)
                      RETURNING repost_of"#;
-        let room = self.options.erasure_step;
         let originals =
             self.write_directly()
                 .all(sql, &params![owner, from as i64, to as i64, room], |row| row.position(0))?;
@@ -103,6 +118,6 @@ impl Transaction<'_> {
             self.tables.recounts.learn(owner, recount);
             self.tables.recounts.remove(&owner);
         }
-        Ok(originals.len() == room)
+        Ok(originals.len())
     }
 }
