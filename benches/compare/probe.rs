@@ -49,10 +49,10 @@ pub fn next_cursor(page: &Value) -> Result<&str> {
     page["next"].as_str().context("a feed ended sooner than its graph says")
 }
 
-type Cycle<'a> = Box<dyn FnMut(&mut Request) -> Option<Kind> + 'a>;
+pub type BoxedScript<'a> = Box<dyn FnMut(&mut Request) -> Option<Kind> + 'a>;
 
 /// Scripts that read these paths in turn, without end.
-pub fn cycle<'a>(paths: &'a [String]) -> impl Fn(u64) -> Cycle<'a> {
+pub fn cycle<'a>(paths: &'a [String]) -> impl Fn(u64) -> BoxedScript<'a> {
     move |connection| {
         // Connections start far apart, so that they do not ask for the same page at once.
         let mut paths = paths.iter().cycle().skip(connection as usize * 7_919 % paths.len().max(1));

@@ -14,8 +14,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use fanline::{
     bench::{
-        Figures, Kind, Load, Mix, Request, Shares, System, Table, amount, check_under_load, drive,
-        figures_table, size,
+        Figures, Kind, Load, Mix, Shares, System, Table, amount, check_under_load, drive, figures_table, size,
     },
     generate::{Population, User},
 };
@@ -28,7 +27,7 @@ use self::{
 use crate::{
     findings::{Bound::AtMost, Findings},
     lab::Lab,
-    probe::{Probe, cpu, in_turns},
+    probe::{BoxedScript, Probe, cpu, in_turns},
     stage::{Backend, Stage},
 };
 
@@ -180,7 +179,7 @@ fn each_once<'a>(
     country: &'a Country,
     readers: &'a [User],
     taken: &'a Cell<usize>,
-) -> impl Fn(u64) -> Box<dyn FnMut(&mut Request) -> Option<Kind> + 'a> {
+) -> impl Fn(u64) -> BoxedScript<'a> {
     move |_| {
         Box::new(move |request| {
             let reader = *readers.get(taken.replace(taken.get() + 1))?;
