@@ -270,6 +270,9 @@ fn received_edges(name: &'static str, kind: EdgeKind) -> Part {
          AND (SELECT erased + suspended FROM users WHERE id = this.owner) = 0",
         kind as i64
     );
+    // Read from `this`, it would make SQLite walk everyone's edges.
+    let created_at = "(SELECT created_at FROM edges AS e
+        WHERE e.kind = this.kind AND e.owner = this.owner AND e.other = this.other)";
     Part::new(name, &from, &["other", "owner"])
-        .with(&[("follower", &id_of(End::User, "owner"), As::Text), ("created_at", "created_at", As::Time)])
+        .with(&[("follower", &id_of(End::User, "owner"), As::Text), ("created_at", created_at, As::Time)])
 }

@@ -7,11 +7,11 @@
 
 use fanline_model::{Change, EdgeKind, EventType, Id, Position, Result, Revision, Subject, Tallies, UserId};
 
-use super::{Decision, Transaction, tables::PostSummary};
+use super::{Decision, Transaction};
 use crate::{
     record::Record,
     sql::{Row, Value, params},
-    tables::{ActRow, EdgeRow, SuspensionJob, json, read_text},
+    tables::{ActRow, EdgeRow, PostRow, SuspensionJob, json, read_text},
 };
 
 const JOBS_IN_A_STEP: usize = 8;
@@ -57,7 +57,6 @@ impl Transaction<'_> {
         if self.loaded_user(user).suspended == suspended {
             return Ok(());
         }
-
         self.change_user(user, |row| row.suspended = suspended);
         self.record(Change::SuspensionChanged { user, name: name.clone(), suspended });
         self.revise(Subject::settings(user), Revision::Suspension { user, suspended: !suspended });
@@ -176,25 +175,28 @@ impl Transaction<'_> {
 
     fn withhold_reposts(&mut self, place: &mut Place, room: usize) -> Result<usize> {
         // The condition is that of the index `reposts_by_author`.
-        let query = format!(
-            r#"SELECT {} FROM posts WHERE repost_of IS NOT NULL AND text_json = '""' AND"#,
-            PostSummary::COLUMNS
-        );
-        let index = Index { query, owner: "author", key: &["repost_of", "position"] };
-        let reposts = self.next_rows(index, place, room, |row| Ok(PostSummary::read(row)))?;
-        let Some(last) = reposts.last() else { return Ok(0) };
-        place.after = vec![last.repost_of.unwrap_or_default().0, last.key.position.0];
-        self.remove_each(&reposts, |transaction, repost| {
-            let (mut repost, position) = (repost.clone(), repost.key.position);
-            transaction.tables.whole_posts.prefetch(&position);
-            transaction.touch_original(&repost)?;
-            transaction.settle_repost_count(&mut repost)?;
-            if let Some(mut row) = transaction.tables.whole_posts.get(&position)?.cloned() {
-                row.counting = repost.counting;
-                transaction.tables.whole_posts.set(position, row);
-            }
-            Ok(())
+        let query =
+            r#"SELECT repost_of FROM posts WHERE repost_of IS NOT NULL AND text_json = '""' AND"#.into();
+        let index = Index { query, owner: "author", key: &["repost_of"] };
+        let originals = self.next_rows(index, place, room, |row| Ok(row.position(0)))?;
+        let Some(last) = originals.last() else { return Ok(0) };
+        place.after = vec![last.0];
+        let user = place.user;
+        self.remove_each(&originals, |transaction, original| {
+            transaction.tables.posts.prefetch(original);
+            let reposts = transaction.tables.reposts.get(&(*original, user))?.cloned().unwrap_or_default();
+            reposts.into_iter().try_for_each(|repost| transaction.withhold_repost(repost))
         })
+    }
+
+    fn withhold_repost(&mut self, position: Position) -> Decision<()> {
+        let (summary, row) = (self.post_at(position), self.tables.whole_posts.get(&position));
+        let Some((mut repost, row)) = summary?.cloned().zip(row?.cloned()) else { return Ok(()) };
+        self.touch_original(&repost)?;
+        self.settle_repost_count(&mut repost)?;
+        self.tables.whole_posts.set(position, PostRow { counting: repost.counting, ..row });
+        self.tables.posts.set(position, repost);
+        Ok(())
     }
 
     fn withhold_acts(&mut self, place: &mut Place, room: usize) -> Result<usize> {
@@ -218,16 +220,18 @@ impl Transaction<'_> {
         place: &mut Place,
         room: usize,
     ) -> Result<usize> {
-        let index =
-            Index { query: format!("{} WHERE kind = {} AND", EdgeRow::SELECT, kind as i64), owner, key };
-        let rows = self.next_rows(index, place, room, EdgeRow::read)?;
-        let Some(last) = rows.last() else { return Ok(0) };
+        // With any further column, SQLite would walk everyone's edges to find one user's followers.
+        let index = Index {
+            query: format!("SELECT owner, other FROM edges WHERE kind = {} AND", kind as i64),
+            owner,
+            key,
+        };
+        let edges = self.next_rows(index, place, room, |row| Ok(kind.between(row.int(0), row.int(1))))?;
+        let Some(last) = edges.last() else { return Ok(0) };
         place.after = vec![if last.owner == i64::from(place.user) { last.other } else { last.owner }];
-        rows.iter().for_each(|row| self.tables.edges.learn(row.edge(), row.clone()));
-        self.remove_each(&rows, |transaction, row| {
-            // Another job of this step may have been at its other end.
-            let row = transaction.tables.edges.peek(&row.edge()).expect("it is loaded").clone();
-            let (edge, withheld) = (row.edge(), transaction.suspended_ends(row.edge())?);
+        self.remove_each(&edges, |transaction, &edge| {
+            let (row, withheld) = (transaction.tables.edges.get(&edge), transaction.suspended_ends(edge));
+            let (Some(row), withheld) = (row?.cloned(), withheld?) else { return Ok(()) };
             transaction.count_withheld(edge, row.withheld, -1)?;
             transaction.tables.edges.set(edge, EdgeRow { withheld, ..row });
             transaction.count_withheld(edge, withheld, 1)
