@@ -10,6 +10,10 @@ use std::borrow::Cow;
 
 use fanline_model::{Filing, GroupId, Id, ListId, Position, Result, Time, UserId};
 
+/// Goes after `FROM edges` in a query that finds edges by their other end and wants more than their ends. SQLite, which
+/// has no statistics, would otherwise walk every edge of the kind. To PostgreSQL it is a comment.
+pub(crate) const BY_OTHER: &str = "/* by other */";
+
 #[derive(Clone, Debug)]
 pub enum Value<'a> {
     Int(Option<i64>),

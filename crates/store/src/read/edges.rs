@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     record::Record,
-    sql::{Connection, Integer, Row, params},
+    sql::{BY_OTHER, Connection, Integer, Row, params},
     tables::EdgeRow,
 };
 
@@ -55,7 +55,7 @@ pub fn of_readers(db: &mut dyn Connection, readers: &[i64], blockers: usize) -> 
     let kinds = kinds.map(|kind| (kind as i64).to_string()).collect::<Vec<_>>().join(", ");
     let sql = format!(
         "{select} WHERE kind IN ({kinds}) AND owner = $1
-         UNION ALL SELECT * FROM ({select} WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS blockers
+         UNION ALL SELECT * FROM ({select} {BY_OTHER} WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS blockers
          UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL, NULL, NULL, NULL FROM users WHERE id = $1",
         select = EdgeRow::SELECT
     );
@@ -145,8 +145,10 @@ pub fn list(
     limit: usize,
 ) -> Result<Vec<FarEnd>> {
     let (kind, sort) = list.kind_and_far_end();
-    let [near_end, far_end] =
-        if let EdgeList::Received(_) = list { ["other", "owner"] } else { ["owner", "other"] };
+    let [near_end, far_end, index] = match list {
+        EdgeList::Received(_) => ["other", "owner", BY_OTHER],
+        _ => ["owner", "other", ""],
+    };
     let far = format!("edge.{far_end}");
     let id = match sort {
         End::User if kind.outlives_other() => format!("(SELECT name FROM users WHERE id = {far})"),
@@ -157,7 +159,7 @@ pub fn list(
     };
     let mutual = if list == EdgeList::Friends { has_edge(FOLLOW, &far, "$1") } else { "1 = 1".into() };
     let sql = format!(
-        "SELECT {far}, {id}, flags FROM edges AS edge
+        "SELECT {far}, {id}, flags FROM edges AS edge {index}
          WHERE edge.kind = {} AND edge.{near_end} BETWEEN $1 AND $1 AND {far} > $2
          AND {id} IS NOT NULL AND {mutual} AND ($4 = 0 OR NOT {})
          ORDER BY edge.{near_end}, {far} LIMIT $3",

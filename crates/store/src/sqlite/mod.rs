@@ -19,7 +19,7 @@ use rusqlite::{CachedStatement, types::Value as SqliteValue};
 use self::checkpoints::{Checkpoints, WAL_PAGES};
 use super::{
     migrations,
-    sql::{Backend, Connection, Dialect, Lock, Row, Table, Value, params},
+    sql::{BY_OTHER, Backend, Connection, Dialect, Lock, Row, Table, Value, params},
 };
 
 /// A commit that splits a page walks the whole cache, which costs a small one more than the reads that it spares.
@@ -127,7 +127,10 @@ impl SqliteConnection {
         if !self.respelt.contains_key(sql) {
             self.respelt.insert(
                 sql.to_owned(),
-                sql.replace("= ANY(", "IN rarray(").replace("BETWEEN $1 AND $1", "= $1").replace('$', "?"),
+                sql.replace("= ANY(", "IN rarray(")
+                    .replace("BETWEEN $1 AND $1", "= $1")
+                    .replace(BY_OTHER, "INDEXED BY edges_by_other")
+                    .replace('$', "?"),
             );
         }
         self.db.prepare_cached(&self.respelt[sql]).map_err(failure)

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     record::Record,
-    sql::{Row, Value, params},
+    sql::{BY_OTHER, Row, Value, params},
     tables::{CommentRow, EdgeRow},
 };
 
@@ -59,9 +59,11 @@ impl Transaction<'_> {
         let mut selects = Vec::new();
         for kind in EdgeKind::ALL {
             let [owner, other] = kind.rule().ends.map(|end| sorts.contains(&end));
-            let columns = [owner.then_some("owner"), (other && !kind.outlives_other()).then_some("other")];
-            let select =
-                |end| format!("{} WHERE kind = {} AND {end} = ANY($1)", EdgeRow::SELECT, kind as i64);
+            let other = other && !kind.outlives_other();
+            let columns = [owner.then_some(("owner", "")), other.then_some(("other", BY_OTHER))];
+            let select = |(end, index)| {
+                format!("{} {index} WHERE kind = {} AND {end} = ANY($1)", EdgeRow::SELECT, kind as i64)
+            };
             selects.extend(columns.into_iter().flatten().map(select));
         }
         let sql = selects.join(" UNION ALL ") + " LIMIT $2";
