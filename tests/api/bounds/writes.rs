@@ -60,7 +60,7 @@ async fn an_import_whose_last_item_would_be_refused_stores_nothing() {
 /// Counts the bytes that the server reads from files, with caches that a restart has emptied.
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
+async fn a_feed_a_list_of_followers_and_an_erasure_read_only_their_part_of_a_large_database() {
     let setup = Setup::new().on(&Storage::embedded());
     let server = setup.clone().start().await;
     server
@@ -72,7 +72,16 @@ async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
     server
         .batch("comments", (0..10_000).map(|n| json!({"post": n.to_string(), "author": "u2", "text": "Hi"})))
         .await;
-    server.batch("follows", follows(20_000)).await;
+    for first in [0, 100] {
+        let pairs = || (0..20_000).map(move |n| (format!("u{}", n % 200), first + n / 200));
+        server
+            .batch("follows", pairs().map(|(user, n)| json!({"follower": user, "followee": format!("v{n}")})))
+            .await;
+        server
+            .batch("blocks", pairs().map(|(user, n)| json!({"blocker": user, "blocked": format!("w{n}")})))
+            .await;
+    }
+    server.follow("small", "lone").await;
     server.publish("small", "only").await;
     server.react("7", "like", "small").await;
     server.stop().await;
@@ -83,13 +92,19 @@ async fn erasing_a_user_reads_only_their_part_of_a_large_database() {
         let io = std::fs::read_to_string(format!("/proc/{}/io", server.pid())).unwrap();
         io.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse::<u64>().unwrap()
     };
-    let before = bytes_read();
-    for user in ["small", "never-was"] {
-        server.delete(&format!("/v1/users/{user}")).await.is(204);
+    // The follows take over a megabyte, and so do the blocks.
+    for (method, path) in
+        [("GET", "small/feed"), ("GET", "lone/followers"), ("DELETE", "small"), ("DELETE", "never-was")]
+    {
+        let before = bytes_read();
+        server.call(method, &format!("/v1/users/{path}"), Value::Null).await.is(if method == "GET" {
+            200
+        } else {
+            204
+        });
+        let read = bytes_read() - before;
+        assert!(read < 900_000, "{method} {path} read {read} bytes");
     }
-    let (read, size) =
-        (bytes_read() - before, server.storage.data().join("fanline.db").metadata().unwrap().len());
-    assert!(read < size / 12, "it read {read} of {size} bytes");
 }
 
 /// A server that has been quiet stores an import at once.
