@@ -12,7 +12,7 @@ async fn a_feed_that_differs_from_the_database_fails_the_check() {
         ("DELETE FROM posts WHERE id = 'p1'", r#"item 2: the feed has "p1", and SQL has nothing"#),
         ("DELETE FROM edges WHERE kind = 2", r#"item 3: the feed has nothing, and SQL has "p0""#),
         (
-            "INSERT INTO edges SELECT 1, other, owner, 0, 0, NULL FROM edges WHERE kind = 0",
+            "INSERT INTO edges (kind, owner, other) SELECT 1, other, owner FROM edges WHERE kind = 0",
             r#"item 1: the feed has "p2""#,
         ),
         (r#"UPDATE posts SET text_json = '"other"' WHERE id = 'p1'"#, r#"item 2: "p1" has other content"#),

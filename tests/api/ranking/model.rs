@@ -57,7 +57,11 @@ async fn a_ranked_walk_of_a_group_a_list_or_a_home_with_both_gives_each_post_onc
         let nodes = start(&setup, RANKINGS).await;
         let mut history = History::new(seed, Mix::Communities, nodes.iter().map(|node| node.client.clone()));
         let (mut from_groups, mut from_lists) = (0, 0);
-        for _ in 0..2 {
+        for round in 0..6 {
+            // A history may take longer than that to fill its lists.
+            if round >= 2 && from_groups > 16 && from_lists > 16 {
+                break;
+            }
             for _ in 0..130 {
                 history.write().await;
             }
