@@ -156,7 +156,12 @@ impl Engine {
 
     /// Refuses a token that has been ended or whose user is suspended, as far as the node has followed the log.
     pub async fn check_token(&self, name: &Id, issued: Option<Time>) -> Result<()> {
-        self.node.reading_as_is().resolve(|view| Ok(view.get::<TokensEnded>(name)?.check(issued))).await?
+        let check = |view: &View| Ok(view.get::<TokensEnded>(name)?.check(issued));
+        match self.node.reading_as_is().resolve(check).await? {
+            Ok(()) => Ok(()),
+            // Another node may just have ended the suspension.
+            Err(_) => self.node.reading().await?.resolve(check).await?,
+        }
     }
 
     fn describe(&self, id: &Id, row: UserRow, profile: ProfileRow) -> User {
