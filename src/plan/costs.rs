@@ -18,7 +18,7 @@ pub const CACHED_POST_BYTES: f64 = 600.0;
 pub struct DatabaseCosts {
     /// A page from warm caches, with its HTTP.
     pub page_micros: f64,
-    /// The page of a reader who is new to a node, and what each of their follows adds.
+    /// A page on a node that has cached nothing, for a reader with blocks, and what each of their follows adds.
     pub cold_page_micros: f64,
     pub cold_follow_micros: f64,
     /// A post, a like or a follow, among nine times as many reads.
@@ -34,28 +34,28 @@ pub struct DatabaseCosts {
 }
 
 pub const SQLITE: DatabaseCosts = DatabaseCosts {
-    page_micros: 30.0,
-    cold_page_micros: 200.0,
-    cold_follow_micros: 1.0,
-    write_micros: 200.0,
+    page_micros: 35.0,
+    cold_page_micros: 906.0,
+    cold_follow_micros: 4.4,
+    write_micros: 284.0,
     server_share: 0.0,
     most_writes_per_second: 11_000.0,
-    user_bytes: 90.0,
-    follow_bytes: 45.0,
-    post_bytes: 260.0,
+    user_bytes: 113.0,
+    follow_bytes: 41.0,
+    post_bytes: 270.0,
 };
 
 /// With Redis.
 pub const POSTGRES: DatabaseCosts = DatabaseCosts {
-    page_micros: 60.0,
-    cold_page_micros: 900.0,
-    cold_follow_micros: 3.0,
-    write_micros: 500.0,
-    server_share: 0.6,
+    page_micros: 61.0,
+    cold_page_micros: 3_683.0,
+    cold_follow_micros: 10.4,
+    write_micros: 399.0,
+    server_share: 0.62,
     most_writes_per_second: 5_000.0,
-    user_bytes: 300.0,
-    follow_bytes: 170.0,
-    post_bytes: 470.0,
+    user_bytes: 486.0,
+    follow_bytes: 249.0,
+    post_bytes: 391.0,
 };
 
 /// Looking at one followed author's row.
