@@ -1,6 +1,6 @@
 //! Ten million users on each database, beside a tenth of that, and against what `fanline plan` predicts.
 //!
-//! Loading takes most of an hour, so the data is kept between runs and used in place. `--fresh` loads it again.
+//! Loading takes most of an hour for each database, so the data is kept between runs and used in place. `--fresh` loads it again.
 
 mod country;
 mod screens;
