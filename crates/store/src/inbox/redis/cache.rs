@@ -9,9 +9,7 @@ use bytes::{Buf, Bytes};
 use fanline_model::{Mark, Position, Result};
 
 use super::{
-    RedisInboxes,
-    failure::Kind,
-    millis,
+    RedisInboxes, millis,
     scripts::{CACHE_ADD, CACHE_ADVANCE},
     server::Caller,
 };
@@ -64,14 +62,11 @@ impl RedisInboxes {
         part: usize,
         wanted: &[SharedKey],
     ) -> Result<Option<(Stamp, Vec<Option<Bytes>>)>> {
-        if self.router.server(part).is_some_and(|server| server.is_slow()) {
-            return Err(Kind::Down.because("it answers slowly").into());
-        }
         let keys = self.namespace.keys();
         let mut get = redis::Cmd::with_capacity(2 + wanted.len(), 64 * (2 + wanted.len()));
         get.arg("MGET").arg(keys.stamp(part));
         keys.add_entries(&mut get, part, wanted.iter().copied());
-        let values: Vec<Option<Vec<u8>>> = self.router.send(part, Caller::User, &get, None).await?;
+        let values: Vec<Option<Vec<u8>>> = self.router.send_unless_slow(part, &get, None).await?;
         let mut values = values.into_iter();
         let Some(stamp) = values.next().flatten().as_deref().and_then(Stamp::unpack) else { return Ok(None) };
         let epoch = stamp.epoch.0.to_be_bytes();

@@ -29,7 +29,6 @@ pub use self::{
     cache::{SharedKey, Stamp},
 };
 use self::{
-    failure::Kind,
     keys::Keys,
     lease::{Lease, Namespace},
     monitor::Monitor,
@@ -205,14 +204,11 @@ impl InboxStore for RedisInboxes {
 
     async fn read(&self, reader: UserId, newest: usize) -> Result<Option<Slice>> {
         let (keys, partition) = (self.namespace.keys(), partition_of(reader));
-        if self.router.server(partition).is_some_and(|server| server.is_slow()) {
-            return Err(Kind::Down.because("it answers slowly").into());
-        }
+
         let mut call = READ.call(2);
         call.arg(keys.watermark(partition)).arg(keys.inbox(reader));
         call.arg(-(newest.clamp(1, self.limits.entries) as i64)).arg(millis(self.limits.active_for));
-        let packed: Option<PackedSlice> =
-            self.router.send(partition, Caller::User, &call, Some(&READ)).await?;
+        let packed: Option<PackedSlice> = self.router.send_unless_slow(partition, &call, Some(&READ)).await?;
         Ok(packed.and_then(packing::read_slice))
     }
 

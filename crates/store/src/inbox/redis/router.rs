@@ -40,6 +40,19 @@ impl Router {
         (0..PARTITIONS).find(|partition| self.server(*partition).is_some()).unwrap_or_default()
     }
 
+    /// For a read that the database can answer instead, and so is not worth a slow server's time.
+    pub async fn send_unless_slow<T: FromRedisValue>(
+        &self,
+        partition: usize,
+        command: &Cmd,
+        script: Option<&Script>,
+    ) -> Result<T> {
+        if self.server(partition).is_some_and(|server| server.is_slow()) {
+            return Err(Kind::Down.because("it answers slowly").into());
+        }
+        self.send(partition, Caller::User, command, script).await
+    }
+
     pub async fn send<T: FromRedisValue>(
         &self,
         partition: usize,
