@@ -42,6 +42,24 @@ async fn a_page_of_long_posts_or_comments_ends_at_a_mebibyte_and_the_walk_has_th
 }
 
 #[tokio::test]
+async fn a_muted_author_of_more_posts_than_a_scan_takes_does_not_shorten_a_page() {
+    let server = TestServer::start().await;
+    for author in ["quiet", "loud"] {
+        server.follow("r", author).await;
+    }
+    server.publish("quiet", "old").await;
+    server.batch("posts", (0..2_500).map(|_| json!({"author": "loud"}))).await;
+    server.relate("r", "mutes", "loud").await;
+    let page = server.page("r", "").await;
+    assert_eq!(ids(&page), ["old"]);
+    assert!(page["next"].is_null());
+    server.publish("quiet", "new").await;
+    let previous = server.page("r", "at=old").await["previous"].take();
+    assert_eq!(ids(&server.page("r", &format!("cursor={}", previous.as_str().unwrap())).await), ["new"]);
+    assert_eq!(ids(&server.get("/v1/users/loud/posts?viewer=r").await.is(200)).len(), 20);
+}
+
+#[tokio::test]
 async fn ranking_many_long_posts_loads_the_text_of_only_those_that_are_shown() {
     let server = TestServer::start().await;
     server.follow("r", "ada").await;

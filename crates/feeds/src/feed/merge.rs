@@ -111,12 +111,9 @@ impl<'v> Merge<'_, 'v> {
                     if stream.as_ref().is_none_or(|stream| entry.key >= stream.bound) =>
                 {
                     entries = older;
-                    if self.sources.has_author(entry.author) {
-                        self.take(Candidate {
-                            key: entry.key,
-                            source: Source::Author(entry.author),
-                            from_inbox: true,
-                        });
+                    let source = Source::Author(entry.author);
+                    if self.sources.has_author(entry.author) && !self.sources.is_muted(source) {
+                        self.take(Candidate { key: entry.key, source, from_inbox: true });
                     }
                 }
                 (_, Some(stream)) => self.advance(stream),
@@ -133,6 +130,8 @@ impl<'v> Merge<'_, 'v> {
         if let Some((key, older)) = stream.keys.split_last() {
             self.take(Candidate { key: *key, source, from_inbox: false });
             stream.keys = older;
+        } else if self.sources.is_muted(source) {
+            stream.whole = true;
         } else {
             // Most sources give a page little. One that has run through a window may fill the rest of it.
             let needed = if stream.was_opened { self.room } else { 0 };

@@ -143,7 +143,8 @@ impl Feeds {
     ) -> Result<Option<Walk>> {
         let outboxes = |view: &View| {
             let viewer = Viewer::new(view, scan.viewer)?;
-            Ok(scan.scope.sources(&viewer)?.outboxes(&viewer, &[])?.iter().collect::<Vec<_>>())
+            let outboxes = scan.outboxes(&viewer, &scan.scope.sources(&viewer)?)?;
+            Ok(outboxes.iter().filter(|source| !outboxes.is_muted(*source)).collect::<Vec<_>>())
         };
         let outboxes = reading.resolve(outboxes).await?;
         let range = scan.range(just_above(scan.walk.head.key()), 0);

@@ -1,6 +1,8 @@
 //! One stretch of a walk: merge, filter, and refill until the page is full or the budget is spent.
 
-use fanline_model::{Key, Position, PushBudget, Result, Source, Strategy, Time, UserId, limits::SCAN_BUDGET};
+use fanline_model::{
+    EdgeKind, Key, Position, PushBudget, Result, Source, Strategy, Time, UserId, limits::SCAN_BUDGET,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -8,7 +10,7 @@ use super::{
     coverage::Coverage,
     filter::{Filters, LeftOut, why_left_out},
     merge::{Range, merge},
-    sources::{Scope, Sources},
+    sources::{Outboxes, Scope, Sources},
     viewer::{Reader, Viewer, listed, prefetch_own_acts},
 };
 use crate::node::{Attempt, Item, Reading, View};
@@ -193,6 +195,17 @@ impl<'a> Scan<'a> {
         self.scope == Scope::Home && self.without.is_empty()
     }
 
+    /// A muted author's posts would be loaded only to be left out, and the page would need a second round.
+    pub(super) fn outboxes<'v>(
+        &self,
+        viewer: &Viewer<'_, 'v>,
+        sources: &Sources<'v>,
+    ) -> Attempt<Outboxes<'v>> {
+        let mutes = viewer.relations().filter(|_| self.scope.is_mixed());
+        let muted = mutes.map_or(&[][..], |relations| relations.of(EdgeKind::Mute));
+        Ok(Outboxes { muted, ..sources.outboxes(viewer, self.without)? })
+    }
+
     /// What to merge next below a key.
     pub(super) fn range(&self, below: Key, count: usize) -> Range {
         let Walk { head, since, .. } = self.walk;
@@ -227,7 +240,7 @@ impl<'a> Scan<'a> {
             Err(_) if view.has_room_for_readers() => Ok(false),
             viewer => {
                 let viewer = viewer?;
-                let outboxes = Sources::home(&viewer).outboxes(&viewer, &[])?;
+                let outboxes = self.outboxes(&viewer, &Sources::home(&viewer))?;
                 Ok(view.has_room_for_outboxes() || merge(view, &outboxes, None, range).is_ok())
             }
         };
@@ -245,7 +258,7 @@ impl<'a> Scan<'a> {
     ) -> Attempt<Progress> {
         let viewer = Viewer::new(view, self.viewer)?;
         let sources = self.scope.sources(&viewer)?;
-        let outboxes = sources.outboxes(&viewer, self.without)?;
+        let outboxes = self.outboxes(&viewer, &sources)?;
         let follows_changed = viewer.relations().map_or(Position::MAX, |it| it.follows_changed);
         let inbox = inbox.filter(|it| view.has_current_viewer() && it.counts(view.recent(), follows_changed));
         progress.inbox_counts = inbox.is_some();

@@ -63,6 +63,8 @@ pub struct Outboxes<'a> {
     pub authors: Cow<'a, [UserId]>,
     /// These are always opened, even an erased or suspended author.
     pub others: Vec<Source>,
+    /// Those of the authors whom a merge passes over. Sorted.
+    pub muted: &'a [UserId],
 }
 
 impl Scope {
@@ -184,7 +186,12 @@ impl<'a> Sources<'a> {
         if !(self.groups.is_empty() && self.topics.is_empty()) {
             others.extend(self.filings(viewer, &exclusive)?.into_iter().map(Source::Filed));
         }
-        Ok(Outboxes { own: Some(self.own).filter(is_wanted).unwrap_or(UserId::STRANGER), authors, others })
+        Ok(Outboxes {
+            own: Some(self.own).filter(is_wanted).unwrap_or(UserId::STRANGER),
+            authors,
+            others,
+            muted: &[],
+        })
     }
 
     fn filings(&self, viewer: &Viewer, exclusive: &[Sources]) -> Attempt<Vec<Filing>> {
@@ -239,11 +246,20 @@ impl<'a> Sources<'a> {
 impl<'a> Outboxes<'a> {
     /// All that an inbox is built from.
     pub fn followed(reader: UserId, relations: &'a Relations) -> Outboxes<'a> {
-        Outboxes { own: reader, authors: relations.of(EdgeKind::Follow).into(), others: Vec::new() }
+        Outboxes {
+            own: reader,
+            authors: relations.of(EdgeKind::Follow).into(),
+            others: Vec::new(),
+            muted: &[],
+        }
     }
 
     pub fn has_author(&self, author: UserId) -> bool {
         author == self.own || listed(&self.authors, author)
+    }
+
+    pub fn is_muted(&self, source: Source) -> bool {
+        matches!(source, Source::Author(author) if listed(self.muted, author))
     }
 
     /// The authors whose outboxes a merge passes over until their suspension ends.

@@ -153,7 +153,7 @@ impl<'a, 'v> Context<'a, 'v> {
         let erased =
             view.leaving().iter().map(|(user, _)| *user).filter(|user| authors.binary_search(user).is_ok());
         let others = filings.into_iter().map(Source::Filed).chain(erased.map(Source::Author)).collect();
-        let mut outboxes = Outboxes { own: home.own, authors, others };
+        let mut outboxes = Outboxes { own: home.own, authors, others, muted: &[] };
         let suspended = outboxes.suspended(view)?;
         let settings = all(suspended.iter().map(|author| self.revisions(Subject::settings(*author))))?;
         let lately_suspended =
