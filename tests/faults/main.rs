@@ -16,6 +16,7 @@ mod dump;
 mod failover;
 mod keys;
 mod live;
+mod loads;
 mod moderation;
 mod nodes;
 mod postgres;

@@ -31,7 +31,7 @@ mod writer;
 pub use connections::Link;
 pub use migrations::Installation;
 pub use options::Options;
-pub use pool::{Permit, Pool};
+pub use pool::{MOST_WAITING, Permit, Pool, too_many_waiting};
 pub use replicas::Replicas;
 pub use store::Store;
 pub use tls::install_tls;

@@ -42,26 +42,37 @@ pub fn append(db: &mut dyn Connection, commit: &Commit) -> Result<()> {
     db.insert(&Table { name: "log", columns }, &row)
 }
 
-/// Every write and every load asks for this, so a node stops serving once a newer release has migrated.
 pub fn end(db: &mut dyn Connection) -> Result<Mark> {
     Ok(end_and_time(db)?.0)
 }
 
 pub fn end_and_time(db: &mut dyn Connection) -> Result<(Mark, Time)> {
-    let sql = "SELECT position, tag, committed_at, format FROM log ORDER BY position DESC LIMIT 1";
-    let end = db.one(sql, &[], |row| ((mark(row), row.time(2)), row.int(3)))?;
+    last_entry(db, "committed_at", &[], |row| row.time(3))
+}
+
+/// The log's end, if `known` is in the log.
+pub fn end_after(db: &mut dyn Connection, known: Mark) -> Result<Option<Mark>> {
+    let tag = "(SELECT tag FROM log WHERE position = $1)";
+    let (end, tag) = last_entry(db, tag, &params![known.position], |row| row.optional_int(3))?;
+    Ok((tag == Some(known.tag)).then_some(end))
+}
+
+/// Its mark, and one more column. Every write and every load asks for this, so a node stops serving once a newer release
+/// has migrated.
+fn last_entry<T>(
+    db: &mut dyn Connection,
+    column: &str,
+    params: &[Value],
+    read: impl Fn(&dyn Row) -> T,
+) -> Result<(Mark, T)> {
+    let sql = format!("SELECT position, tag, format, {column} FROM log ORDER BY position DESC LIMIT 1");
+    let end = db.one(&sql, params, |row| ((mark(row), read(row)), row.int(2)))?;
     match end.ok_or_else(|| Code::Unavailable.because("the change log is empty"))? {
         (end, format) if format <= FORMAT as i64 => Ok(end),
         (_, format) => Err(Code::Unavailable.because(format!(
             "a newer release has migrated the database to format {format}, and this node knows only format {FORMAT}: upgrade it"
         ))),
     }
-}
-
-/// The log's end, if `known` is in the log.
-pub fn end_after(db: &mut dyn Connection, known: Mark) -> Result<Option<Mark>> {
-    let end = end(db)?;
-    Ok((end == known || holds(db, known)?).then_some(end))
 }
 
 pub fn holds(db: &mut dyn Connection, known: Mark) -> Result<bool> {

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use fanline_model::{Code, Result};
+use fanline_model::{Code, Error, Result};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
@@ -17,7 +17,7 @@ use super::{
     sql::Connection,
 };
 
-const MOST_WAITING: usize = 4096;
+pub const MOST_WAITING: usize = 4096;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A connection that only a burst needed is then left to other nodes, which may be short of them.
 const IDLE_CONNECTION_KEPT_FOR: Duration = Duration::from_secs(60);
@@ -49,10 +49,9 @@ impl Pool {
     }
 
     pub async fn permit(&self) -> Result<Permit> {
-        let overloaded = || Code::Overloaded.because("too many reads are waiting for the database");
-        let _place = self.waiting.try_acquire().map_err(|_| overloaded())?;
+        let _place = self.waiting.try_acquire().map_err(|_| too_many_waiting())?;
         let permit = tokio::time::timeout(LONGEST_WAIT, self.permits.clone().acquire_owned()).await;
-        Ok(Permit { _permit: Arc::new(permit.ok().and_then(Result::ok).ok_or_else(overloaded)?) })
+        Ok(Permit { _permit: Arc::new(permit.ok().and_then(Result::ok).ok_or_else(too_many_waiting)?) })
     }
 
     pub async fn snapshot<T: Send + 'static>(
@@ -90,4 +89,8 @@ impl Pool {
             Err(error) => Err(Code::Overloaded.because(format!("cannot start a thread: {error}"))),
         }
     }
+}
+
+pub fn too_many_waiting() -> Error {
+    Code::Overloaded.because("too many reads are waiting for the database")
 }

@@ -14,6 +14,11 @@ use fanline_model::{Filing, GroupId, Id, ListId, Position, Result, Time, UserId}
 /// has no statistics, would otherwise walk every edge of the kind. To PostgreSQL it is a comment.
 pub(crate) const BY_OTHER: &str = "/* by other */";
 
+/// An aggregate of a column of integers, which `ints` reads from the row. One row with a long list costs far less than many rows.
+pub(crate) fn joined(column: &str) -> String {
+    format!("string_agg(CAST({column} AS TEXT), ' ')")
+}
+
 #[derive(Clone, Debug)]
 pub enum Value<'a> {
     Int(Option<i64>),
@@ -123,6 +128,12 @@ pub trait Connection: Send {
     /// commit. That is then where a failure of theirs is reported.
     fn gather_writes(&mut self) {}
 
+    /// Fetches the answers to several queries in one round trip, for this transaction to use if it asks the same again.
+    /// `rehearse` names them by asking them, and finds no rows. A database without round trips does not call it.
+    fn fetch_ahead(&mut self, _rehearse: &mut dyn FnMut(&mut dyn Connection)) -> Result<()> {
+        Ok(())
+    }
+
     /// Runs several statements that take no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
 
@@ -192,6 +203,11 @@ impl dyn Row + '_ {
 
     pub fn text(&self, column: usize) -> &str {
         self.optional_text(column).unwrap_or_default()
+    }
+
+    /// For a column that was [`joined`].
+    pub fn ints(&self, column: usize) -> impl Iterator<Item = i64> {
+        self.text(column).split_ascii_whitespace().map(|number| number.parse().expect("a list of integers"))
     }
 
     pub fn id(&self, column: usize) -> Id {

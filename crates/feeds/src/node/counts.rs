@@ -72,9 +72,9 @@ impl Fact for Engagers {
 
     fn load(snapshot: &mut Snapshot, posts: &[Position]) -> Result<Vec<Engagers>> {
         let mut all = vec![Engagers::default(); posts.len()];
-        engagement::on(snapshot.db, posts, FEW + 1, &mut |post, user, kind| {
+        engagement::on(snapshot.db, posts, FEW + 1, |post, kind, users| {
             let kind = all[post].number_of(kind);
-            all[post].all.push((user, kind));
+            all[post].all.extend(users.map(|user| (user, kind)));
         })?;
         for engagers in &mut all {
             engagers.all.sort_unstable();

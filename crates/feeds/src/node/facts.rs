@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use fanline_model::{AuthorRow, GroupId, Position, Result, UserId, Visibility};
 use fanline_store::inbox::redis::SharedKey;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     authors::Authors,
@@ -74,6 +74,11 @@ macro_rules! facts {
                 $(extend(&mut self.$field, more.$field);)*
             }
 
+            /// Those that are here of the wanted.
+            pub fn part(&self, wants: &Wants) -> Facts {
+                Facts { $($field: part(&self.$field, &wants.$field),)* }
+            }
+
             pub fn pack(&self) -> Vec<(SharedKey, Vec<u8>)> {
                 let mut entries = Vec::new();
                 $($(entries.extend(self.$field.iter().filter_map(|(key, value)| sharing::$sharing.entry(key, value)));)?)*
@@ -82,12 +87,32 @@ macro_rules! facts {
         }
 
         impl Wants {
+            /// The keys must be distinct.
             pub fn load(&self, snapshot: &mut Snapshot) -> Result<Facts> {
                 Ok(Facts { $($field: load(snapshot, &self.$field)?,)* })
             }
 
-            pub fn is_empty(&self) -> bool {
-                true $(&& self.$field.is_empty())*
+            /// Asks every query of a load, although some facts fail for finding no rows.
+            pub fn rehearse(&self, snapshot: &mut Snapshot) {
+                $(let _ = load::<$fact>(snapshot, &self.$field);)*
+            }
+
+            pub fn keep_distinct(&mut self) {
+                $(keep_distinct(&mut self.$field);)*
+            }
+
+            /// Leaves as many distinct keys as one request may load at once.
+            pub fn trim(&mut self) {
+                self.keep_distinct();
+                $(self.$field.truncate(<$fact as Fact>::MOST_IN_A_LOAD);)*
+            }
+
+            pub fn add(&mut self, more: &Wants) {
+                $(self.$field.extend_from_slice(&more.$field);)*
+            }
+
+            pub fn count(&self) -> usize {
+                0 $(+ self.$field.len())*
             }
 
             pub fn shared_keys(&self) -> Vec<SharedKey> {
@@ -159,6 +184,29 @@ facts! {
 }
 
 impl Wants {
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0
+    }
+
+    /// Whether all of these are read straight from an index, by queries that do not depend on each other's answers.
+    pub fn are_plain(&self) -> bool {
+        let of_users = self.names.len()
+            + self.tokens_ended.len()
+            + self.authors.len()
+            + self.profiles.len()
+            + self.relations.len()
+            + self.lists.len()
+            + self.reacted.len()
+            + self.reposted.len();
+        let of_posts = self.post_ids.len() + self.items.len() + self.engagers.len() + self.reposts.len();
+        of_users + of_posts + self.group_ids.len() + self.groups.len() + self.refiling.len() == self.count()
+    }
+
+    /// About how many rows the plain ones take, where those that are lists are fairly long.
+    pub fn weight(&self) -> usize {
+        self.count() + 512 * self.relations.len() + 64 * (self.engagers.len() + self.reposts.len())
+    }
+
     /// Whether the log says how fresh a snapshot is for all of these.
     pub fn are_logged(&self) -> bool {
         self.seen.is_empty() && self.seen_versions.is_empty()
@@ -232,11 +280,16 @@ fn load<F: Fact>(snapshot: &mut Snapshot, keys: &[F::Key]) -> Result<HashMap<F::
     if keys.is_empty() {
         return Ok(HashMap::default());
     }
-    let mut met = foldhash::HashSet::default();
-    let keys: Vec<_> = keys.iter().filter(|key| met.insert(*key)).take(F::MOST_IN_A_LOAD).cloned().collect();
-    let values = F::load(snapshot, &keys)?;
+    let values = F::load(snapshot, keys)?;
     assert_eq!(keys.len(), values.len(), "a load answers every key, or the read would never end");
-    Ok(keys.into_iter().zip(values).collect())
+    Ok(keys.iter().cloned().zip(values).collect())
+}
+
+fn keep_distinct<K: Hash + Eq + Clone>(keys: &mut Vec<K>) {
+    if keys.len() > 1 {
+        let mut met = HashSet::with_capacity_and_hasher(keys.len(), Default::default());
+        keys.retain(|key| met.insert(key.clone()));
+    }
 }
 
 fn take_shared<F: Fact>(
@@ -251,6 +304,12 @@ fn take_shared<F: Fact>(
         facts.insert(key.clone(), fact);
         false
     });
+}
+
+fn part<K: Hash + Eq + Clone, V: Clone>(facts: &HashMap<K, V>, keys: &[K]) -> HashMap<K, V> {
+    let mut part = HashMap::with_capacity_and_hasher(keys.len(), Default::default());
+    part.extend(keys.iter().filter_map(|key| Some((key.clone(), facts.get(key)?.clone()))));
+    part
 }
 
 fn extend<K: Hash + Eq, V>(facts: &mut HashMap<K, V>, more: HashMap<K, V>) {

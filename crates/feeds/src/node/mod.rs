@@ -14,8 +14,10 @@ mod facts;
 mod follower;
 mod groups;
 mod item;
+mod lacking;
 mod latest;
 mod less;
+mod loads;
 mod notifications;
 mod outbox;
 mod past;
@@ -53,6 +55,7 @@ pub use groups::{Lists, Refiling};
 pub use item::{Engaged, Engagement, Fields, Item};
 pub use latest::{CommentFields, Entry, Latest, LatestComments, LatestReactions, REACTIONS_SHARED};
 pub use less::Less;
+use loads::LightLoads;
 pub use notifications::{Acts, CommentJson, NoticeData, Notifications, Recipient, Stretch};
 use outbox::OutboxSizes;
 use parking_lot::RwLock;
@@ -85,6 +88,7 @@ pub struct Node {
     state: Arc<RwLock<State>>,
     follower: Follower,
     outbox_sizes: OutboxSizes,
+    light_loads: LightLoads,
     post_loads: Semaphore,
 }
 
@@ -123,18 +127,19 @@ impl Node {
             state,
             follower,
             outbox_sizes,
+            light_loads: LightLoads::new(),
             post_loads,
         })
     }
 
     /// Begins a read that sees every write acknowledged so far, on any node.
-    pub async fn reading(&self) -> Result<Reading<'_>> {
+    pub async fn reading(self: &Arc<Self>) -> Result<Reading<'_>> {
         self.catch_up().await?;
         Ok(Reading::new(self))
     }
 
     /// Begins a read of the node as it stands, for work that no acknowledged write is waiting to be seen by.
-    pub fn reading_as_is(&self) -> Reading<'_> {
+    pub fn reading_as_is(self: &Arc<Self>) -> Reading<'_> {
         Reading::new(self)
     }
 

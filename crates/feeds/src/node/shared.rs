@@ -22,7 +22,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::{Node, fact::Entries, state::State};
+use super::{Node, fact::Entries, lacking::Found, sharing::OUTBOXES};
 
 pub const ADVANCE_EVERY: Duration = Duration::from_millis(500);
 /// A node that is new cannot tell what has changed since the stamp. It leaves it to the others for this long.
@@ -100,13 +100,15 @@ impl SharedCache {
         Ok((entries, state.recent.end().position))
     }
 
-    /// Shares those that were true at the stamp too, without waiting for Redis. The state has applied `read_at`.
-    pub(super) fn add(&self, state: &State, entries: Vec<(SharedKey, Vec<u8>)>, read_at: Position) {
+    /// Shares what was true at the stamp too, without waiting for Redis. The node has applied all that was found.
+    pub(super) fn add(&self, node: &Node, found: &Found, generation: u64) {
+        let mut entries = found.facts.pack();
+        entries.extend(found.outboxes.iter().filter_map(|((id, _), outbox)| OUTBOXES.entry(id, outbox)));
+        let state = node.state.read();
         for (part, mut entries) in self.by_part(entries, |(key, _)| *key) {
-            let Some(stamp) = self.known_stamp(part).filter(|stamp| state.recent.holds(stamp.as_of)) else {
-                continue;
-            };
-            let earlier = read_at.min(stamp.as_of.position);
+            let is_ours = |stamp: &Stamp| state.generation == generation && state.recent.holds(stamp.as_of);
+            let Some(stamp) = self.known_stamp(part).filter(is_ours) else { continue };
+            let earlier = found.read_at.min(stamp.as_of.position);
             entries.retain(|(key, value)| {
                 value.len() <= LARGEST_ENTRY && !state.shared_changes.after(*key, earlier)
             });

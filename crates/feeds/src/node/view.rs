@@ -3,13 +3,14 @@
 use std::cell::{Cell, RefCell};
 
 use fanline_model::{AuthorRow, Id, Key, Order, Position, Source, Subject, Time, UserId, limits::PAGE_BYTES};
-use fanline_store::read::sources::Stretch;
+
 use foldhash::HashMap;
 
 use super::{
     engagements::Engagements,
-    facts::{Facts, Listed, Wants},
+    facts::{Facts, Listed},
     item::Item,
+    lacking::Lacking,
     outbox::{Outbox, OutboxId, OutboxSizes},
     past::Past,
     recent::Recent,
@@ -48,26 +49,6 @@ pub(super) struct Loaded {
     pub read_from: Option<Position>,
     pub refreshes: u8,
     pub outboxes: HashMap<OutboxId, Vec<Outbox>>,
-}
-
-#[derive(Default)]
-pub(super) struct Lacking {
-    pub facts: Wants,
-    pub stretches: Vec<(Order, Stretch)>,
-    keys: usize,
-    /// Long posts that are to be shown.
-    pub texts: Vec<Position>,
-    text_bytes: usize,
-}
-
-impl Lacking {
-    pub fn is_empty(&self) -> bool {
-        self.facts.is_empty() && self.stretches.is_empty() && self.texts.is_empty()
-    }
-
-    pub fn has_posts(&self) -> bool {
-        self.facts.are_of_posts() || !self.texts.is_empty()
-    }
 }
 
 /// The node's state between two commits, and what this request has loaded.
@@ -293,9 +274,9 @@ impl<'a> View<'a> {
         let loaded = self.loaded.and_then(|loaded| loaded.outboxes.get(&(source, order)));
         loaded.into_iter().flatten().find_map(|stretch| stretch.below(below)).ok_or_else(|| {
             self.lack(|lacking| {
-                if lacking.keys < MOST_KEYS_IN_A_LOAD {
+                if lacking.sort_keys < MOST_KEYS_IN_A_LOAD {
                     let stretch = self.sizes.stretch(source, below, needed, cached, loaded.is_none());
-                    lacking.keys += stretch.limit;
+                    lacking.sort_keys += stretch.limit;
                     lacking.stretches.push((order, stretch));
                 }
             })

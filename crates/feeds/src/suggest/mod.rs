@@ -6,6 +6,8 @@
 mod popular;
 mod score;
 
+use std::sync::Arc;
+
 use fanline_model::{Code, Id, Json, Result, UserId};
 use fanline_store::{
     read::{
@@ -71,7 +73,7 @@ impl Suggester {
 
     /// With a viewer, who must be the reader, nothing counts that the reader's token could not read for itself.
     pub async fn page(&self, feeds: &Feeds, reader: &Id, paging: Paging<'_>) -> Result<List<Suggestion>> {
-        let (node, is_key) = (&*feeds.node, paging.viewer.is_none());
+        let (node, is_key) = (&feeds.node, paging.viewer.is_none());
         let binding = ["suggestions", reader.as_str(), if is_key { "key" } else { "token" }];
         let user = node.reading().await?.resolve(|view| view.user(reader)).await?;
         let candidates = match paging.cursor {
@@ -107,7 +109,7 @@ impl Suggester {
     /// Best first, each once.
     async fn candidates(
         &self,
-        node: &Node,
+        node: &Arc<Node>,
         reader: &Id,
         user: UserId,
         is_key: bool,

@@ -12,11 +12,12 @@ use fanline_model::{Code, Result, Time};
 use foldhash::HashMap;
 use futures_util::{
     FutureExt, TryStreamExt,
-    future::{try_join_all, try_join3},
+    future::{try_join, try_join_all, try_join3},
 };
 use tokio_postgres::{Client, RowStream, SimpleQueryRow, Statement, error::SqlState};
 
 use super::{
+    ahead::{Ahead, Query},
     hosts::{Choice, Primary},
     locks,
     schema::Schema,
@@ -44,6 +45,7 @@ pub struct PostgresConnection {
     state: State,
     /// `None` unless this transaction gathers its writes.
     gathered: Option<Vec<Write>>,
+    ahead: Ahead,
 }
 
 struct Write {
@@ -98,6 +100,7 @@ impl PostgresConnection {
             local_settings,
             state,
             gathered: None,
+            ahead: Ahead::default(),
         })
     }
 
@@ -119,7 +122,28 @@ impl PostgresConnection {
         params: &[Parameter],
         each: &mut dyn FnMut(&tokio_postgres::Row),
     ) -> Result<u64> {
+        if let Some(rows) = self.ahead.answer(sql, params)? {
+            rows.iter().for_each(each);
+            return Ok(rows.len() as u64);
+        }
         Ok(self.stream(sql, params, each).inspect_err(|_| self.session.socket.close())?)
+    }
+
+    /// Counts a transaction that was about to begin as begun, and gives the statements that must be sent first to begin it.
+    fn take_beginning(&mut self) -> Result<Option<String>, Failure> {
+        if !self.choice.stands() {
+            return Err(Failure::new("another host has become the primary"));
+        }
+        if self.planned_since.elapsed() > PLANS_KEPT_FOR {
+            self.forget_plans();
+        }
+        let (begin, state) = match self.state {
+            State::AboutToRead => (Some(statements::BEGIN_READ), State::Reading),
+            State::AboutToWrite => (Some(statements::BEGIN_WRITE), State::Writing),
+            unchanged => (self.needs_own_transaction().then_some("BEGIN;"), unchanged),
+        };
+        self.state = state;
+        Ok(begin.map(|begin| [begin, &self.local_settings].concat()))
     }
 
     fn stream(
@@ -128,28 +152,11 @@ impl PostgresConnection {
         params: &[Parameter],
         each: &mut dyn FnMut(&tokio_postgres::Row),
     ) -> Result<u64, Failure> {
-        if !self.choice.stands() {
-            return Err(Failure::new("another host has become the primary"));
-        }
-        self.send_gathered()?;
-        if self.planned_since.elapsed() > PLANS_KEPT_FOR {
-            self.forget_plans();
-        }
         let (patience, own_transaction) = (self.state.patience(), self.needs_own_transaction());
-        let (begin, state) = match self.state {
-            State::AboutToRead => (Some(statements::BEGIN_READ), State::Reading),
-            State::AboutToWrite => (Some(statements::BEGIN_WRITE), State::Writing),
-            unchanged => (own_transaction.then_some("BEGIN;"), unchanged),
-        };
-        self.state = state;
-        let begin = begin.map(|begin| [begin, &self.local_settings].concat());
+        let beginning = self.take_beginning()?;
+        self.send_gathered()?;
         let Session { client, socket } = &mut self.session;
-        let begun = async {
-            match &begin {
-                Some(begin) => client.batch_execute(begin).await,
-                None => Ok(()),
-            }
-        };
+        let begun = begin(client, beginning);
         let started = async {
             let statement = prepare(client, &mut self.prepared, sql, params).await?;
             start(client, statement.as_ref(), sql, params).await
@@ -189,12 +196,22 @@ impl PostgresConnection {
         }
         let columns: Vec<_> =
             writes.iter().map(|write| values::columns(&write.values, write.width)).collect();
-        let params: Vec<_> = columns.iter().map(|columns| values::arrays(columns)).collect();
+        let statements =
+            writes.iter().zip(&columns).map(|(write, columns)| (&*write.sql, values::arrays(columns)));
+        self.send_together(None, statements.collect()).map(drop)
+    }
+
+    /// Gives each statement's rows, after one round trip.
+    fn send_together(
+        &mut self,
+        beginning: Option<String>,
+        statements: Vec<(&str, Vec<Parameter>)>,
+    ) -> Result<Vec<Vec<tokio_postgres::Row>>, Failure> {
         let Session { client, socket } = &mut self.session;
         let (client, prepared) = (&*client, &mut self.prepared);
         let send = async {
             let mut runs = Vec::new();
-            for (Write { sql, .. }, params) in writes.iter().zip(&params) {
+            for (sql, params) in &statements {
                 let statement = prepare(client, prepared, sql, params).await?;
                 runs.push(async move {
                     start(client, statement.as_ref(), sql, params).await?.try_collect::<Vec<_>>().await
@@ -203,7 +220,8 @@ impl PostgresConnection {
             // Each is queued when it is first polled, which is in this order.
             try_join_all(runs).await
         };
-        socket.wait(self.state.patience(), send).map(drop).inspect_err(|_| socket.close())
+        let sent = socket.wait(self.state.patience(), try_join(begin(client, beginning), send));
+        sent.map(|((), rows)| rows).inspect_err(|_| socket.close())
     }
 
     fn forget_plans(&mut self) {
@@ -236,6 +254,13 @@ impl PostgresConnection {
             tracing::warn!("ended the connection of a node that stalled while it held {held}");
         }
         Ok(())
+    }
+}
+
+async fn begin(client: &Client, beginning: Option<String>) -> Result<(), tokio_postgres::Error> {
+    match beginning {
+        Some(sql) => client.batch_execute(&sql).await,
+        None => Ok(()),
     }
 }
 
@@ -309,6 +334,20 @@ impl Connection for PostgresConnection {
         self.gathered.get_or_insert_default();
     }
 
+    fn fetch_ahead(&mut self, rehearse: &mut dyn FnMut(&mut dyn Connection)) -> Result<()> {
+        assert!(
+            matches!(self.state, State::AboutToRead | State::Reading),
+            "only a snapshot keeps answers true"
+        );
+        self.ahead.rehearsed = Some(Vec::new());
+        rehearse(self);
+        let (queries, beginning) = (self.ahead.rehearsed.take().unwrap_or_default(), self.take_beginning()?);
+        let statements = queries.iter().map(|query: &Query| (&*query.sql, query.parameters())).collect();
+        let rows = self.send_together(beginning, statements)?;
+        self.ahead.answers = queries.into_iter().zip(rows).collect();
+        Ok(())
+    }
+
     fn script(&mut self, sql: &str) -> Result<()> {
         // The statements of one message share a transaction.
         let settings = if self.needs_own_transaction() { self.local_settings.as_str() } else { "" };
@@ -375,7 +414,7 @@ impl Connection for PostgresConnection {
     }
 
     fn rollback(&mut self) -> Result<()> {
-        self.gathered = None;
+        (self.gathered, self.ahead) = (None, Ahead::default());
         match std::mem::replace(&mut self.state, State::Idle) {
             State::AboutToRead => {}
             // A pooler could give the backend away on seeing it end, with our next query already sent to it.

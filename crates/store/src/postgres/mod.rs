@@ -1,5 +1,6 @@
 //! PostgreSQL as the truth and the log, directly or through a pooler in transaction mode.
 
+mod ahead;
 mod connection;
 mod hosts;
 mod locks;

@@ -9,8 +9,7 @@ use super::{
     sight::{LEAVING, has_edge, is_blocked},
 };
 use crate::{
-    record::Record,
-    sql::{BY_OTHER, Connection, Integer, Row, params},
+    sql::{BY_OTHER, Connection, Integer, Row, joined, params},
     tables::EdgeRow,
 };
 
@@ -18,6 +17,7 @@ pub const FOLLOW: i64 = EdgeKind::Follow as i64;
 pub const BLOCK: i64 = EdgeKind::Block as i64;
 
 /// The edges that decide what one reader sees, or what one list has.
+#[derive(Clone, Default)]
 pub struct ReaderEdges {
     /// All that the reader owns, and some blocks of the reader by others.
     pub edges: Vec<(Edge, Flags)>,
@@ -53,24 +53,26 @@ pub struct FarEnd {
 pub fn of_readers(db: &mut dyn Connection, readers: &[i64], blockers: usize) -> Result<Vec<ReaderEdges>> {
     let kinds = EdgeKind::ALL.into_iter().filter(|kind| kind.shapes_feeds());
     let kinds = kinds.map(|kind| (kind as i64).to_string()).collect::<Vec<_>>().join(", ");
+    let [kind, other, flags, blocker] = ["kind", "other", "flags", "owner"].map(joined);
     let sql = format!(
-        "{select} WHERE kind IN ({kinds}) AND owner = $1
-         UNION ALL SELECT * FROM ({select} {BY_OTHER} WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS blockers
-         UNION ALL SELECT NULL, NULL, NULL, follows_changed, NULL, NULL, NULL, NULL FROM users WHERE id = $1",
-        select = EdgeRow::SELECT
+        "SELECT {kind} AS kinds, {other} AS others, {flags} AS flags,
+                (SELECT {blocker} FROM (SELECT owner FROM edges WHERE kind = {BLOCK} AND other = $1 LIMIT {blockers}) AS some_blocks) AS blockers,
+                (SELECT follows_changed FROM users WHERE id = $1)
+         FROM edges WHERE kind IN ({kinds}) AND owner = $1"
     );
-    let mut all: Vec<_> =
-        readers.iter().map(|_| ReaderEdges { edges: Vec::new(), follows_changed: Position(0) }).collect();
-    let mut outcome = Ok(());
-    db.query_each(&sql, 1, &integers(readers), &mut |run, row| match row
-        .optional_int(0)
-        .map(|_| EdgeRow::read(row))
-    {
-        Some(Ok(row)) => all[run].edges.push((row.edge(), row.flags)),
-        Some(Err(error)) => outcome = Err(error),
-        None => all[run].follows_changed = row.position(3),
+    let mut all = vec![ReaderEdges::default(); readers.len()];
+    db.query_each(&sql, 1, readers, &mut |run, row| {
+        let kind = |stored| EdgeKind::ALL.into_iter().find(|kind| *kind as i64 == stored);
+        let owned = row
+            .ints(0)
+            .map(|stored| kind(stored).expect("it was asked for"))
+            .zip(row.ints(1).zip(row.ints(2)));
+        let owned =
+            owned.map(|(kind, (other, flags))| (kind.between(readers[run], other), Flags(flags as u32)));
+        let blocks = row.ints(3).map(|blocker| (EdgeKind::Block.between(blocker, readers[run]), Flags::NONE));
+        all[run] = ReaderEdges { edges: owned.chain(blocks).collect(), follows_changed: row.position(4) };
     })?;
-    outcome.map(|()| all)
+    Ok(all)
 }
 
 /// The flags of each edge that exists.

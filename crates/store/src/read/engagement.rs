@@ -7,7 +7,7 @@ use super::{
     edges::FOLLOW,
     sight::{Sight, sees_reaction},
 };
-use crate::sql::{Connection, Row, Value};
+use crate::sql::{Connection, Row, Value, joined};
 
 /// A post or a comment, and a kind of reaction to it.
 pub type OwnReaction = (Position, Box<str>);
@@ -42,15 +42,18 @@ pub(super) fn all_on(post: &str) -> String {
     )
 }
 
-/// Up to `limit` of what each post's tallies count, as a user and a kind.
+/// Up to `limit` of what each post's tallies count, as a kind and its users.
 pub fn on(
     db: &mut dyn Connection,
     posts: &[Position],
     limit: usize,
-    each: &mut dyn FnMut(usize, UserId, &str),
+    mut each: impl FnMut(usize, &str, &mut dyn Iterator<Item = UserId>),
 ) -> Result<()> {
-    let sql = all_on("$1") + " LIMIT $2";
-    db.query_each(&sql, 2, &each_with(posts, limit), &mut |run, row| each(run, row.user(0), row.text(1)))
+    let sql =
+        format!("SELECT kind, {} FROM ({} LIMIT $2) AS engaged GROUP BY kind", joined("actor"), all_on("$1"));
+    db.query_each(&sql, 2, &each_with(posts, limit), &mut |run, row| {
+        each(run, row.text(0), &mut row.ints(1).map(|user| UserId(user as u32)))
+    })
 }
 
 /// Each user's reactions to the latest posts that they reacted to: up to `limit`, sorted.

@@ -1,5 +1,7 @@
 //! The sort keys of sources, each from an index alone.
 
+use std::collections::BTreeMap;
+
 use fanline_model::{EdgeKind, Key, Order, Result, Source};
 
 use crate::sql::{Connection, Row};
@@ -93,15 +95,13 @@ pub fn stretches(
     stretches: &[Stretch],
 ) -> Result<Vec<Vec<Key>>> {
     let mut all = vec![Vec::new(); stretches.len()];
-    for (place, shelf) in shelves().iter().enumerate() {
-        let chosen: Vec<_> =
-            (0..stretches.len()).filter(|index| locate(stretches[*index].source).0 == place).collect();
-        if chosen.is_empty() {
-            continue;
-        }
-        let is_top =
-            direction == Direction::Older && chosen.iter().all(|index| stretches[*index].beyond == Key::MAX);
-        let (sql, width) = shelf.query(order, direction, is_top);
+    let mut by_query: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, stretch) in stretches.iter().enumerate() {
+        let is_top = direction == Direction::Older && stretch.beyond == Key::MAX;
+        by_query.entry((locate(stretch.source).0, is_top)).or_default().push(index);
+    }
+    for ((place, is_top), chosen) in by_query {
+        let (sql, width) = shelves()[place].query(order, direction, is_top);
         let params = |index: &usize| {
             let Stretch { source, beyond, limit } = stretches[*index];
             [locate(source).1, limit as i64, beyond.position.0, beyond.created_at.0].into_iter().take(width)

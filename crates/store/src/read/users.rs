@@ -1,4 +1,4 @@
-use fanline_model::{AuthorRow, Id, Result, Time, UserId};
+use fanline_model::{AuthorRow, Id, Key, Result, Time, UserId};
 
 use super::{in_order, sight::LEAVING};
 use crate::{
@@ -51,7 +51,18 @@ pub fn tokens_ended(db: &mut dyn Connection, names: &[Id]) -> Result<Vec<(Option
 }
 
 pub fn authors(db: &mut dyn Connection, users: &[UserId]) -> Result<Vec<AuthorRow>> {
-    let rows = numbered(db, users)?.into_iter().map(|row| (row.id, row.author())).collect();
+    let sql = "SELECT id, newest_at, newest_position, last_post, last_unpushed, history_days, erased, private, suspended
+               FROM users WHERE id = ANY($1)";
+    let read = |row: &dyn Row| AuthorRow {
+        newest: Key { created_at: row.time(1), position: row.position(2) },
+        last_post: row.position(3),
+        last_unpushed: row.position(4),
+        history_days: row.int(5) as u32,
+        erased: row.flag(6),
+        private: row.flag(7),
+        suspended: row.flag(8),
+    };
+    let rows = db.all(sql, &params![users], |row| (row.user(0), read(row)))?;
     Ok(in_order(users, rows).into_iter().map(|row| row.unwrap_or(AuthorRow::NEW)).collect())
 }
 

@@ -88,7 +88,7 @@ impl Pulse {
         }
     }
 
-    async fn take(node: &Node) -> Result<Pulse> {
+    async fn take(node: &Arc<Node>) -> Result<Pulse> {
         let (head, users) = (node.mark().position, node.users());
         let mut pulse = node.store.read(move |db| Pulse::read(db, head, users)).await?;
         let is_refilled = node.refilling_since().is_none();
