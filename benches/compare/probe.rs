@@ -4,7 +4,7 @@ use std::{cell::Cell, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use fanline::{
-    bench::{Api, Connection, Figures, Kind, Load, Request, Script, System, segment},
+    bench::{Api, BoxedScript, Connection, Figures, Kind, Load, Request, Script, System, segment},
     generate::{Graph, User},
 };
 use futures_util::future::try_join_all;
@@ -48,8 +48,6 @@ pub fn feed_of(graph: &Graph, reader: User) -> String {
 pub fn next_cursor(page: &Value) -> Result<&str> {
     page["next"].as_str().context("a feed ended sooner than its graph says")
 }
-
-pub type BoxedScript<'a> = Box<dyn FnMut(&mut Request) -> Option<Kind> + 'a>;
 
 /// Scripts that read these paths in turn, without end.
 pub fn cycle<'a>(paths: &'a [String]) -> impl Fn(u64) -> BoxedScript<'a> {

@@ -4,11 +4,12 @@
 
 use std::cell::Cell;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use rand::seq::IndexedRandom;
 use serde::Serialize;
 
 use super::{Api, Load, Script, drive, segment};
-use crate::generate::{Population, random};
+use crate::generate::{Population, User, random};
 
 /// However short the run.
 const LEAST_FEEDS: u64 = 10;
@@ -27,6 +28,7 @@ pub struct Checked {
 pub async fn check_under_load<S: Script>(
     api: &Api,
     network: &dyn Population,
+    readers: &[User],
     load: Load,
     script: impl FnMut(u64) -> S,
 ) -> Result<Checked> {
@@ -42,7 +44,7 @@ pub async fn check_under_load<S: Script>(
         while loaded.get() || checked.feeds < LEAST_FEEDS {
             spare_tries -= u64::from(!loaded.get());
             ensure!(spare_tries > 0, "feeds cannot be checked, even with no load");
-            let reader = network.name(network.reader(&mut random));
+            let reader = network.name(*readers.choose(&mut random).context("there is no reader to check")?);
             let path =
                 format!("/v1/check?user={}&pages={PAGES_OF_EACH}&limit={PAGE_ITEMS}", segment(&reader));
             checked.count(&api.get(&path).await?)?;

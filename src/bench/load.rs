@@ -32,6 +32,8 @@ pub trait Script {
     fn read(&mut self, _body: &[u8]) {}
 }
 
+pub type BoxedScript<'a> = Box<dyn FnMut(&mut Request) -> Option<Kind> + 'a>;
+
 impl<F: FnMut(&mut Request) -> Option<Kind>> Script for F {
     fn next(&mut self, request: &mut Request) -> Option<Kind> {
         self(request)

@@ -20,7 +20,7 @@ pub use api::{Api, Metrics, segment};
 pub use check::{Checked, check_under_load};
 pub use child::{Child, random_key};
 pub use fill::{batches, fill, fill_social, follow_batches, import_list, read_graph};
-pub use load::{Kind, Load, Outcome, Script, drive};
+pub use load::{BoxedScript, Kind, Load, Outcome, Script, drive};
 pub use meter::{Meter, process_status};
 pub use mix::{Mix, Shares};
 pub use report::{Machine, Report, StrategyRun, figures_table};

@@ -99,9 +99,14 @@ async fn measure(
     system.warm(&network.graph, &network.readers).await?;
     eprintln!("{strategy}: checking pages under load");
     let briefly = Load { duration: load.duration / 2, ..load };
-    let checked =
-        check_under_load(system.api(), network, briefly, Mix::scripts(network, settings.shares, "checked"))
-            .await?;
+    let checked = check_under_load(
+        system.api(),
+        network,
+        &network.readers,
+        briefly,
+        Mix::scripts(network, settings.shares, "checked"),
+    )
+    .await?;
     eprintln!("{flat_run}");
     let flat_out = system.measure(load, Mix::scripts(network, settings.shares, &flat_run)).await?;
     eprintln!("{fixed_run}");

@@ -10,8 +10,8 @@ use anyhow::Result;
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use super::{Api, Child, Kind, Load, Meter, Metrics, Request, Script, drive, segment};
-use crate::generate::{Graph, User};
+use super::{Api, BoxedScript, Child, Kind, Load, Meter, Metrics, Script, drive, segment};
+use crate::generate::{Names, User};
 
 /// Longer than a build waits for a round of delivery.
 const BUILD_PAUSE: Duration = Duration::from_millis(1_500);
@@ -62,14 +62,14 @@ impl System {
     }
 
     /// Has each reader read until they all have the inbox that the server will give them, and then three pages.
-    pub async fn warm(&self, graph: &Graph, readers: &[User]) -> Result<()> {
+    pub async fn warm(&self, names: &dyn Names, readers: &[User]) -> Result<()> {
         let builds = async || anyhow::Ok(self.api().metrics().await?.get("fanline_inbox_builds_total"));
         let mut built = builds().await?;
         let (at_first, enough) = (built, built + readers.len() as f64);
         let mut barren_rounds = 0;
         loop {
             // A server queues only so many builds, so a large crowd has to ask again.
-            self.read_each(graph, readers, "").await?;
+            self.read_each(names, readers, "").await?;
             let (before, mut last_growth) = (built, Instant::now());
             while built < enough && last_growth.elapsed() < BUILD_PAUSE {
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -80,7 +80,7 @@ impl System {
             // A server that has built some may only be pausing, as it does when Redis answers slowly.
             barren_rounds = if built == before { barren_rounds + 1 } else { 0 };
             if built == at_first || built >= enough || barren_rounds == MOST_BARREN_ROUNDS {
-                return self.read_each(graph, readers, "?limit=60").await;
+                return self.read_each(names, readers, "?limit=60").await;
             }
         }
     }
@@ -97,14 +97,13 @@ impl System {
         }
     }
 
-    pub async fn read_each(&self, graph: &Graph, readers: &[User], query: &str) -> Result<()> {
-        let taken = &Cell::new(0);
-        let script = |request: &mut Request| {
-            let reader = readers.get(taken.replace(taken.get() + 1))?;
-            request.get(format_args!("/v1/users/{}/feed{query}", segment(graph.name(*reader))));
-            Some(Kind::Read)
-        };
-        drive(self.api(), Load::until_done(), |_| script).await.map(drop)
+    pub async fn read_each(&self, names: &dyn Names, readers: &[User], query: &str) -> Result<()> {
+        drive(self.api(), Load::until_done(), each_once(names, readers, query, &Cell::new(0))).await.map(drop)
+    }
+
+    /// Each reader reads their first page once.
+    pub async fn measure_each(&self, names: &dyn Names, readers: &[User]) -> Result<Figures> {
+        self.measure(Load::until_done(), each_once(names, readers, "", &Cell::new(0))).await
     }
 
     /// The CPU time runs on until the posts have been delivered, so that work put off is still counted.
@@ -164,6 +163,21 @@ impl System {
             .await
             .into_iter()
             .sum()
+    }
+}
+
+fn each_once<'a>(
+    names: &'a dyn Names,
+    readers: &'a [User],
+    query: &'a str,
+    taken: &'a Cell<usize>,
+) -> impl Fn(u64) -> BoxedScript<'a> {
+    move |_| {
+        Box::new(move |request| {
+            let reader = readers.get(taken.replace(taken.get() + 1))?;
+            request.get(format_args!("/v1/users/{}/feed{query}", segment(&names.name(*reader))));
+            Some(Kind::Read)
+        })
     }
 }
 

@@ -10,7 +10,7 @@ mod text;
 
 pub use graph::{Graph, GraphBuilder, User};
 pub use network::{Habits, Network, PastPost};
-pub use population::Population;
+pub use population::{Names, Population};
 pub use power_law::Shape;
 use rand::{RngExt, SeedableRng};
 pub use social::Social;

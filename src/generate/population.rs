@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use fanline_model::Id;
 use rand::seq::IndexedRandom;
 
-use super::{Network, Random, User};
+use super::{Graph, Network, Random, User};
 
-pub trait Population {
-    fn seed(&self) -> u64;
-
+pub trait Names {
     fn name(&self, user: User) -> Cow<'_, Id>;
+}
+
+pub trait Population: Names {
+    fn seed(&self) -> u64;
 
     /// The active readers, in random order. Each follows someone.
     fn readers(&self) -> &[User];
@@ -27,13 +29,21 @@ pub trait Population {
     }
 }
 
+impl Names for Graph {
+    fn name(&self, user: User) -> Cow<'_, Id> {
+        Cow::Borrowed(Graph::name(self, user))
+    }
+}
+
+impl Names for Network {
+    fn name(&self, user: User) -> Cow<'_, Id> {
+        Names::name(&self.graph, user)
+    }
+}
+
 impl Population for Network {
     fn seed(&self) -> u64 {
         self.habits.seed
-    }
-
-    fn name(&self, user: User) -> Cow<'_, Id> {
-        Cow::Borrowed(self.graph.name(user))
     }
 
     fn readers(&self) -> &[User] {

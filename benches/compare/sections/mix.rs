@@ -49,7 +49,7 @@ pub async fn run(lab: &Lab, dataset: &Dataset, findings: &mut Findings) -> Resul
         for (name, system) in &systems {
             witness.examine(name, system.api(), network, Blocks::Applied).await?;
             let load = Mix::scripts(network, Shares::USUAL, "checked");
-            let pages = check_under_load(system.api(), network, lab.window(), load).await?;
+            let pages = check_under_load(system.api(), network, &network.readers, lab.window(), load).await?;
             ensure!(pages.wrong.is_empty(), "{name} differs from plain SQL: {:?}", pages.wrong);
             checked += pages.pages;
             drive(system.api(), lab.windows(WARM_UP), Mix::scripts(network, Shares::USUAL, "warm-up"))

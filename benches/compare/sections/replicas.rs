@@ -14,7 +14,8 @@ use crate::{
 const SHORT_OF_MEMORY: [&str; 4] = ["--memory", "4MiB", "--strategy", "pull"];
 
 pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
-    let (dataset, stage) = (lab.small(), lab.stage(lab.small(), Backend::PostgresRedis).await?);
+    let (dataset, mut stage) = (lab.small(), lab.stage(lab.small(), Backend::PostgresRedis).await?);
+    stage.redis = None;
     let standbys = [stage.postgres().standby(), stage.postgres().standby()];
     let urls = standbys.each_ref().map(|standby| standby.url()).join(",");
     let with_replicas = [&SHORT_OF_MEMORY[..], &["--replicas", &urls]].concat();
@@ -43,6 +44,9 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             );
         }
     }
-    findings.table("The primary's CPU for each request, in µs, for a node with `--memory 4MiB`", table);
+    findings.table(
+        "The primary's CPU for each request, in µs, for a node with `--memory 4MiB` and no Redis",
+        table,
+    );
     Ok(())
 }

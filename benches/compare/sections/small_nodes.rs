@@ -26,6 +26,7 @@ const SHARED: &str = "Small nodes with Redis";
 const SHARED_FAR: &str = "Small nodes with Redis, PostgreSQL 1 ms away";
 const PULL: &str = "Small nodes, `pull`, no Redis";
 const COLD: &str = "Nodes that keep nothing, no Redis";
+const NEW: &str = "A new node with room, `pull`, no Redis, each reader once";
 const SQL: [(&str, Query); 2] =
     [("PostgreSQL alone, JOIN", Query::Join), ("PostgreSQL alone, LATERAL", Query::Lateral)];
 const RECIPE: &str = "Redis recipe";
@@ -36,7 +37,7 @@ const LONGEST_RESTART: u32 = 30;
 struct Row {
     name: &'static str,
     /// For each workload, over all processes.
-    cpu: [f64; 2],
+    cpu: [Option<f64>; 2],
     /// For first pages.
     database_cpu: f64,
     memory: Option<u64>,
@@ -54,6 +55,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
     let network = &dataset.network;
     let (nodes, stage) = start(lab, dataset, Stores::Postgres, &["--strategy", "pull"]).await?;
     let read_bytes = nodes[0].api().metrics().await?.get("fanline_cache_bytes");
+    rows.push(new_node(&stage, network).await?);
     rows.push(measure(lab, "Nodes with room for everything, `pull`, no Redis", &nodes, network).await?);
     drop((nodes, stage));
 
@@ -70,7 +72,8 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
             rows.push(measure(lab, name, &nodes, network).await?);
             if name == SHARED {
                 let load = Mix::scripts(network, Shares::USUAL, "checked");
-                let checked = check_under_load(nodes[0].api(), network, lab.window(), load).await?;
+                let checked =
+                    check_under_load(nodes[0].api(), network, &network.readers, lab.window(), load).await?;
                 anyhow::ensure!(checked.wrong.is_empty(), "feeds differ from plain SQL: {:?}", checked.wrong);
                 restart(lab, &mut nodes, stage.start(flags), network, findings).await?;
             }
@@ -117,16 +120,28 @@ async fn start<'a>(
         Stores::FarWithRedis => stage = stage.delay_postgres().await?,
     }
     let nodes = try_join_all((0..NODES).map(|_| stage.start(flags))).await?;
-    if stores != Stores::Postgres {
-        nodes[0].warm(&network.graph, &network.readers).await?;
-    } else if !flags.contains(&"--memory") {
-        try_join_all(nodes.iter().map(|node| node.read_each(&network.graph, &network.readers, ""))).await?;
+    // Even where nodes keep little, this warms the stores, as the rivals' are.
+    let warmed = if flags.contains(&"--memory") { &nodes[..1] } else { &nodes[..] };
+    match stores {
+        Stores::Postgres => {
+            try_join_all(warmed.iter().map(|node| node.read_each(network, &network.readers, ""))).await?;
+        }
+        Stores::WithRedis | Stores::FarWithRedis => nodes[0].warm(network, &network.readers).await?,
     }
     Ok((nodes, stage))
 }
 
+async fn new_node(stage: &Stage<'_>, network: &Network) -> Result<Row> {
+    let node = stage.start(&["--strategy", "pull"]).await?;
+    node.until_idle().await?;
+    let figures = [node.measure_each(network, &network.readers).await?];
+    let (cpu, database_cpu) = (cpu_of_all(&figures, None)?, cpu_of_all(&figures, Some("PostgreSQL"))?);
+    node.child.stop().await?;
+    Ok(Row { name: NEW, cpu: [Some(cpu), None], database_cpu, memory: None })
+}
+
 async fn measure(lab: &Lab, name: &'static str, nodes: &[System], network: &Network) -> Result<Row> {
-    let mut row = Row { name, cpu: [0.0; 2], database_cpu: 0.0, memory: None };
+    let mut row = Row { name, cpu: [None; 2], database_cpu: 0.0, memory: None };
     for (at, (workload, shares)) in WORKLOADS.into_iter().enumerate() {
         let mut rounds = Vec::new();
         for round in ["warm-up", "first", "second", "third"] {
@@ -143,7 +158,7 @@ async fn measure(lab: &Lab, name: &'static str, nodes: &[System], network: &Netw
                 rounds[1..].iter().map(|round| cpu_of_all(round, process)).collect::<Result<_>>()?,
             ))
         };
-        row.cpu[at] = median_of(None)?;
+        row.cpu[at] = Some(median_of(None)?);
         if shares == Shares::FIRST_PAGES {
             (row.database_cpu, row.memory) = (median_of(Some("PostgreSQL"))?, rounds[3][0].memory_bytes);
         }
@@ -211,11 +226,15 @@ fn judge(rows: &[Row], findings: &mut Findings) {
         ("small nodes with Redis / PostgreSQL alone", SHARED, &sql, 0.5),
         ("small nodes with Redis / the recipe", SHARED, &[RECIPE], 1.0),
         ("the same with PostgreSQL 1 ms away", SHARED_FAR, &[RECIPE_FAR], 1.0),
+        ("a new node and no Redis / PostgreSQL alone", NEW, &sql, 1.0),
         ("nothing cached and no Redis / PostgreSQL alone", COLD, &sql, 1.0),
     ] {
         for (at, (workload, _)) in WORKLOADS.into_iter().enumerate() {
             let best = |names: &[&str]| {
-                rows.iter().filter(|row| names.contains(&row.name)).map(|row| row.cpu[at]).reduce(f64::min)
+                rows.iter()
+                    .filter(|row| names.contains(&row.name))
+                    .filter_map(|row| row.cpu[at])
+                    .reduce(f64::min)
             };
             if let Some(costs) = best(&[ours]).zip(best(theirs)) {
                 findings.ratio(format!("For {workload}: {what}"), costs.into(), "µs CPU", AtMost(most));

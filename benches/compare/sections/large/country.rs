@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeSet, time::Duration};
 use anyhow::Result;
 use fanline::{
     bench::Api,
-    generate::{Population, Random, User, random, sentence},
+    generate::{Names, Population, Random, User, random, sentence},
 };
 use fanline_model::{Id, Time};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -115,14 +115,16 @@ impl Country {
     }
 }
 
-impl Population for Country {
-    fn seed(&self) -> u64 {
-        SEED
-    }
-
+impl Names for Country {
     /// In no order.
     fn name(&self, user: User) -> Cow<'_, Id> {
         Cow::Owned(Id::trusted(format!("u{:08x}", user.wrapping_mul(0x9e37_79b1))))
+    }
+}
+
+impl Population for Country {
+    fn seed(&self) -> u64 {
+        SEED
     }
 
     fn readers(&self) -> &[User] {

@@ -6,18 +6,16 @@ mod country;
 mod screens;
 
 use std::{
-    cell::Cell,
     fs,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
 use fanline::{
-    bench::{
-        Figures, Kind, Load, Mix, Shares, System, Table, amount, check_under_load, drive, figures_table, size,
-    },
-    generate::{Population, User},
+    bench::{Figures, Mix, Shares, System, Table, amount, check_under_load, drive, figures_table, size},
+    generate::{Names, Population, User},
 };
+use reqwest::Method;
 use serde_json::Value;
 
 use self::{
@@ -27,7 +25,7 @@ use self::{
 use crate::{
     findings::{Bound::AtMost, Findings},
     lab::Lab,
-    probe::{BoxedScript, Probe, cpu, in_turns},
+    probe::{Probe, cpu, in_turns},
     stage::{Backend, Stage},
 };
 
@@ -53,26 +51,26 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         let users = lab.size(*users, 100_000);
         ensure!(users > 0 && users.is_multiple_of(100_000), "--large-users takes multiples of 100,000");
         let (name, tenth) = (backend.name(), load(lab, backend, users / 10).await?);
-        let both = [load(lab, backend, users).await?, tenth];
+        let mut both = [load(lab, backend, users).await?, tenth];
+        compare_misses(name, &mut both, findings).await?;
         let (Loaded { country, stage, import_seconds }, disk) = (&both[0], both[0].stage.disk_bytes().await?);
-        let (system, cold) = compare_sizes(name, &both, findings).await?;
+        let cold = compare_sizes(name, &both, findings).await?;
+        let system = stage.start(&[]).await?;
 
         // A tenth of the readers are using the application at once.
         let online = &country.readers()[..country.readers().len() / 10];
-        drive(system.api(), Load::until_done(), each_once(country, online, &Cell::new(0))).await?;
+        system.warm(country, online).await?;
         drive(system.api(), lab.windows(10), Screens::among(country, online, "warm-up")).await?;
         let feeds =
             system.measure(lab.windows(5), Mix::among(country, online, Shares::USUAL, "feeds")).await?;
         let screens = system.measure(lab.windows(10), Screens::among(country, online, "screens")).await?;
-        let load = Screens::among(country, online, "checked");
-        let checked = check_under_load(system.api(), country, lab.windows(5), load).await?;
-        ensure!(checked.wrong.is_empty(), "{name} differs from plain SQL: {:?}", checked.wrong);
+        let checked = check(lab, &system, country, online).await.with_context(|| name)?;
 
         let plan = stage
             .plan(&system, &["--after", "0", "--follows-per-reader", &READER_FOLLOWS.to_string()])
             .await?;
         let counts = ["users", "follows", "posts"].map(|count| amount(plan["network"][count].as_f64()));
-        let rest = [amount(import_seconds[0]), size(Some(disk)), amount(checked.pages as f64)];
+        let rest = [amount(import_seconds[0]), size(Some(disk)), amount(checked as f64)];
         sizes.row(name, counts.into_iter().chain(rest));
         compare_plan(backend, &plan, [cpu(&feeds)?, cpu(&cold)?, disk as f64], findings)?;
         let named = [("cold first pages", cold), ("the mix", feeds), ("every screen", screens)];
@@ -106,12 +104,51 @@ async fn load(lab: &Lab, backend: Backend, users: u32) -> Result<Loaded<'_>> {
     Ok(Loaded { country, stage: Stage::in_place(lab, &kept, backend).await?, import_seconds })
 }
 
-/// Gives the larger one's server, and its last round of cold pages.
-async fn compare_sizes(
-    name: &str,
-    both: &[Loaded<'_>; 2],
-    findings: &mut Findings,
-) -> Result<(System, Figures)> {
+/// Gives the number of pages that were the same as the plain SQL answer.
+async fn check(lab: &Lab, system: &System, country: &Country, online: &[User]) -> Result<u64> {
+    // For a group's member the plain answer reads every post, so most of those who are checked leave theirs for the time.
+    let (leavers, members) = online.split_at(online.len() / 10);
+    let memberships = async |method: Method| {
+        for reader in leavers {
+            let path = format!("/v1/groups/g{}/members/{}", country.group_of(*reader), country.name(*reader));
+            system.api().call(method.clone(), &path).await?;
+        }
+        anyhow::Ok(())
+    };
+    memberships(Method::DELETE).await?;
+    let mut pages = 0;
+    for (run, readers) in [("members checked", members), ("others checked", leavers)] {
+        let load = Screens::among(country, online, run);
+        let checked = check_under_load(system.api(), country, readers, lab.windows(10), load).await?;
+        ensure!(checked.wrong.is_empty(), "feeds differ from plain SQL: {:?}", checked.wrong);
+        pages += checked.pages;
+    }
+    memberships(Method::PUT).await.map(|()| pages)
+}
+
+/// First pages on nodes that keep nothing, so that the sizes differ in the database's work alone.
+async fn compare_misses(name: &str, both: &mut [Loaded<'_>; 2], findings: &mut Findings) -> Result<()> {
+    let (mut systems, count) = (Vec::new(), both[1].country.readers().len() / 10);
+    for Loaded { stage, .. } in both.iter_mut() {
+        let redis = stage.redis.take();
+        systems.push(stage.start(&["--memory", "64KiB", "--strategy", "pull"]).await?);
+        stage.redis = redis;
+    }
+    let mut rounds = both.each_ref().map(|loaded| loaded.country.readers().chunks(count));
+    let costs = in_turns(COLD_ROUNDS, async |which| {
+        let readers = rounds[which].next().context("too few readers")?;
+        cpu(&systems[which].measure_each(&both[which].country, readers).await?)
+    });
+    let what = format!("{name}, at ten times the users: a page with nothing cached");
+    findings.ratio(what, costs.await?, "µs CPU", AtMost(1.5));
+    for system in systems {
+        system.child.stop().await?;
+    }
+    Ok(())
+}
+
+/// Gives the larger one's last round of cold pages.
+async fn compare_sizes(name: &str, both: &[Loaded<'_>; 2], findings: &mut Findings) -> Result<Figures> {
     let start_ups = in_turns(5, async |which| {
         let (system, country) = (both[which].stage.start(&[]).await?, &both[which].country);
         let path = format!("/v1/users/{}/feed", country.name(country.readers()[0]));
@@ -128,11 +165,10 @@ async fn compare_sizes(
     // The same number of readers for both, each of whom is new to the node.
     let (in_a_round, mut rounds) = (both[1].country.readers().len() / 4, [vec![], vec![]]);
     let cold = in_turns(COLD_ROUNDS, async |which| {
-        let (country, taken) = (&both[which].country, Cell::new(0));
+        let country = &both[which].country;
         let readers =
             country.readers().rchunks(in_a_round).nth(rounds[which].len()).context("too few readers")?;
-        rounds[which]
-            .push(systems[which].measure(Load::until_done(), each_once(country, readers, &taken)).await?);
+        rounds[which].push(systems[which].measure_each(country, readers).await?);
         cpu(rounds[which].last().expect("it was just added"))
     });
     let import = |clock: usize| both.each_ref().map(|loaded| loaded.import_seconds[clock]);
@@ -141,13 +177,14 @@ async fn compare_sizes(
         ("idle memory", idle, "MiB", 2.0),
         ("import", import(0), "s", 12.0),
         ("import's CPU", import(1), "s", 12.0),
-        ("a cold page", cold.await?, "µs CPU", 1.5),
+        ("a reader's first page on a node", cold.await?, "µs CPU", 1.5),
     ] {
         findings.ratio(format!("{name}, at ten times the users: {what}"), figures, unit, AtMost(most));
     }
-    let [large, tenth] = systems;
-    tenth.child.stop().await?;
-    Ok((large, rounds[0].pop().expect("there were rounds")))
+    for system in systems {
+        system.child.stop().await?;
+    }
+    Ok(rounds[0].pop().expect("there were rounds"))
 }
 
 fn compare_plan(backend: Backend, plan: &Value, measured: [f64; 3], findings: &mut Findings) -> Result<()> {
@@ -172,19 +209,4 @@ fn compare_plan(backend: Backend, plan: &Value, measured: [f64; 3], findings: &m
         );
     }
     Ok(())
-}
-
-/// Scripts that together read each reader's first page once.
-fn each_once<'a>(
-    country: &'a Country,
-    readers: &'a [User],
-    taken: &'a Cell<usize>,
-) -> impl Fn(u64) -> BoxedScript<'a> {
-    move |_| {
-        Box::new(move |request| {
-            let reader = *readers.get(taken.replace(taken.get() + 1))?;
-            request.get(format_args!("/v1/users/{}/feed", country.name(reader)));
-            Some(Kind::Read)
-        })
-    }
 }

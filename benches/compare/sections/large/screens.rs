@@ -2,7 +2,7 @@
 
 use fanline::{
     bench::{Kind, Mix, Request, Script, Shares},
-    generate::{Population, Random, User, random},
+    generate::{Names, Random, User, random},
 };
 use rand::{RngExt, seq::IndexedRandom};
 
