@@ -34,28 +34,28 @@ pub struct DatabaseCosts {
 }
 
 pub const SQLITE: DatabaseCosts = DatabaseCosts {
-    page_micros: 35.0,
-    cold_page_micros: 906.0,
+    page_micros: 38.0,
+    cold_page_micros: 983.0,
     cold_follow_micros: 4.4,
-    write_micros: 284.0,
+    write_micros: 309.0,
     server_share: 0.0,
     most_writes_per_second: 11_000.0,
-    user_bytes: 113.0,
+    user_bytes: 112.0,
     follow_bytes: 41.0,
-    post_bytes: 270.0,
+    post_bytes: 269.0,
 };
 
 /// With Redis.
 pub const POSTGRES: DatabaseCosts = DatabaseCosts {
-    page_micros: 61.0,
-    cold_page_micros: 3_683.0,
-    cold_follow_micros: 10.4,
-    write_micros: 399.0,
-    server_share: 0.62,
+    page_micros: 84.0,
+    cold_page_micros: 2_170.0,
+    cold_follow_micros: 11.5,
+    write_micros: 797.0,
+    server_share: 0.66,
     most_writes_per_second: 5_000.0,
-    user_bytes: 486.0,
+    user_bytes: 436.0,
     follow_bytes: 249.0,
-    post_bytes: 391.0,
+    post_bytes: 392.0,
 };
 
 /// Looking at one followed author's row.
