@@ -63,7 +63,8 @@ impl Redis {
 
     /// One field of `INFO everything`; empty if there is none.
     pub fn info(&self, field: &str) -> String {
-        let info: String = self.run("INFO everything");
+        // A Sentinel cuts off every client of the server that it promotes.
+        let info: String = self.try_run("INFO everything").unwrap_or_else(|_| self.run("INFO everything"));
         let value = info.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
         value.unwrap_or_default().to_owned()
     }
