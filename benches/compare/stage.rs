@@ -17,6 +17,9 @@ use crate::{
     stores::{Postgres, Redis},
 };
 
+/// The flags of a node that caches next to nothing.
+pub const KEEP_NOTHING: [&str; 4] = ["--memory", "64KiB", "--strategy", "pull"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
     Embedded,

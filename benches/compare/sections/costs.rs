@@ -10,7 +10,7 @@ use crate::{
     findings::Findings,
     lab::Lab,
     probe::{cpu, in_turns},
-    stage::{Backend, Stage},
+    stage::{Backend, KEEP_NOTHING, Stage},
 };
 
 const TABLES: [&str; 3] = ["users", "edges", "posts"];
@@ -62,7 +62,7 @@ async fn warm_costs(lab: &Lab, stage: &Stage<'_>, network: &Network) -> Result<[
 
 /// A line through the costs of readers with few follows and with many, on a node that keeps nothing.
 async fn cold_costs(lab: &Lab, stage: &Stage<'_>, network: &Network) -> Result<[f64; 3]> {
-    let system = stage.start(&["--memory", "64KiB", "--strategy", "pull"]).await?;
+    let system = stage.start(&KEEP_NOTHING).await?;
     let follows = |reader: &User| network.graph.following(*reader).len();
     let mut readers = network.readers.clone();
     readers.sort_by_key(follows);

@@ -96,7 +96,7 @@ pub enum Section {
     Writes,
     /// A bystander's reads and writes beside each costly input, with PostgreSQL 1 ms away
     Neighbours,
-    /// 10,000,000 users on both databases. It takes two hours and 30 GB of disk, and runs only when it is named
+    /// 10,000,000 users on both databases. It takes about three hours and 35 GB of disk, and runs only when it is named
     Large,
     /// This build against the one that --baseline names
     Release,

@@ -15,7 +15,7 @@ use crate::{
     lab::Lab,
     probe::{cpu, median},
     rivals::{Query, Rival},
-    stage::{Backend, Stage},
+    stage::{Backend, KEEP_NOTHING, Stage},
 };
 
 const NODES: usize = 3;
@@ -65,7 +65,7 @@ pub async fn run(lab: &Lab, findings: &mut Findings) -> Result<()> {
         (SHARED_FAR, Stores::FarWithRedis, &["--memory", memory]),
         ("Small nodes with Redis, `pull`", Stores::WithRedis, &["--memory", memory, "--strategy", "pull"]),
         (PULL, Stores::Postgres, &["--memory", memory, "--strategy", "pull"]),
-        (COLD, Stores::Postgres, &["--memory", "64KiB", "--strategy", "pull"]),
+        (COLD, Stores::Postgres, &KEEP_NOTHING),
     ] {
         if lab.wants(name) {
             let (mut nodes, stage) = start(lab, dataset, stores, flags).await?;

@@ -1,6 +1,6 @@
 //! Ten million users on each database, beside a tenth of that, and against what `fanline plan` predicts.
 //!
-//! Loading takes most of an hour for each database, so the data is kept between runs and used in place. `--fresh` loads it again.
+//! Loading takes over an hour for each database, so the data is kept between runs and used in place. `--fresh` loads it again.
 
 mod country;
 mod screens;
@@ -26,7 +26,7 @@ use crate::{
     findings::{Bound::AtMost, Findings},
     lab::Lab,
     probe::{Probe, cpu, in_turns},
-    stage::{Backend, Stage},
+    stage::{Backend, KEEP_NOTHING, Stage},
 };
 
 const COLD_ROUNDS: usize = 3;
@@ -131,7 +131,7 @@ async fn compare_misses(name: &str, both: &mut [Loaded<'_>; 2], findings: &mut F
     let (mut systems, count) = (Vec::new(), both[1].country.readers().len() / 10);
     for Loaded { stage, .. } in both.iter_mut() {
         let redis = stage.redis.take();
-        systems.push(stage.start(&["--memory", "64KiB", "--strategy", "pull"]).await?);
+        systems.push(stage.start(&KEEP_NOTHING).await?);
         stage.redis = redis;
     }
     let mut rounds = both.each_ref().map(|loaded| loaded.country.readers().chunks(count));
